@@ -1,0 +1,161 @@
+//! Times befc's executables against peers. docs/performance.md has the method.
+
+mod chart;
+#[path = "../common/mod.rs"]
+mod common;
+
+use clap::Parser;
+use common::{BEFC, Case, OWN_PROGRAMS, Result, geometric_mean};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+#[derive(Parser)]
+struct Args {
+    /// A folder with a cases.jsonl
+    #[arg(default_value = OWN_PROGRAMS)]
+    folder: PathBuf,
+    /// A ready command, in which {file} and {name} stand for the case's. Under one NAME, the fastest counts
+    #[arg(long, value_name = "NAME=COMMAND")]
+    peer: Vec<String>,
+    /// Also time befc with these flags, against befc without them
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    variant: Option<String>,
+    /// Only these cases, instead of those marked `benchmark`
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    only: Vec<String>,
+    /// How often each command is timed
+    #[arg(long, default_value_t = 5)]
+    rounds: u32,
+    /// Seconds after which a peer counts as hung
+    #[arg(long, default_value_t = 30)]
+    timeout: u64,
+    /// Draw the ratios in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+struct Runner {
+    column: usize,
+    command: Vec<String>,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let peers: Option<Vec<(&str, &str)>> = args.peer.iter().map(|peer| peer.split_once('=')).collect();
+    let peers = peers.ok_or("a peer is NAME=COMMAND")?;
+    let mut columns: Vec<&str> = ["befc"].into_iter().chain(args.variant.as_deref()).collect();
+    let first_peer = columns.len();
+    for (name, _) in &peers {
+        columns.extend((!columns.contains(name)).then_some(name));
+    }
+    println!("| program | {} | against the fastest peer |", columns.join(" | "));
+    println!("| --- |{}", " ---: |".repeat(columns.len() + 1));
+
+    let (mut ratios, mut costs) = (Vec::new(), Vec::new());
+    let is_chosen = |case: &Case| if args.only.is_empty() { case.is_benchmark } else { args.only.contains(&case.name) };
+    for case in Case::load(&args.folder)?.into_iter().filter(is_chosen) {
+        let scratch = tempfile::tempdir()?;
+        let runners = prepare(&case, &args, &peers, &columns, scratch.path())?;
+        let times = measure(&case, &args, runners, columns.len(), scratch.path())?;
+        let own: Option<Vec<f64>> = times[..first_peer].iter().copied().collect();
+        let own = own.ok_or_else(|| format!("befc is wrong on {}", case.name))?;
+
+        let ratio = times[first_peer..].iter().flatten().copied().reduce(f64::min).map(|best| best / own[0]);
+        let cells = times.iter().map(|time| time.map_or("–".into(), |seconds| format!("{:.1}", 1e3 * seconds)));
+        let cells: Vec<String> = cells.chain([ratio.map_or("–".into(), |ratio| format!("{ratio:.2}×"))]).collect();
+        println!("| {} | {} |", case.name, cells.join(" | "));
+        costs.extend(own.get(1).map(|variant| variant / own[0]));
+        ratios.extend(ratio.map(|ratio| (case.name, ratio)));
+    }
+
+    println!("\nMilliseconds, the best of {} interleaved runs. A dash is a wrong output or a hang.", args.rounds);
+    let values: Vec<f64> = ratios.iter().map(|&(_, ratio)| ratio).collect();
+    if let Some(least) = values.iter().copied().reduce(f64::min) {
+        println!("Against the fastest peer: geometric mean {:.2}×, least {least:.2}×.", geometric_mean(&values));
+    }
+    if let Some(most) = costs.iter().copied().reduce(f64::max) {
+        println!("Time with `{}`: geometric mean {:.2}×, most {most:.2}×.", columns[1], geometric_mean(&costs));
+    }
+    args.chart.map_or(Ok(()), |path| fs::write(path, chart::svg(&ratios, geometric_mean(&values))))?;
+    Ok(())
+}
+
+/// Compiles the case, and writes its input and a copy of it for the peers.
+fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], scratch: &Path) -> Result<Vec<Runner>> {
+    let mut runners = Vec::new();
+    for (column, flags) in [""].into_iter().chain(args.variant.as_deref()).enumerate() {
+        let executable = scratch.join(format!("befc-{column}")).display().to_string();
+        let mut befc = Command::new(BEFC);
+        befc.arg(&case.file).args(["--quiet", "-o", &executable]).args(case.flags()).args(flags.split_whitespace());
+        if !befc.status()?.success() {
+            return Err(format!("cannot compile {}", case.name).into());
+        }
+        runners.push(Runner { column, command: vec![executable] });
+    }
+
+    // No peer reads a byte-order mark.
+    let (source, copy) = (fs::read(&case.file)?, scratch.join("program.bf"));
+    fs::write(&copy, source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&source))?;
+    fs::write(scratch.join("in"), case.stdin())?;
+    for (name, command) in peers {
+        let fill = |word: &str| word.replace("{file}", &copy.display().to_string()).replace("{name}", &case.name);
+        let column = columns.iter().position(|column| column == name).unwrap_or_default();
+        runners.push(Runner { column, command: command.split_whitespace().map(fill).collect() });
+    }
+    Ok(runners)
+}
+
+/// The best time in each column. The first round is not timed: it finds the peers that hang.
+fn measure(
+    case: &Case,
+    args: &Args,
+    mut runners: Vec<Runner>,
+    columns: usize,
+    scratch: &Path,
+) -> Result<Vec<Option<f64>>> {
+    let mut times: Vec<Option<f64>> = vec![None; columns];
+    for round in 0..=args.rounds {
+        let mut right = Vec::new();
+        for runner in runners {
+            let timeout = (round == 0).then(|| Duration::from_secs(args.timeout));
+            let seconds = run(&runner.command, timeout, scratch)?;
+            if case.accepts(&fs::read(scratch.join("out"))?)
+                && timeout.is_none_or(|limit| seconds < limit.as_secs_f64())
+            {
+                let best = &mut times[runner.column];
+                *best = best.iter().copied().chain((round > 0).then_some(seconds)).reduce(f64::min);
+                right.push(runner);
+            }
+        }
+        runners = right;
+    }
+    Ok((0..columns)
+        .map(|column| times[column].filter(|_| runners.iter().any(|runner| runner.column == column)))
+        .collect())
+}
+
+fn run(command: &[String], timeout: Option<Duration>, scratch: &Path) -> Result<f64> {
+    const MAX_OUTPUT: u64 = 1 << 30;
+    let (program, arguments) = command.split_first().ok_or("a peer has no command")?;
+    let (stdin, stdout) = (File::open(scratch.join("in"))?, File::create(scratch.join("out"))?);
+    let mut process = Command::new(program);
+    process.args(arguments).env("BEFC_SEED", "7").stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
+
+    let start = Instant::now();
+    let mut child = process.spawn().map_err(|error| format!("cannot run {program}: {error}"))?;
+    while let Some(timeout) = timeout
+        && child.try_wait()?.is_none()
+    {
+        if start.elapsed() > timeout || stdout.metadata()?.len() > MAX_OUTPUT {
+            child.kill()?;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.wait()?;
+    Ok(start.elapsed().as_secs_f64())
+}

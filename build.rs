@@ -1,0 +1,44 @@
+//! Builds the runtime for befc's own target, and lists its sources so that befc can build it for others.
+//!
+//! `runtime/` has no manifest because `cargo package` would drop the folder if it had one.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+#[path = "src/link/recipe.rs"]
+mod recipe;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=runtime");
+    let (rustc, target) = (env::var("RUSTC")?, env::var("TARGET")?);
+    println!("cargo::rustc-env=BEFC_HOST={target}");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("runtime");
+
+    if !recipe::command(rustc.as_ref(), &target, &runtime, &out).status()?.success() {
+        return Err("the runtime did not compile".into());
+    }
+
+    let mut list = String::from("&[\n");
+    for file in sources(&runtime)? {
+        writeln!(list, "({:?}, include_str!({file:?})),", file.strip_prefix(&runtime)?)?;
+    }
+    fs::write(out.join("runtime_sources.rs"), list + "]")?;
+    Ok(())
+}
+
+fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.extend(sources(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}

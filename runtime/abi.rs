@@ -1,0 +1,193 @@
+//! Everything that compiled code and the runtime must agree on. Both sides compile this file.
+//!
+//! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its tables, and [`NATIVE`],
+//! `fn(shared: *const Shared, entry: u64) -> exit: u64`. One allocation holds a [`Shared`], the
+//! zones' stale flags, a mark byte for each cell, and the cells, so one register addresses them all.
+#![allow(dead_code, reason = "each side uses its own half")]
+
+use core::cell::Cell;
+
+pub const IMAGE: &str = "befc_image";
+pub const NATIVE: &str = "befc_native";
+
+/// `fn()`: writes out the full output buffer.
+pub const FLUSH: &str = "befc_flush";
+/// `fn(value: i64, then: i64)`: prints a decimal and one more byte.
+pub const PRINT_NUMBER: &str = "befc_print_number";
+/// `fn() -> i64`: the next input byte or -1, for when `input_next` has reached `input_end`.
+pub const READ_BYTE: &str = "befc_read_byte";
+/// `fn() -> i64`: `&`.
+pub const READ_NUMBER: &str = "befc_read_number";
+
+/// The entry at which a program starts. Entry `n + 1` is row `n` of [`Program::entries`].
+pub const ENTRY_START: u64 = 0;
+/// The exit of a program that has ended. Other exits are rows of [`Program::exits`].
+pub const EXIT_END: u64 = u32::MAX as u64;
+/// The exit of a program whose stack is full.
+pub const EXIT_STACK_FULL: u64 = EXIT_END - 1;
+/// For an entry in code that is never stale, or an exit that no stale zone caused.
+pub const NO_ZONE: u32 = u32::MAX;
+/// [`Program::max_steps`] or [`Program::max_output`] where there is no limit.
+pub const NO_LIMIT: u64 = u64::MAX;
+/// Step counts are clamped to this, so that a biased counter cannot overflow.
+pub const MAX_STEPS: u64 = i64::MAX as u64 - (1 << 48);
+
+/// How far a block may reach below the stack's floor, where zeros lie, or above its limit.
+pub const STACK_SLACK: usize = 1024;
+pub const OUTPUT_BUFFER: usize = 1 << 16;
+
+/// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
+pub const WATCHED: u8 = 1;
+
+/// The state that native code and the runtime both work on.
+#[repr(C)]
+pub struct Shared {
+    /// One past the top value.
+    pub stack_top: Cell<*mut i64>,
+    pub stack_floor: Cell<*mut i64>,
+    pub stack_limit: Cell<*mut i64>,
+    /// Steps left. Native code keeps it in a register while it runs, or ignores it without a limit.
+    pub steps: Cell<i64>,
+    pub random: Cell<u64>,
+    pub input_next: Cell<*const u8>,
+    pub input_end: Cell<*const u8>,
+    /// Where the next byte goes, counted from the buffer's end; at zero the buffer is flushed.
+    /// It never starts further back than the output limit allows, so one test serves both.
+    pub output_cursor: Cell<isize>,
+    /// Stack values on their way between registers and the stack, deepest first.
+    pub handoff: [Cell<i64>; STACK_SLACK],
+    pub output: [Cell<u8>; OUTPUT_BUFFER],
+}
+
+/// A value in the image, which is little-endian like every supported target.
+pub trait Record {
+    fn write(&self, out: &mut impl Extend<u8>);
+}
+
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Record for $type {
+            fn write(&self, out: &mut impl Extend<u8>) {
+                out.extend(self.to_le_bytes());
+            }
+        }
+    )*};
+}
+integers!(u8, u32, u64, i64);
+
+macro_rules! records {
+    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default)]
+        #[repr(C)]
+        pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
+
+        impl Record for $name {
+            fn write(&self, out: &mut impl Extend<u8>) {
+                $(self.$field.write(out);)*
+            }
+        }
+
+        const _: () = assert!(size_of::<$name>() == 0 $(+ size_of::<$type>())*, "records have no padding");
+    )*};
+}
+
+records! {
+    /// An array in the image: its offset in bytes, a multiple of 8, and its length in rows.
+    struct Table {
+        offset: u32,
+        len: u32,
+    }
+
+    struct Program {
+        max_steps: u64,
+        max_output: u64,
+        width: u32,
+        height: u32,
+        /// A stored value becomes `((value + cell_bias) & cell_mask) - cell_bias`.
+        cell_bias: i64,
+        cell_mask: i64,
+        /// The flags below.
+        rules: u32,
+        zone_count: u32,
+        /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
+        marks_offset: u32,
+        cells_offset: u32,
+        runs: Table,
+        literals: Table,
+        /// Sorted by cell.
+        assumptions: Table,
+        /// Sorted by state.
+        entries: Table,
+        facts: Table,
+        exits: Table,
+    }
+
+    /// Part of the playfield: `literals` bytes of [`Program::literals`], then `repeat` times `byte`.
+    struct Run {
+        literals: u32,
+        repeat: u32,
+        byte: u32,
+    }
+
+    /// The code in `zone` is valid only while `cell` holds `value`.
+    struct Assumption {
+        value: i64,
+        cell: u32,
+        zone: u32,
+    }
+
+    /// A place where the fallback may go back to native code.
+    struct Entry {
+        /// See [`state`].
+        state: u32,
+        zone: u32,
+        /// How many values native code expects in [`Shared::handoff`].
+        held: u32,
+        first_fact: u32,
+        fact_count: u32,
+    }
+
+    /// What an entry requires of a cell, or of the value `index` deep in the stack.
+    struct Fact {
+        low: i64,
+        high: i64,
+        is_cell: u32,
+        index: u32,
+    }
+
+    /// A place where native code leaves for the fallback.
+    struct Exit {
+        /// To add to [`Shared::steps`].
+        steps: i64,
+        state: u32,
+        zone: u32,
+        /// The runtime pops this many values, then pushes `pushed` from [`Shared::handoff`].
+        popped: u32,
+        pushed: u32,
+    }
+}
+
+/// In [`Program::rules`]: `g p ? & ~` are instructions.
+pub const FULL_INSTRUCTION_SET: u32 = 1;
+/// `/` by zero asks the user for the result.
+pub const ZERO_DIVISOR_ASKS: u32 = 2;
+/// `/` and `%` by zero are errors.
+pub const ZERO_DIVISOR_FAILS: u32 = 4;
+/// `~` pushes its byte as `i8`.
+pub const SIGNED_INPUT: u32 = 8;
+/// No warning about input with CRLF.
+pub const QUIET: u32 = 16;
+
+/// A (cell, direction, mode) state in one number. Directions count right, down, left, up.
+pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {
+    cell << 3 | direction << 1 | quoted as u32
+}
+
+/// The inverse of [`state`].
+pub const fn split_state(state: u32) -> (u32, u32, bool) {
+    (state >> 3, state >> 1 & 3, state & 1 == 1)
+}
+
+/// Said once, by executables and by the interpreter, when `~` reads the CR of a first line's CRLF.
+pub const CRLF_WARNING: &str = "warning: the input has CRLF line ends, and `~` reads each CR as a character (13)\n  = help: if the program expects LF alone, pipe the input through `tr -d '\\r'`\n";

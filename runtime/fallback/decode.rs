@@ -1,0 +1,153 @@
+//! Cells to ops. Blanks, arrows and bridges vanish, and a constant joins the op that consumes it.
+
+use super::paths::{MAX_LEN, NONE, Origin, Path, Paths, Source};
+use super::pointer::{DOWN, Flow, LEFT, Pointer, RIGHT, UP};
+use super::step::instruction;
+use crate::field::{DECODED, ENTRY, Field, RESTLESS};
+use crate::native;
+use crate::shared::Zeroed;
+
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Op {
+    Jump,
+    Branch,
+    /// `:` and a branch.
+    BranchOnTop,
+    Push(i64),
+    Add,
+    Subtract,
+    Multiply,
+    Greater,
+    Not,
+    Duplicate,
+    Swap,
+    Drop,
+    Get,
+    Put,
+    AddConstant(i64),
+    MultiplyByConstant(i64),
+    /// A divisor and its [`reciprocal`].
+    DivideByConstant(u32, u64),
+    RemainderByConstant(u32, u64),
+    GetAt(u32),
+    PutAt(u32),
+    /// Executes whatever the cell holds by then, in string mode or not.
+    Execute(u32, bool),
+    /// The same, for a cell that is restless.
+    Restless(u32, bool),
+}
+
+// SAFETY: the tag is a leading byte, and zero is `Jump`.
+unsafe impl Zeroed for Op {}
+
+/// For `divisor >= 2`, the number whose 128-bit product with any `u32` has the quotient on top.
+fn reciprocal(divisor: u32) -> u64 {
+    u64::MAX / u64::from(divisor) + 1
+}
+
+impl Paths {
+    /// Decodes from `start` to a branch, a native entry or the length limit.
+    #[inline(never)]
+    pub(super) fn decode(&mut self, start: Pointer, next_in_bucket: u32, field: &Field) -> Path {
+        let (first_op, first_source) = (self.ops.len, self.sources.len);
+        let entry_at = |at: Pointer| field.has(at.cell(field), ENTRY).then(|| native::first_entry(at.state(field)))?;
+        let (mut at, mut steps) = (start, 0);
+        let ends = loop {
+            let origin = Origin { at, steps_before: steps };
+            if steps as usize == MAX_LEN || steps > 0 && (at == start || entry_at(at).is_some()) {
+                self.emit(Op::Jump, origin, first_op, field);
+                break [at; 2];
+            }
+            steps += 1;
+            let (op, flows) = self.read(at, field);
+            if let Some(op) = op {
+                self.emit(op, origin, first_op, field);
+            }
+            if flows[0] != flows[1] {
+                break flows.map(|flow| at.after(flow, field));
+            }
+            at = at.after(flows[0], field);
+        };
+        Path {
+            epoch: self.epoch,
+            steps,
+            first_op,
+            links: [NONE; 2],
+            entry: entry_at(start).map_or(0, |entry| entry + 1),
+            wait: 0,
+            backoff: 0,
+            start,
+            ends,
+            sources: (first_source, self.sources.len),
+            state: start.state(field),
+            next_in_bucket,
+        }
+    }
+
+    /// A cell's op, and its flow for a zero and for any other value.
+    fn read(&mut self, at: Pointer, field: &Field) -> (Option<Op>, [Flow; 2]) {
+        let cell = at.cell(field);
+        let value = field.get(cell);
+        if field.has(cell, RESTLESS) {
+            // Should it turn, `replay` leaves the path.
+            return (Some(Op::Restless(cell, at.quoted)), [Flow::Straight; 2]);
+        }
+        field.mark(cell, DECODED);
+        self.sources.push(Source { value, cell });
+        let op = match instruction(value) {
+            b'"' => return (None, [Flow::Quote; 2]),
+            _ if at.quoted => Op::Push(value),
+            digit @ b'0'..=b'9' => Op::Push((digit - b'0').into()),
+            b'+' => Op::Add,
+            b'-' => Op::Subtract,
+            b'*' => Op::Multiply,
+            b'`' => Op::Greater,
+            b'!' => Op::Not,
+            b':' => Op::Duplicate,
+            b'\\' => Op::Swap,
+            b'$' => Op::Drop,
+            b'g' => Op::Get,
+            b'p' => Op::Put,
+            b'/' | b'%' | b'.' | b',' | b'&' | b'~' => Op::Execute(cell, false),
+            // These never go straight on, so what follows them is not worth decoding.
+            b'?' | b'@' => return (Some(Op::Execute(cell, false)), [Flow::Turn(RIGHT), Flow::Turn(LEFT)]),
+            b'_' => return (Some(Op::Branch), [Flow::Turn(RIGHT), Flow::Turn(LEFT)]),
+            b'|' => return (Some(Op::Branch), [Flow::Turn(DOWN), Flow::Turn(UP)]),
+            other => return (None, [Flow::of(other); 2]),
+        };
+        (Some(op), [Flow::Straight; 2])
+    }
+
+    fn emit(&mut self, mut op: Op, origin: Origin, first_op: u32, field: &Field) {
+        while let Some((absorbed, fused)) = fuse(&self.ops.rows[first_op as usize..self.ops.len as usize], op, field) {
+            self.ops.len -= absorbed;
+            op = fused;
+        }
+        self.origins[self.ops.len as usize] = origin;
+        self.ops.push(op);
+    }
+}
+
+/// One op that does the work of `op` and of some ops before it, and how many of those.
+fn fuse(before: &[Op], op: Op, field: &Field) -> Option<(u32, Op)> {
+    Some(match (before, op) {
+        (&[.., Op::Push(x), Op::Push(y)], Op::Get) => (2, Op::GetAt(field.index(x, y)?)),
+        (&[.., Op::Push(x), Op::Push(y)], Op::Put) => (2, Op::PutAt(field.index(x, y)?)),
+        (&[.., Op::Push(n)], Op::Add) => (1, Op::AddConstant(n)),
+        (&[.., Op::Push(n)], Op::Subtract) => (1, Op::AddConstant(n.wrapping_neg())),
+        (&[.., Op::Push(n)], Op::Multiply) => (1, Op::MultiplyByConstant(n)),
+        (&[.., Op::Push(m)], Op::AddConstant(n)) => (1, Op::Push(m.wrapping_add(n))),
+        (&[.., Op::Push(m)], Op::MultiplyByConstant(n)) => (1, Op::Push(m.wrapping_mul(n))),
+        (&[.., Op::Duplicate], Op::Branch) => (1, Op::BranchOnTop),
+        (&[.., Op::Push(n)], Op::Execute(cell, _)) => {
+            let divisor = u32::try_from(n).ok().filter(|&n| n >= 2)?;
+            match instruction(field.get(cell)) {
+                b'/' => (1, Op::DivideByConstant(divisor, reciprocal(divisor))),
+                b'%' => (1, Op::RemainderByConstant(divisor, reciprocal(divisor))),
+                _ => return None,
+            }
+        }
+        _ => return None,
+    })
+}

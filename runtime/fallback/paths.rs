@@ -1,0 +1,197 @@
+//! The cache of decoded paths.
+//!
+//! A path remembers the cells that it was decoded from. When one may have changed, because the
+//! fallback wrote it or because native code has run, the epoch advances, and each path compares its
+//! cells before it next runs. Only a path that finds a difference is decoded again.
+
+use super::decode::Op;
+use super::pointer::Pointer;
+use crate::field::{DECODED, Field, RESTLESS};
+use crate::shared::{self, Zeroed};
+
+/// The most cells in one path.
+pub const MAX_LEN: usize = 256;
+const MAX_PATHS: usize = 1 << 14;
+const BUCKET_BITS: u32 = 14;
+/// How often restless cells run before they get another chance to be decoded.
+const PATIENCE: u32 = 1 << 22;
+
+/// No path, in a link or a bucket.
+pub const NONE: u32 = 0;
+
+#[derive(Clone, Copy)]
+pub struct Path {
+    pub epoch: u64,
+    pub steps: u32,
+    pub first_op: u32,
+    /// The paths that start at `ends`, once they are known.
+    pub links: [u32; 2],
+    /// One more than the number of the native entry at its start, or 0.
+    pub entry: u32,
+    /// Runs to go before the entry is tried again, and how many there were after the last failure.
+    pub wait: u8,
+    pub backoff: u8,
+    pub start: Pointer,
+    /// Where it leads: for a zero or without a branch, and for any other value.
+    pub ends: [Pointer; 2],
+    pub sources: (u32, u32),
+    pub state: u32,
+    pub next_in_bucket: u32,
+}
+
+/// A cell that a path was decoded from.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub value: i64,
+    pub cell: u32,
+}
+
+/// The cell of an op, for leaving a path there.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub at: Pointer,
+    pub steps_before: u32,
+}
+
+// SAFETY: integers, and booleans that are false.
+unsafe impl Zeroed for Path {}
+// SAFETY: integers.
+unsafe impl Zeroed for Source {}
+// SAFETY: integers, and a boolean that is false.
+unsafe impl Zeroed for Origin {}
+
+/// A vector of fixed capacity.
+pub struct Pool<T: 'static> {
+    pub rows: &'static mut [T],
+    pub len: u32,
+}
+
+impl<T: Zeroed> Pool<T> {
+    fn new(capacity: usize) -> Self {
+        Self { rows: shared::array(capacity), len: 0 }
+    }
+
+    pub fn push(&mut self, row: T) {
+        self.rows[self.len as usize] = row;
+        self.len += 1;
+    }
+
+    fn is_nearly_full(&self) -> bool {
+        self.len as usize + MAX_LEN + 1 > self.rows.len()
+    }
+}
+
+pub struct Paths {
+    pub paths: Pool<Path>,
+    pub ops: Pool<Op>,
+    /// One for each op.
+    pub origins: &'static mut [Origin],
+    pub sources: Pool<Source>,
+    pub epoch: u64,
+    /// Counts down as restless cells run.
+    pub patience: u32,
+    buckets: &'static mut [u32],
+    restless: Pool<u32>,
+}
+
+impl Paths {
+    pub fn new() -> Self {
+        Self {
+            paths: Pool { len: NONE + 1, ..Pool::new(MAX_PATHS) },
+            ops: Pool::new(4 * MAX_PATHS),
+            origins: shared::array(4 * MAX_PATHS),
+            sources: Pool::new(16 * MAX_PATHS),
+            epoch: 0,
+            patience: PATIENCE,
+            buckets: shared::array(1 << BUCKET_BITS),
+            restless: Pool::new(4 * MAX_PATHS),
+        }
+    }
+
+    /// Empties the cache if it is full or its restless cells are due another chance.
+    /// Returns whether it did, which voids every path number.
+    #[inline(always)]
+    pub fn tidy(&mut self, field: &Field) -> bool {
+        let due = self.patience == 0;
+        if due {
+            self.clear(field);
+        }
+        due
+    }
+
+    #[cold]
+    fn clear(&mut self, field: &Field) {
+        self.sources.rows[..self.sources.len as usize].iter().for_each(|source| field.unmark(source.cell, DECODED));
+        self.restless.rows[..self.restless.len as usize].iter().for_each(|&cell| field.unmark(cell, RESTLESS));
+        self.buckets.fill(NONE);
+        (self.paths.len, self.ops.len, self.sources.len, self.restless.len) = (NONE + 1, 0, 0, 0);
+        self.patience = PATIENCE;
+    }
+
+    fn request_clearing_if_full(&mut self) {
+        if self.paths.is_nearly_full() || self.ops.is_nearly_full() || self.sources.is_nearly_full() {
+            self.patience = 0;
+        }
+    }
+
+    /// The path that starts at `start`. `tidy` must come first.
+    #[inline(always)]
+    pub fn find(&mut self, start: Pointer, field: &Field) -> u32 {
+        let state = start.state(field);
+        let bucket = (state.wrapping_mul(0x9e37_79b1) >> (32 - BUCKET_BITS)) as usize;
+        let mut id = self.buckets[bucket];
+        while id != NONE {
+            let path = &self.paths.rows[id as usize];
+            if path.state == state {
+                return id;
+            }
+            id = path.next_in_bucket;
+        }
+        let path = self.decode(start, self.buckets[bucket], field);
+        self.buckets[bucket] = self.paths.len;
+        self.paths.push(path);
+        self.request_clearing_if_full();
+        self.buckets[bucket]
+    }
+
+    pub fn decoded_cell_changed(&mut self, cell: u32, field: &Field) {
+        self.epoch += 1;
+        self.make_restless(cell, field);
+    }
+
+    fn make_restless(&mut self, cell: u32, field: &Field) {
+        field.unmark(cell, DECODED);
+        if self.restless.is_nearly_full() {
+            self.patience = 0;
+        } else if !field.has(cell, RESTLESS) {
+            field.mark(cell, RESTLESS);
+            self.restless.push(cell);
+        }
+    }
+
+    /// Brings a path up to the current epoch. Returns its number, which a clearing may change.
+    #[inline(never)]
+    pub fn refresh(&mut self, id: u32, field: &Field) -> u32 {
+        let Path { start, sources: (first, end), next_in_bucket, .. } = self.paths.rows[id as usize];
+        // A restless cell is no longer guarded by its mark, even if its value is back.
+        let holds = |source: &Source| field.get(source.cell) == source.value && field.has(source.cell, DECODED);
+        if self.sources.rows[first as usize..end as usize].iter().all(holds) {
+            self.paths.rows[id as usize].epoch = self.epoch;
+            return id;
+        }
+        for index in first..end {
+            let source = self.sources.rows[index as usize];
+            if !holds(&source) {
+                self.make_restless(source.cell, field);
+            }
+        }
+        // Other paths through those cells must notice that the marks are gone.
+        self.epoch += 1;
+        if self.tidy(field) {
+            return self.find(start, field);
+        }
+        self.paths.rows[id as usize] = self.decode(start, next_in_bucket, field);
+        self.request_clearing_if_full();
+        id
+    }
+}

@@ -1,0 +1,159 @@
+//! Running decoded paths, one after another.
+
+use super::Fallback;
+use super::decode::Op;
+use super::paths::NONE;
+use super::pointer::{Flow, Pointer};
+use super::step::combine;
+use crate::stack::Stack;
+use crate::{native, shared};
+
+/// The most runs of a path between attempts to enter native code at its start.
+const MAX_BACKOFF: u8 = 63;
+
+/// How a path was left.
+enum Left {
+    /// By one of its two ends.
+    AtEnd(usize),
+    /// After an op that turned the pointer or changed decoded code.
+    Early(*const Op, Flow),
+}
+
+impl Fallback {
+    /// Runs paths until a single step is needed: after native code, or just before the step limit.
+    #[inline(never)]
+    pub(super) fn replay(&mut self, at: Pointer, mut stack: Stack) -> (Pointer, Stack) {
+        let steps = &shared::get().steps;
+        self.paths.tidy(&self.field);
+        let mut id = self.paths.find(at, &self.field);
+        loop {
+            if self.paths.paths.rows[id as usize].entry != 0
+                && let Some(after_native) = self.try_native(id, stack)
+            {
+                return after_native;
+            }
+            if self.paths.paths.rows[id as usize].epoch != self.paths.epoch {
+                id = self.paths.refresh(id, &self.field);
+            }
+            let path = &self.paths.paths.rows[id as usize];
+            if steps.get() < path.steps.into() {
+                return (path.start, stack);
+            }
+            steps.set(steps.get() - i64::from(path.steps));
+            stack.check_room();
+
+            id = match self.run_ops(path.first_op, &mut stack) {
+                Left::AtEnd(end) => match self.paths.paths.rows[id as usize].links[end] {
+                    link if link == NONE || self.paths.patience == 0 => self.link(id, end),
+                    link => link,
+                },
+                Left::Early(op, flow) => {
+                    let index = (op.addr() - self.paths.ops.rows.as_ptr().addr()) / size_of::<Op>();
+                    let origin = self.paths.origins[index];
+                    let untaken = self.paths.paths.rows[id as usize].steps - origin.steps_before - 1;
+                    steps.set(steps.get() + i64::from(untaken));
+                    self.paths.tidy(&self.field);
+                    self.paths.find(origin.at.after(flow, &self.field), &self.field)
+                }
+            };
+        }
+    }
+
+    #[cold]
+    fn link(&mut self, from: u32, end: usize) -> u32 {
+        let at = self.paths.paths.rows[from as usize].ends[end];
+        let cleared = self.paths.tidy(&self.field);
+        let to = self.paths.find(at, &self.field);
+        if !cleared {
+            self.paths.paths.rows[from as usize].links[end] = to;
+        }
+        to
+    }
+
+    /// An entry that keeps failing is tried less and less often, so that its loop stays fast here.
+    #[inline(always)]
+    fn try_native(&mut self, id: u32, stack: Stack) -> Option<(Pointer, Stack)> {
+        let path = &mut self.paths.paths.rows[id as usize];
+        if path.wait > 0 {
+            path.wait -= 1;
+            return None;
+        }
+        let Some((state, stack)) = native::resume(path.entry - 1, stack, &self.field, &mut self.zones) else {
+            path.wait = path.backoff;
+            path.backoff = MAX_BACKOFF.min(2 * path.backoff + 1);
+            return None;
+        };
+        path.backoff = 0;
+        // Native code does not know which cells are decoded.
+        self.paths.epoch += 1;
+        Some((Pointer::from_state(state, &self.field), stack))
+    }
+
+    #[inline(always)]
+    fn run_ops(&mut self, first: u32, stack: &mut Stack) -> Left {
+        let epoch = self.paths.epoch;
+        let mut next = self.paths.ops.rows.as_ptr().wrapping_add(first as usize);
+        loop {
+            let op = next;
+            next = next.wrapping_add(1);
+            // SAFETY: every path ends with an op that returns, and no op changes the pool.
+            match unsafe { *op } {
+                Op::Jump => return Left::AtEnd(0),
+                Op::Branch => return branch(stack.pop()),
+                Op::BranchOnTop => return branch(stack.top),
+                Op::Push(n) => stack.push(n),
+                Op::Add => combine(stack, i64::wrapping_add),
+                Op::Subtract => combine(stack, i64::wrapping_sub),
+                Op::Multiply => combine(stack, i64::wrapping_mul),
+                Op::Greater => combine(stack, |b, a| (b > a).into()),
+                Op::Not => stack.top = (stack.top == 0).into(),
+                Op::Duplicate => stack.push(stack.top),
+                Op::Swap => stack.swap(),
+                Op::Drop => _ = stack.pop(),
+                Op::Get => self.get(stack),
+                Op::AddConstant(n) => stack.top = stack.top.wrapping_add(n),
+                Op::MultiplyByConstant(n) => stack.top = stack.top.wrapping_mul(n),
+                Op::DivideByConstant(n, reciprocal) => stack.top = quotient(stack.top, n, reciprocal),
+                Op::RemainderByConstant(n, reciprocal) => stack.top -= quotient(stack.top, n, reciprocal) * i64::from(n),
+                Op::GetAt(cell) => stack.push(self.field.get(cell)),
+                Op::Put => {
+                    self.put(stack);
+                    if self.paths.epoch != epoch {
+                        return Left::Early(op, Flow::Straight);
+                    }
+                }
+                Op::PutAt(cell) => {
+                    self.store(cell, stack.pop());
+                    if self.paths.epoch != epoch {
+                        return Left::Early(op, Flow::Straight);
+                    }
+                }
+                kind @ (Op::Execute(cell, quoted) | Op::Restless(cell, quoted)) => {
+                    self.paths.patience = self.paths.patience.saturating_sub(matches!(kind, Op::Restless(..)).into());
+                    let flow = self.execute(cell, quoted, stack);
+                    if flow != Flow::Straight || self.paths.epoch != epoch {
+                        return Left::Early(op, flow);
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn branch(value: i64) -> Left {
+    if value == 0 {
+        // Keeps this a branch, so that the next path need not wait for the value.
+        core::hint::black_box(());
+        return Left::AtEnd(0);
+    }
+    Left::AtEnd(1)
+}
+
+#[inline(always)]
+fn quotient(dividend: i64, divisor: u32, reciprocal: u64) -> i64 {
+    match u32::try_from(dividend) {
+        Ok(small) => ((u128::from(small) * u128::from(reciprocal)) >> 64) as i64,
+        Err(_) => dividend / i64::from(divisor),
+    }
+}

@@ -1,0 +1,73 @@
+//! The playfield and its marks.
+
+use crate::{image, shared};
+use core::cell::Cell;
+
+/// Mark bits beside `abi::WATCHED`. A cached path was decoded from this cell.
+pub const DECODED: u8 = 2;
+/// The cell has changed under a path, so paths look at it each time instead of decoding it.
+pub const RESTLESS: u8 = 4;
+/// Native code has an entry at this cell, in some direction.
+pub const ENTRY: u8 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub width: u32,
+    pub height: u32,
+    pub cells: &'static [Cell<i64>],
+    pub marks: &'static [Cell<u8>],
+}
+
+impl Field {
+    pub fn load() -> Self {
+        let program = image::program();
+        let len = program.width as usize * program.height as usize;
+        // SAFETY: these are the image's two arrays with a row for each cell.
+        let (cells, marks) = unsafe {
+            (shared::part(program.cells_offset as usize, len), shared::part(program.marks_offset as usize, len))
+        };
+
+        let (mut rest, mut literals): (&[Cell<i64>], _) = (cells, image::literals());
+        for run in image::runs() {
+            let (bytes, spelled, repeated);
+            (bytes, literals) = literals.split_at(run.literals as usize);
+            (spelled, rest) = rest.split_at(bytes.len());
+            (repeated, rest) = rest.split_at(run.repeat as usize);
+            spelled.iter().zip(bytes).for_each(|(cell, &byte)| cell.set(narrow(byte.into())));
+            let value = narrow(run.byte.into());
+            repeated.iter().for_each(|cell| cell.set(value));
+        }
+        Self { width: program.width, height: program.height, cells, marks }
+    }
+
+    #[inline(always)]
+    pub fn index(&self, x: i64, y: i64) -> Option<u32> {
+        let inside = (x as u64) < self.width.into() && (y as u64) < self.height.into();
+        inside.then(|| y as u32 * self.width + x as u32)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cell: u32) -> i64 {
+        self.cells[cell as usize].get()
+    }
+
+    #[inline(always)]
+    pub fn has(&self, cell: u32, marks: u8) -> bool {
+        self.marks[cell as usize].get() & marks != 0
+    }
+
+    pub fn mark(&self, cell: u32, marks: u8) {
+        self.marks[cell as usize].update(|old| old | marks);
+    }
+
+    pub fn unmark(&self, cell: u32, marks: u8) {
+        self.marks[cell as usize].update(|old| old & !marks);
+    }
+}
+
+/// What a cell keeps of a value.
+#[inline(always)]
+pub fn narrow(value: i64) -> i64 {
+    let program = image::program();
+    (value.wrapping_add(program.cell_bias) & program.cell_mask) - program.cell_bias
+}

@@ -1,0 +1,42 @@
+//! The runtime that every executable is linked with. It needs only libc.
+//!
+//! `main` sets up memory and runs native code. Whatever native code leaves undone, the fallback does.
+//! Programs are single-threaded; only the signal handlers in `output` run out of turn.
+
+#![cfg_attr(not(test), no_std)]
+#![deny(clippy::undocumented_unsafe_blocks)]
+
+mod abi;
+mod fallback;
+mod field;
+mod finish;
+mod image;
+mod input;
+mod native;
+mod output;
+mod random;
+mod shared;
+mod stack;
+mod sys;
+mod text;
+mod zones;
+
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn main() -> core::ffi::c_int {
+    shared::allocate();
+    output::open();
+    let field = field::Field::load();
+    let zones = zones::Zones::arm(field);
+    let paths = fallback::Paths::new();
+    // Last, because it takes all the address space that it can get.
+    stack::reserve();
+    shared::get().random.set(random::seed(sys::variable(c"BEFC_SEED"), sys::entropy));
+    shared::get().steps.set(image::program().max_steps.min(abi::MAX_STEPS) as i64);
+    fallback::Fallback::new(field, zones, paths).run()
+}
+
+#[cfg(not(test))]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    finish::fail(&[b"internal error in befc's runtime"])
+}

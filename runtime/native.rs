@@ -1,0 +1,66 @@
+//! Crossing between the fallback and native code.
+
+use crate::abi::{self, Entry, Shared};
+use crate::field::Field;
+use crate::finish::{self, STATS};
+use crate::stack::{self, Stack};
+use crate::zones::Zones;
+use crate::{image, shared};
+
+unsafe extern "C" {
+    fn befc_native(shared: *const Shared, entry: u64) -> u64;
+}
+
+/// Runs the program from its start until it needs the fallback. Returns the state and stack there.
+pub fn start(zones: &mut Zones) -> (u32, Stack) {
+    call(abi::ENTRY_START, zones)
+}
+
+/// The first of the entries at a state.
+pub fn first_entry(state: u32) -> Option<u32> {
+    let entries = image::entries();
+    let first = entries.partition_point(|entry| entry.state < state);
+    (entries.get(first)?.state == state).then_some(first as u32)
+}
+
+/// Runs native code, if an entry at the state of entry `first` has all that it assumes.
+#[inline(never)]
+pub fn resume(first: u32, mut stack: Stack, field: &Field, zones: &mut Zones) -> Option<(u32, Stack)> {
+    let entries = &image::entries()[first as usize..];
+    let mut candidates = entries.iter().take_while(|entry| entry.state == entries[0].state);
+    let chosen = candidates.position(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack, field))?;
+
+    for slot in shared::get().handoff[..entries[chosen].held as usize].iter().rev() {
+        slot.set(stack.pop());
+    }
+    stack.give_to_native();
+    STATS.leave_fallback();
+    Some(call(abi::ENTRY_START + 1 + u64::from(first) + chosen as u64, zones))
+}
+
+fn facts_hold(entry: &Entry, stack: Stack, field: &Field) -> bool {
+    image::facts()[entry.first_fact as usize..][..entry.fact_count as usize].iter().all(|fact| {
+        let value = if fact.is_cell != 0 { field.get(fact.index) } else { stack.peek(fact.index as usize) };
+        (fact.low..=fact.high).contains(&value)
+    })
+}
+
+fn call(entry: u64, zones: &mut Zones) -> (u32, Stack) {
+    let shared = shared::get();
+    // SAFETY: memory is set up, and the entry is the start or one whose assumptions hold.
+    let exit = match unsafe { befc_native(shared, entry) } {
+        abi::EXIT_END => finish::end(),
+        abi::EXIT_STACK_FULL => stack::overflow(),
+        index => &image::exits()[index as usize],
+    };
+    shared.steps.set(shared.steps.get() + exit.steps);
+    STATS.enter_fallback();
+
+    let mut stack = Stack::take_from_native();
+    stack.check_room();
+    (0..exit.popped).for_each(|_| _ = stack.pop());
+    shared.handoff[..exit.pushed as usize].iter().for_each(|value| stack.push(value.get()));
+    // Its cells may have been restored, or written for the first time.
+    zones.revalidate(exit.zone);
+    (exit.state, stack)
+}

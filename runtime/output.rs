@@ -1,0 +1,138 @@
+//! Buffered output, the output limit, and the signals that flush it.
+//!
+//! Writers store a byte before they move the cursor past it, and always store the cursor. So a
+//! signal handler can write out all that lies before the cursor, unless it interrupts a flush.
+
+use crate::abi::OUTPUT_BUFFER;
+use crate::shared::{self, Global};
+use crate::sys::{self, Errno};
+use crate::text::{self, Decimal};
+use crate::{finish, image};
+use core::cell::Cell;
+use core::ffi::c_int;
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, compiler_fence};
+
+const TERMINAL_FLUSH_MICROSECONDS: core::ffi::c_long = 30_000;
+
+/// What the output limit allows after the buffer is next full.
+static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
+/// The cursor, as of the last flush.
+static WRITTEN: AtomicIsize = AtomicIsize::new(0);
+static FLUSHING: AtomicBool = AtomicBool::new(false);
+/// A signal that is to end the program once the output is out.
+static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+pub fn open() {
+    BUDGET.set(image::program().max_output);
+    befc_flush();
+    // Both become errors of `write`.
+    sys::ignore(sys::SIGPIPE);
+    sys::ignore(sys::SIGXFSZ);
+    for signal in [sys::SIGHUP, sys::SIGINT, sys::SIGTERM] {
+        sys::handle(signal, on_signal);
+    }
+    if sys::isatty(sys::STDOUT) == 1 {
+        sys::handle(sys::SIGALRM, on_signal);
+        sys::tick_every(TERMINAL_FLUSH_MICROSECONDS);
+    }
+}
+
+extern "C" fn on_signal(signal: c_int) {
+    let errno = Errno::last();
+    if signal != sys::SIGALRM {
+        // A second one then ends a program whose flush is blocked.
+        sys::restore_default(signal);
+        FATAL_SIGNAL.store(signal, SeqCst);
+    }
+    if !FLUSHING.load(SeqCst) {
+        flush();
+    }
+    errno.restore();
+}
+
+/// Runs `work` with the signal handlers held off, then obeys a fatal signal.
+fn exclusively(work: impl FnOnce()) {
+    FLUSHING.store(true, SeqCst);
+    work();
+    FLUSHING.store(false, SeqCst);
+    let signal = FATAL_SIGNAL.swap(0, SeqCst);
+    if signal != 0 {
+        // In a handler the signal is blocked, and ends the program as the handler returns.
+        sys::raise(signal);
+    }
+}
+
+fn write_pending() {
+    let shared = shared::get();
+    let (from, to) = (WRITTEN.load(SeqCst), shared.output_cursor.get());
+    WRITTEN.store(to, SeqCst);
+    // SAFETY: both cursors lie within the buffer, and writers touch only what is past `to`.
+    let bytes = unsafe { core::slice::from_raw_parts(at(from), (to - from) as usize) };
+    match sys::write_all(sys::STDOUT, bytes) {
+        Ok(()) => {}
+        Err(Errno::BROKEN_PIPE) => finish::exit(0),
+        Err(error) => finish::abort(&[b"cannot write the output: ", error.text()]),
+    }
+}
+
+#[inline(never)]
+pub fn flush() {
+    exclusively(write_pending);
+}
+
+#[unsafe(no_mangle)]
+#[cold]
+#[inline(never)]
+extern "C" fn befc_flush() {
+    let room = BUDGET.get().min(OUTPUT_BUFFER as u64);
+    if room == 0 {
+        finish::limit_reached(b"output", image::program().max_output);
+    }
+    BUDGET.set(BUDGET.get() - room);
+    exclusively(|| {
+        write_pending();
+        WRITTEN.store(-(room as isize), SeqCst);
+        shared::get().output_cursor.set(-(room as isize));
+    });
+}
+
+fn at(cursor: isize) -> *mut u8 {
+    shared::get().output.as_ptr_range().end.wrapping_offset(cursor).cast_mut().cast()
+}
+
+fn advance(cursor: isize) {
+    compiler_fence(SeqCst);
+    // SAFETY: the pointer comes from a live cell. Volatile, so that no loop defers the store.
+    unsafe { shared::get().output_cursor.as_ptr().write_volatile(cursor) };
+}
+
+#[inline]
+pub fn byte(byte: u8) {
+    let cursor = shared::get().output_cursor.get();
+    // SAFETY: between calls the cursor is negative, and no less than minus the buffer's length.
+    unsafe { at(cursor).write(byte) };
+    advance(cursor + 1);
+    if cursor + 1 == 0 {
+        befc_flush();
+    }
+}
+
+#[inline(never)]
+pub fn bytes(bytes: &[u8]) {
+    bytes.iter().copied().for_each(byte);
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub extern "C" fn befc_print_number(value: i64, then: i64) {
+    let cursor = shared::get().output_cursor.get();
+    if cursor + (text::MAX_LEN as isize + 1) < 0 {
+        // SAFETY: there is room for the longest number.
+        let len = text::write_decimal(value, unsafe { &mut *at(cursor).cast() });
+        advance(cursor + len as isize);
+    } else {
+        bytes(Decimal::new(value).bytes());
+    }
+    byte(then as u8);
+}

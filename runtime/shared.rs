@@ -1,0 +1,71 @@
+//! Memory: the allocation shared with native code, and the runtime's own arrays.
+
+use crate::abi::Shared;
+use crate::{finish, image, sys};
+use core::cell::Cell;
+
+/// A global variable.
+pub struct Global<T>(pub T);
+
+// SAFETY: the program has one thread.
+unsafe impl<T> Sync for Global<T> {}
+
+impl<T> core::ops::Deref for Global<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Types for which memory full of zeros is a value.
+///
+/// # Safety
+/// All-zero bytes must be valid for the type.
+pub unsafe trait Zeroed: Copy {}
+// SAFETY: an integer.
+unsafe impl Zeroed for u8 {}
+// SAFETY: an integer.
+unsafe impl Zeroed for u32 {}
+// SAFETY: an integer.
+unsafe impl Zeroed for i64 {}
+
+static SHARED: Global<Cell<*mut u8>> = Global(Cell::new(core::ptr::null_mut()));
+
+fn map(len: usize) -> *mut u8 {
+    sys::map(len).unwrap_or_else(|| finish::abort(&[b"out of memory"]))
+}
+
+/// Must come before anything else.
+pub fn allocate() {
+    let program = image::program();
+    let len = program.cells_offset as usize + 8 * program.width as usize * program.height as usize;
+    // Below this, clearing a huge page takes longer than the small faults that it saves.
+    if len < sys::HUGE_PAGE / 4 {
+        return SHARED.set(map(len));
+    }
+    let len = len.next_multiple_of(sys::HUGE_PAGE);
+    let start = map(len + sys::HUGE_PAGE).map_addr(|at| at.next_multiple_of(sys::HUGE_PAGE));
+    sys::prefer_huge_pages(start, len);
+    SHARED.set(start);
+}
+
+pub fn get() -> &'static Shared {
+    // SAFETY: `allocate` has mapped it, zeros are a valid Shared, and all its fields are cells.
+    unsafe { &*SHARED.get().cast() }
+}
+
+/// An array in the shared allocation.
+///
+/// # Safety
+/// `offset` and `len` must describe one of the arrays that the image lays out.
+pub unsafe fn part<T: Zeroed>(offset: usize, len: usize) -> &'static [Cell<T>] {
+    // SAFETY: by the caller's promise the range is mapped and aligned.
+    unsafe { core::slice::from_raw_parts(SHARED.get().add(offset).cast(), len) }
+}
+
+/// A new array of zeros.
+pub fn array<T: Zeroed>(len: usize) -> &'static mut [T] {
+    // SAFETY: the mapping is new, page-aligned, long enough and never freed.
+    unsafe { core::slice::from_raw_parts_mut(map(len * size_of::<T>()).cast(), len) }
+}

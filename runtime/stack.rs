@@ -1,0 +1,103 @@
+//! The stack: one mapping that never moves, whose pages appear as it grows into them.
+//!
+//! Nothing can ask its depth, so it is an endless pile of zeros. Zeros lie below the floor, which
+//! lets code read deep values without a test and clamp the top afterwards.
+
+use crate::abi::STACK_SLACK;
+use crate::{finish, shared, sys};
+
+const MAX_VALUES: usize = 1 << 27;
+
+/// Reserves room for as many values as the system allows.
+pub fn reserve() {
+    let mut values = MAX_VALUES;
+    let start = loop {
+        match sys::map((values + 4 * STACK_SLACK) * 8) {
+            Some(start) => break start,
+            None if values > STACK_SLACK => values -= values / 8,
+            None => overflow(),
+        }
+    };
+    // A shallow stack should not pay for a huge page.
+    if let Some(deep) = (values * 8).checked_sub(4 * sys::HUGE_PAGE) {
+        sys::prefer_huge_pages(start.wrapping_add(4 * sys::HUGE_PAGE), deep);
+    }
+    let floor = start.cast::<i64>().wrapping_add(STACK_SLACK);
+    let shared = shared::get();
+    shared.stack_floor.set(floor);
+    shared.stack_top.set(floor);
+    shared.stack_limit.set(floor.wrapping_add(values));
+}
+
+pub fn overflow() -> ! {
+    finish::fail(&[b"stack overflow: out of memory for the stack"])
+}
+
+/// The fallback's view of the stack, small enough to live in registers.
+#[derive(Clone, Copy)]
+pub struct Stack {
+    pub top: i64,
+    /// One past the value under `top`.
+    rest: *mut i64,
+    floor: *mut i64,
+}
+
+impl Stack {
+    pub fn take_from_native() -> Self {
+        let shared = shared::get();
+        let mut stack = Self { top: 0, rest: shared.stack_top.get(), floor: shared.stack_floor.get() };
+        stack.pop();
+        stack
+    }
+
+    pub fn give_to_native(mut self) {
+        self.push(0);
+        shared::get().stack_top.set(self.rest);
+    }
+
+    /// Must be called at least once in every `STACK_SLACK` pushes.
+    #[inline(always)]
+    pub fn check_room(self) {
+        if self.rest > shared::get().stack_limit.get() {
+            overflow();
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, value: i64) {
+        // SAFETY: `check_room` keeps `rest` within the slack above the limit.
+        unsafe { self.rest.write(self.top) };
+        self.rest = self.rest.wrapping_add(1);
+        self.top = value;
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> i64 {
+        let below = self.peek(1);
+        if self.rest > self.floor {
+            self.rest = self.rest.wrapping_sub(1);
+        } else {
+            // Keeps this a branch: a conditional move would delay every later access.
+            core::hint::black_box(());
+        }
+        core::mem::replace(&mut self.top, below)
+    }
+
+    #[inline(always)]
+    pub fn swap(&mut self) {
+        if self.rest > self.floor {
+            // SAFETY: a value lies between the floor and `rest`.
+            self.top = unsafe { self.rest.sub(1).replace(self.top) };
+        } else {
+            self.push(0);
+        }
+    }
+
+    /// The value `depth` below the top.
+    #[inline(always)]
+    pub fn peek(self, depth: usize) -> i64 {
+        assert!(depth < STACK_SLACK);
+        // SAFETY: `rest` is never below the floor, and the slack below that is mapped.
+        if depth == 0 { self.top } else { unsafe { self.rest.sub(depth).read() } }
+    }
+}

@@ -1,0 +1,149 @@
+//! The few libc calls that the runtime makes. The constants are the same on every supported target.
+
+use core::ffi::{CStr, c_char, c_int, c_long, c_short, c_ulong, c_void};
+use core::ptr::null_mut;
+
+pub const STDIN: c_int = 0;
+pub const STDOUT: c_int = 1;
+pub const STDERR: c_int = 2;
+
+pub const SIGHUP: c_int = 1;
+pub const SIGINT: c_int = 2;
+pub const SIGPIPE: c_int = 13;
+pub const SIGALRM: c_int = 14;
+pub const SIGTERM: c_int = 15;
+pub const SIGXFSZ: c_int = 25;
+
+const SIG_DFL: usize = 0;
+const SIG_IGN: usize = 1;
+const POLLIN: c_short = 1;
+const POLLOUT: c_short = 4;
+const PROT_READ_WRITE: c_int = 3;
+const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
+const MADV_HUGEPAGE: c_int = 14;
+const ITIMER_REAL: c_int = 0;
+pub const HUGE_PAGE: usize = 2 << 20;
+
+#[repr(C)]
+struct PollFd {
+    fd: c_int,
+    events: c_short,
+    returned: c_short,
+}
+
+unsafe extern "C" {
+    fn read(fd: c_int, buffer: *mut u8, len: usize) -> isize;
+    fn write(fd: c_int, buffer: *const u8, len: usize) -> isize;
+    fn poll(fds: *mut PollFd, count: c_ulong, timeout: c_int) -> c_int;
+    fn mmap(at: *mut c_void, len: usize, protection: c_int, flags: c_int, fd: c_int, offset: i64) -> *mut c_void;
+    fn madvise(at: *mut c_void, len: usize, advice: c_int) -> c_int;
+    fn signal(signal: c_int, handler: usize) -> usize;
+    fn setitimer(which: c_int, new: *const [c_long; 4], old: *mut [c_long; 4]) -> c_int;
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn getentropy(buffer: *mut u64, len: usize) -> c_int;
+    safe fn strerror(error: c_int) -> *const c_char;
+    safe fn __errno_location() -> *mut c_int;
+    safe fn getpid() -> c_int;
+    pub safe fn raise(signal: c_int) -> c_int;
+    pub safe fn isatty(fd: c_int) -> c_int;
+    pub safe fn _exit(status: c_int) -> !;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Errno(c_int);
+
+impl Errno {
+    const INTERRUPTED: Self = Self(4);
+    pub const BAD_DESCRIPTOR: Self = Self(9);
+    const WOULD_BLOCK: Self = Self(11);
+    pub const BROKEN_PIPE: Self = Self(32);
+
+    pub fn last() -> Self {
+        // SAFETY: libc returns the address of this thread's errno.
+        Self(unsafe { *__errno_location() })
+    }
+
+    pub fn restore(self) {
+        // SAFETY: as in `last`.
+        unsafe { *__errno_location() = self.0 }
+    }
+
+    pub fn text(self) -> &'static [u8] {
+        // SAFETY: strerror returns a C string that lasts until the next call, and there is only one.
+        unsafe { CStr::from_ptr(strerror(self.0)) }.to_bytes()
+    }
+}
+
+/// Repeats a transfer that was interrupted, or that would have blocked a non-blocking descriptor.
+fn persist(fd: c_int, events: c_short, mut transfer: impl FnMut() -> isize) -> Result<usize, Errno> {
+    loop {
+        match usize::try_from(transfer()).map_err(|_| Errno::last()) {
+            Err(Errno::INTERRUPTED) => {}
+            // SAFETY: one valid PollFd is passed.
+            Err(Errno::WOULD_BLOCK) => _ = unsafe { poll(&mut PollFd { fd, events, returned: 0 }, 1, -1) },
+            result => return result,
+        }
+    }
+}
+
+pub fn read_some(fd: c_int, buffer: &[core::cell::Cell<u8>]) -> Result<usize, Errno> {
+    // SAFETY: the buffer is valid for its length, and cells may be written through a shared reference.
+    persist(fd, POLLIN, || unsafe { read(fd, buffer.as_ptr().cast_mut().cast(), buffer.len()) })
+}
+
+pub fn write_all(fd: c_int, mut bytes: &[u8]) -> Result<(), Errno> {
+    while !bytes.is_empty() {
+        // SAFETY: the slice is valid for its length.
+        bytes = &bytes[persist(fd, POLLOUT, || unsafe { write(fd, bytes.as_ptr(), bytes.len()) })?..];
+    }
+    Ok(())
+}
+
+/// Zeroed memory that is never freed, and costs nothing until it is touched.
+pub fn map(len: usize) -> Option<*mut u8> {
+    // SAFETY: a new anonymous mapping overlaps nothing.
+    let at = unsafe { mmap(null_mut(), len.max(1), PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS_NORESERVE, -1, 0) };
+    (at as isize != -1).then_some(at.cast())
+}
+
+/// Asks for huge pages in a mapping: first touches are most of the cost of a big array.
+pub fn prefer_huge_pages(at: *mut u8, len: usize) {
+    // SAFETY: this advice changes no contents, and failure is harmless.
+    unsafe { madvise(at.cast(), len, MADV_HUGEPAGE) };
+}
+
+/// Handles a signal unless it was ignored, as it is under `nohup` or in a background job.
+pub fn handle(number: c_int, handler: extern "C" fn(c_int)) {
+    // SAFETY: the handler has the type that libc expects.
+    if unsafe { signal(number, handler as usize) } == SIG_IGN {
+        ignore(number);
+    }
+}
+
+pub fn ignore(number: c_int) {
+    // SAFETY: SIG_IGN is a valid disposition.
+    unsafe { signal(number, SIG_IGN) };
+}
+
+pub fn restore_default(number: c_int) {
+    // SAFETY: SIG_DFL is a valid disposition.
+    unsafe { signal(number, SIG_DFL) };
+}
+
+/// Raises SIGALRM at an interval of less than a second.
+pub fn tick_every(microseconds: c_long) {
+    // SAFETY: an itimerval is two (seconds, microseconds) pairs of longs on 64-bit Linux.
+    unsafe { setitimer(ITIMER_REAL, &[0, microseconds, 0, microseconds], null_mut()) };
+}
+
+pub fn variable(name: &CStr) -> Option<&'static [u8]> {
+    // SAFETY: getenv returns null or a C string, and nothing here changes the environment.
+    unsafe { getenv(name.as_ptr()).as_ref().map(|text| CStr::from_ptr(text).to_bytes()) }
+}
+
+pub fn entropy() -> u64 {
+    let mut bits = getpid() as u64;
+    // SAFETY: the buffer is 8 bytes long. On failure the process id stands in.
+    unsafe { getentropy(&mut bits, 8) };
+    bits
+}

@@ -1,0 +1,91 @@
+//! `befc PROG` and `befc run`.
+
+use super::args::{Compile, Emit, Toolchain};
+use super::{Job, files};
+use crate::link::{self, Workshop};
+use crate::{Build, Error, Target, tools};
+use std::fs::{self, File, Permissions};
+use std::io::{self, IsTerminal};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+impl Job<'_> {
+    pub(super) fn compile(&self, args: &Compile) -> Result<(), Error> {
+        let emit = args.emit.unwrap_or(Emit::Exe);
+        let output = args.output.clone().unwrap_or_else(|| self.default_output(emit));
+        self.input.check_output(&output)?;
+        if matches!(emit, Emit::Exe | Emit::Obj | Emit::Runtime)
+            && files::is_dash(&output)
+            && io::stdout().is_terminal()
+        {
+            return Err(Error::io("write machine code to a terminal")(io::Error::other(
+                "name a file, or use `--emit asm`",
+            )));
+        }
+
+        let (program, build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet));
+        let object = || {
+            let mut object = program.assemble(&build)?;
+            if args.debug_info {
+                tools::dwarf::add_line_table(&mut object, &program.source, &files::name(&self.input.path))?;
+            }
+            object.file.write().map_err(Error::internal)
+        };
+        let bytes = match emit {
+            Emit::Exe => self.link(&object()?, &build)?,
+            Emit::Obj => object()?,
+            Emit::Runtime => self.in_workshop(build.target, |workshop| Ok(workshop.runtime()?.into_owned()))?,
+            Emit::Ir => program.ir(&build)?.into(),
+            Emit::Clif => program.clif(&build)?.into(),
+            Emit::Asm => tools::asm::listing(&program.assemble(&build)?, &program.source, build.target)?.into(),
+            Emit::Dot => tools::dot::graph(&program.graph(&build)?).into(),
+        };
+        self.write(&output, &bytes, emit == Emit::Exe)
+    }
+
+    fn default_output(&self, emit: Emit) -> PathBuf {
+        let mut name = match self.input.path.file_stem().filter(|_| !self.input.is_stdin()) {
+            Some(stem) => stem.to_owned(),
+            None => if emit == Emit::Exe { "a.out" } else { "a" }.into(),
+        };
+        name.push(emit.extension());
+        // `-.bf` must not mean standard output.
+        PathBuf::from(if name == "-" { "./-".into() } else { name })
+    }
+
+    fn link(&self, object: &[u8], build: &Build) -> Result<Vec<u8>, Error> {
+        self.in_workshop(build.target, |workshop| workshop.link(object, build.linker.as_deref(), build.link_statically))
+    }
+
+    /// Holds signals for as long as the workshop's folder exists.
+    fn in_workshop<T>(&self, target: Target, work: impl FnOnce(&Workshop) -> Result<T, Error>) -> Result<T, Error> {
+        self.signals.hold();
+        let result = Workshop::new(target, &|| self.signals.was_caught()).and_then(|workshop| work(&workshop));
+        self.signals.release();
+        result
+    }
+
+    /// Becomes the program, by way of a file that is already deleted. So its exit status and its signals are befc's own.
+    pub(super) fn run(&self, toolchain: &Toolchain) -> Result<(), Error> {
+        let build = toolchain.build(Target::default(), self.quiet);
+        let executable = self.link(&self.program.object(&build)?, &build)?;
+
+        self.signals.hold();
+        let folder = link::temporary_folder()?;
+        let path = folder.path().join("program");
+        let opened = fs::write(&path, executable)
+            .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
+            .and_then(|()| File::open(&path));
+        drop(folder);
+        self.signals.release();
+        let file = opened.map_err(Error::io(format!("write `{}`", path.display())))?;
+
+        let stdin = if self.input.is_stdin() { Stdio::null() } else { Stdio::inherit() };
+        let error =
+            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd())).arg0(&self.input.path).stdin(stdin).exec();
+        Err(Error::io("run the program, which needs /proc and a TMPDIR that allows executables")(error))
+    }
+}

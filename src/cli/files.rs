@@ -1,0 +1,93 @@
+//! Reading the source, and writing output files whole or not at all.
+
+use super::{Job, stdio};
+use crate::Error;
+use crate::source::MAX_FILE_SIZE;
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// Where the source came from.
+pub struct Input {
+    pub path: PathBuf,
+    metadata: Metadata,
+}
+
+pub fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn name(path: &Path) -> String {
+    if is_dash(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// Reads one byte more than a source may have, so that a longer file is noticed but not read.
+pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stdio::Patient(file).take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Result<(Self, Vec<u8>), Error> {
+        let read = || {
+            let file = if is_dash(path) { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+            Ok((Self { path: path.into(), metadata: file.metadata()? }, read_bounded(&file)?))
+        };
+        read().map_err(Error::io(format!("read `{}`", name(path))))
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        is_dash(&self.path)
+    }
+
+    /// Refuses an output that is the source, under any name, or that has no folder to go in.
+    pub fn check_output(&self, path: &Path) -> Result<(), Error> {
+        let is_source = |other: &Metadata| {
+            other.is_file() && (other.dev(), other.ino()) == (self.metadata.dev(), self.metadata.ino())
+        };
+        let checked = match fs::metadata(path) {
+            _ if is_dash(path) => Ok(()),
+            Ok(metadata) if metadata.is_dir() => Err(io::Error::other("it is a folder")),
+            Ok(metadata) if is_source(&metadata) => Err(io::Error::other("it is the source itself; name another file")),
+            _ => fs::metadata(folder_of(path)).map(drop),
+        };
+        checked.map_err(cannot_write(path))
+    }
+}
+
+fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    Error::io(format!("write `{}`", path.display()))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+impl Job<'_> {
+    /// Replaces a regular file atomically. Anything else, such as a device or a pipe, is written to.
+    pub(super) fn write(&self, path: &Path, bytes: &[u8], executable: bool) -> Result<(), Error> {
+        if is_dash(path) {
+            return stdio::print(bytes);
+        }
+        let is_descriptor =
+            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|prefix| path.starts_with(prefix));
+        if is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+            let written = File::options().append(true).open(path).and_then(|mut file| file.write_all(bytes));
+            return stdio::ignoring_closed_pipe(written).map_err(cannot_write(path));
+        }
+        self.signals.hold();
+        // A symbolic link stays one.
+        let replaced = replace(&fs::canonicalize(path).unwrap_or_else(|_| path.into()), bytes, executable);
+        replaced.map_err(cannot_write(path))
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+    let mode = Permissions::from_mode(if executable { 0o777 } else { 0o666 });
+    let mut file = tempfile::Builder::new().prefix(".befc-").permissions(mode).tempfile_in(folder_of(path))?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,122 @@
+//! `befc interpret` and `befc profile`.
+
+use super::stdio::Stdio;
+use super::{Job, files, has_colour, say};
+use crate::interpret::{Machine, Stop};
+use crate::tools::profile::{self, Profiler};
+use crate::{Ending, Error, random};
+use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, IsTerminal};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// Steps between looks at signals and the terminal.
+const BATCH: u32 = 1 << 14;
+/// A run shows its progress once it has been this long since it began, read or printed.
+const QUIET_TIME: Duration = Duration::from_secs(1);
+
+/// The generator's first state, from `BEFC_SEED` if that is set.
+pub fn seed() -> u64 {
+    let text = std::env::var_os("BEFC_SEED");
+    random::seed(text.as_ref().map(|text| text.as_bytes()), || RandomState::new().hash_one(0))
+}
+
+impl Job<'_> {
+    pub(super) fn interpret(&self) -> Result<(), Error> {
+        let mut machine = Machine::new(&self.program.source, seed());
+        conclude(self.drive(&mut machine, |machine, console| machine.step(console), |_| ())?)
+    }
+
+    pub(super) fn profile(&self, html: Option<&Path>, json: Option<&Path>) -> Result<(), Error> {
+        html.into_iter().chain(json).try_for_each(|path| self.input.check_output(path))?;
+        let source = &self.program.source;
+        let (mut machine, mut profiler, mut progress) =
+            (Machine::new(source, seed()), Profiler::new(source), Progress::new());
+        let stop = self.drive(
+            &mut machine,
+            |machine, console| profiler.step(machine, console),
+            |machine| progress.show(machine),
+        );
+        progress.hide();
+        let stop = stop?;
+
+        let profile = profiler.finish();
+        let columns = ratatui::crossterm::terminal::size().ok().filter(|size| size.0 > 0 && io::stderr().is_terminal());
+        say(if machine.printed > 0 { "\n" } else { "" });
+        say(&profile::text(&profile, columns.map_or(120, |(columns, _)| columns.into()), has_colour()));
+        html.map_or(Ok(()), |path| {
+            self.write(path, profile::html(&profile, &files::name(&self.input.path)).as_bytes(), false)
+        })?;
+        json.map_or(Ok(()), |path| self.write(path, profile::json(&profile).as_bytes(), false))?;
+        conclude(stop)
+    }
+
+    /// Takes steps until the run stops or a signal comes, and flushes.
+    fn drive<'m>(
+        &self,
+        machine: &mut Machine<'m>,
+        mut step: impl FnMut(&mut Machine<'m>, &mut Stdio) -> Result<(), Stop>,
+        mut between_batches: impl FnMut(&Machine),
+    ) -> Result<Stop, Error> {
+        self.signals.hold_once();
+        let mut console = Stdio::new(!self.input.is_stdin(), self.quiet, self.signals)?;
+        let on_terminal = io::stdout().is_terminal();
+        let stop = loop {
+            let mut result = (0..BATCH).try_for_each(|_| step(machine, &mut console));
+            between_batches(machine);
+            if on_terminal {
+                result = result.and_then(|()| console.streams.flush());
+            }
+            match result {
+                _ if self.signals.was_caught() => break Stop::Interrupted,
+                Err(stop) => break stop,
+                Ok(()) => {}
+            }
+        };
+        Ok(console.streams.flush().err().unwrap_or(stop))
+    }
+}
+
+fn conclude(stop: Stop) -> Result<(), Error> {
+    let ending = stop.into_ending()?;
+    if ending != Ending::Finished {
+        say(&format!("{ending}\n"));
+    }
+    Ok(())
+}
+
+/// A spinner that keeps out of the way of the program's own output.
+struct Progress {
+    bar: Option<ProgressBar>,
+    printed: u64,
+    quiet_since: Instant,
+    shares_terminal: bool,
+}
+
+impl Progress {
+    fn new() -> Self {
+        Self { bar: None, printed: 0, quiet_since: Instant::now(), shares_terminal: io::stdout().is_terminal() }
+    }
+
+    fn show(&mut self, machine: &Machine) {
+        if self.shares_terminal && machine.printed != self.printed {
+            (self.printed, self.quiet_since) = (machine.printed, Instant::now());
+            self.hide();
+        } else if self.quiet_since.elapsed() >= QUIET_TIME && io::stderr().is_terminal() {
+            let bar = self.bar.get_or_insert_with(|| {
+                // Drawing clears the line, which may hold the end of the output.
+                say(if self.printed > 0 { "\n" } else { "" });
+                ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(10))
+                    .with_style(ProgressStyle::default_spinner())
+            });
+            bar.set_message(format!("{} steps so far; Ctrl-C gives the report", HumanCount(machine.steps)));
+            bar.tick();
+        }
+    }
+
+    fn hide(&mut self) {
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+}

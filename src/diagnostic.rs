@@ -1,0 +1,113 @@
+//! Errors, warnings and notes about a source, shown as rustc shows its own.
+
+use crate::printable;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use std::fmt;
+use std::ops::Range;
+
+/// How many bytes of a long row are shown on each side of the caret.
+const WINDOW: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A message about a source. Its wording is for people and may change.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    severity: Severity,
+    message: String,
+    help: Option<String>,
+    excerpt: Option<Excerpt>,
+}
+
+/// The part of a line around one character, safe to print.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    line: usize,
+    column: usize,
+    text: String,
+    caret: Range<usize>,
+}
+
+impl Excerpt {
+    /// Around the byte at `offset` in `line`, the file's line number `number`.
+    pub(crate) fn new(number: usize, line: &[u8], offset: usize) -> Self {
+        let is_utf8 = str::from_utf8(line).is_ok();
+        let starts_character = |at: &usize| !is_utf8 || line.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+        let boundary = |at: usize| (0..=at.min(line.len())).rev().find(starts_character).unwrap_or(0);
+        let show = |bytes: &[u8]| match str::from_utf8(bytes) {
+            Ok(text) if is_utf8 => printable::line(text),
+            _ => bytes.iter().map(|&byte| printable::character(byte.into())).collect(),
+        };
+
+        let at = boundary(offset);
+        let (from, to) = match line.len() {
+            len if len <= 2 * WINDOW => (0, len),
+            _ => (boundary(at.saturating_sub(WINDOW)), boundary(at + WINDOW)),
+        };
+        let before = format!("{}{}", if from > 0 { "..." } else { "" }, show(&line[from..at]));
+        let after = if at == to { " ".into() } else { show(&line[at..to]) };
+        Self {
+            line: number,
+            column: (0..at).filter(starts_character).count() + 1,
+            caret: before.len()..before.len() + after.chars().next().map_or(0, char::len_utf8),
+            text: format!("{before}{after}{}", if to < line.len() { "..." } else { "" }),
+        }
+    }
+}
+
+impl Diagnostic {
+    pub(crate) fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { severity, message: printable::line(&message.into()), help: None, excerpt: None }
+    }
+
+    pub(crate) fn error(message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, message)
+    }
+
+    pub(crate) fn warning(message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, message)
+    }
+
+    pub(crate) fn at(self, excerpt: Excerpt) -> Self {
+        Self { excerpt: Some(excerpt), ..self }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// The message with the file's name, the row, a caret and what to do, in ANSI colours or without.
+    pub fn render(&self, file_name: &str, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let origin = Origin::path(printable::line(file_name));
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        group = match &self.excerpt {
+            None => group.element(origin),
+            Some(Excerpt { line, column, text, caret }) => {
+                group.element(origin.line(*line).char_column(*column)).element(
+                    Snippet::source(text).line_start(*line).annotation(AnnotationKind::Primary.span(caret.clone())),
+                )
+            }
+        };
+        group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(Excerpt { line, column, .. }) = &self.excerpt {
+            write!(f, "{line}:{column}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}

@@ -1,0 +1,159 @@
+//! Each dialect as one row of rules, and the options that override them.
+
+use crate::error::Error;
+use std::num::NonZeroU32;
+
+/// A language that befc compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// Befunge-93 as real programs need it: 64-bit cells, on a torus that grows to fit
+    Befunge93,
+    /// The reference interpreter, bef 2.25: byte cells, 80x25
+    Bef,
+    /// CodeSignal's "befunge93" task: at most 100,000 steps and 100 bytes of output
+    Codesignal,
+    /// The grid calculator of PEG Judge's "Befungulator"
+    Befungulator,
+}
+
+/// What a cell keeps of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Cells {
+    /// All of it
+    I64,
+    /// The low byte, signed
+    I8,
+    /// The low byte, unsigned
+    U8,
+}
+
+impl Cells {
+    /// A cell keeps `((value + bias) & mask) - bias`.
+    pub(crate) fn bias_and_mask(self) -> (i64, i64) {
+        match self {
+            Self::I64 => (0, -1),
+            Self::I8 => (128, 255),
+            Self::U8 => (0, 255),
+        }
+    }
+
+    pub(crate) fn narrow(self, value: i64) -> i64 {
+        match self {
+            Self::I64 => value,
+            Self::I8 => (value as i8).into(),
+            Self::U8 => (value as u8).into(),
+        }
+    }
+}
+
+/// A bound on steps or on output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// No bound.
+    None,
+    /// This many steps, or bytes.
+    At(u64),
+}
+
+/// The size of the torus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GridSize {
+    /// The source's own size.
+    Source,
+    /// This width and height: the source is padded or cropped.
+    Fixed(NonZeroU32, NonZeroU32),
+}
+
+/// The language options. Whatever is `None` comes from the dialect, and that from the file's form.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// `--dialect`
+    pub dialect: Option<Dialect>,
+    /// `--max-steps`
+    pub max_steps: Option<Limit>,
+    /// `--max-output`
+    pub max_output: Option<Limit>,
+    /// `--grid`
+    pub grid: Option<GridSize>,
+    /// `--cells`
+    pub cells: Option<Cells>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Torus {
+    /// 80x25, each side grown to fit the source.
+    Grown,
+    /// 80x25, the rest cropped.
+    Classic,
+    Given(GridSize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ZeroDivisor {
+    PushesZero,
+    /// `/` asks the user; `%` pushes zero.
+    Asks,
+    Fails,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub dialect: Dialect,
+    pub torus: Torus,
+    pub cells: Cells,
+    /// Whether `g p ? & ~` are instructions.
+    pub full_instruction_set: bool,
+    pub zero_divisor: ZeroDivisor,
+    /// What `~` keeps of a byte.
+    pub input: Cells,
+    pub max_steps: Option<u64>,
+    pub max_output: Option<u64>,
+}
+
+impl Rules {
+    #[rustfmt::skip]
+    fn of(dialect: Dialect) -> Self {
+        use {Cells::*, ZeroDivisor::*};
+        let source = Torus::Given(GridSize::Source);
+        let (torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output) = match dialect {
+            Dialect::Befunge93 =>    (Torus::Grown,   I64, true,  PushesZero, I64, None,          None),
+            Dialect::Bef =>          (Torus::Classic, I8,  true,  Asks,       I8,  None,          None),
+            Dialect::Codesignal =>   (source,         I64, false, Fails,      I64, Some(100_000), Some(100)),
+            Dialect::Befungulator => (source,         I64, false, Fails,      I64, None,          None),
+        };
+        Self { dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output }
+    }
+
+    pub fn new(dialect: Dialect, options: &Options) -> Result<Self, Error> {
+        let given = [
+            ("--max-steps", options.max_steps.is_some()),
+            ("--max-output", options.max_output.is_some()),
+            ("--grid", options.grid.is_some()),
+            ("--cells", options.cells.is_some()),
+        ];
+        if let (Dialect::Befungulator, Some(&(option, _))) = (dialect, given.iter().find(|(_, given)| *given)) {
+            return Err(Error::UnsupportedOption(option));
+        }
+        let limit = |given: Option<Limit>, default: Option<u64>| match given {
+            None => default,
+            Some(Limit::None) => None,
+            Some(Limit::At(n)) => Some(n),
+        };
+        let rules = Self::of(dialect);
+        Ok(Self {
+            torus: options.grid.map_or(rules.torus, Torus::Given),
+            cells: options.cells.unwrap_or(rules.cells),
+            max_steps: limit(options.max_steps, rules.max_steps),
+            max_output: limit(options.max_output, rules.max_output),
+            ..rules
+        })
+    }
+
+    pub fn is_befungulator(&self) -> bool {
+        self.dialect == Dialect::Befungulator
+    }
+}

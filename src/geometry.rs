@@ -1,0 +1,102 @@
+//! Places and directions on the torus.
+
+use std::fmt;
+
+/// A cell's column and row, counted from 0 as `g` and `p` count them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Pos {
+    pub y: u32,
+    pub x: u32,
+}
+
+impl fmt::Display for Pos {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+/// In the order that the runtime and the random generator number them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Direction {
+    #[default]
+    Right,
+    Down,
+    Left,
+    Up,
+}
+
+impl Direction {
+    pub const ALL: [Self; 4] = [Self::Right, Self::Down, Self::Left, Self::Up];
+
+    pub fn name(self) -> &'static str {
+        ["right", "down", "left", "up"][self as usize]
+    }
+
+    pub fn is_horizontal(self) -> bool {
+        matches!(self, Self::Right | Self::Left)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Size {
+    pub const CLASSIC: Self = Self { width: 80, height: 25 };
+
+    pub fn cells(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    pub fn index(self, pos: Pos) -> usize {
+        pos.y as usize * self.width as usize + pos.x as usize
+    }
+
+    pub fn pos(self, index: usize) -> Pos {
+        Pos { x: (index % self.width as usize) as u32, y: (index / self.width as usize) as u32 }
+    }
+
+    /// The cell at coordinates from the stack, unless they lie outside.
+    pub fn locate(self, x: i64, y: i64) -> Option<Pos> {
+        let within = |n: i64, len: u32| u32::try_from(n).ok().filter(|&n| n < len);
+        Some(Pos { x: within(x, self.width)?, y: within(y, self.height)? })
+    }
+
+    /// The next cell, unless an edge is in the way.
+    pub fn neighbour(self, Pos { x, y }: Pos, direction: Direction) -> Option<Pos> {
+        let (dx, dy) = [(1, 0), (0, 1), (-1, 0), (0, -1)][direction as usize];
+        self.locate(i64::from(x) + dx, i64::from(y) + dy)
+    }
+
+    /// The next cell on the torus.
+    pub fn wrapping_neighbour(self, pos: Pos, direction: Direction) -> Pos {
+        self.neighbour(pos, direction).unwrap_or(match direction {
+            Direction::Right => Pos { x: 0, ..pos },
+            Direction::Down => Pos { y: 0, ..pos },
+            Direction::Left => Pos { x: self.width - 1, ..pos },
+            Direction::Up => Pos { y: self.height - 1, ..pos },
+        })
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+/// The cell about to be executed, the direction of travel, and whether a string is open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct State {
+    pub pos: Pos,
+    pub direction: Direction,
+    pub quoted: bool,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}{}", self.pos, self.direction.name(), if self.quoted { " in a string" } else { "" })
+    }
+}

@@ -1,0 +1,138 @@
+//! One step of Befunge.
+
+use super::{Console, MAX_STACK, Machine, Stop};
+use crate::dialect::ZeroDivisor;
+use crate::geometry::Direction;
+use crate::random;
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn step_befunge(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+        let value = self.field.get(self.state.pos);
+        if value == i64::from(b'"') {
+            self.state.quoted = !self.state.quoted;
+        } else if self.state.quoted {
+            self.push(value)?;
+        } else if let Ok(instruction) = u8::try_from(value) {
+            self.execute(instruction, console)?;
+        }
+        self.advance();
+        Ok(())
+    }
+
+    #[inline]
+    fn execute(&mut self, instruction: u8, console: &mut impl Console) -> Result<(), Stop> {
+        match instruction {
+            b'g' | b'p' | b'?' | b'&' | b'~' if !self.rules().full_instruction_set => {}
+            b'0'..=b'9' => self.push((instruction - b'0').into())?,
+            b'+' | b'-' | b'*' | b'/' | b'%' | b'`' => {
+                let (a, b) = (self.pop(), self.pop());
+                let result = match instruction {
+                    b'+' => b.wrapping_add(a),
+                    b'-' => b.wrapping_sub(a),
+                    b'*' => b.wrapping_mul(a),
+                    b'`' => (b > a).into(),
+                    _ if a == 0 => self.divide_by_zero(instruction, b, console)?,
+                    b'/' => b.wrapping_div(a),
+                    _ => b.wrapping_rem(a),
+                };
+                self.push(result)?;
+            }
+            b'!' => {
+                let a = self.pop();
+                self.push((a == 0).into())?;
+            }
+            b':' => {
+                let a = self.pop();
+                self.push(a)?;
+                self.push(a)?;
+            }
+            b'\\' => {
+                let (a, b) = (self.pop(), self.pop());
+                self.push(a)?;
+                self.push(b)?;
+            }
+            b'$' => _ = self.pop(),
+            b'>' => self.state.direction = Direction::Right,
+            b'<' => self.state.direction = Direction::Left,
+            b'^' => self.state.direction = Direction::Up,
+            b'v' => self.state.direction = Direction::Down,
+            b'_' => self.state.direction = if self.pop() == 0 { Direction::Right } else { Direction::Left },
+            b'|' => self.state.direction = if self.pop() == 0 { Direction::Down } else { Direction::Up },
+            b'?' => self.state.direction = Direction::ALL[random::direction(&mut self.random) as usize],
+            b'#' => self.advance(),
+            b'@' => return Err(Stop::End),
+            b'.' => {
+                let text = format!("{} ", self.pop());
+                self.print(text.as_bytes(), console)?;
+            }
+            b',' => {
+                let byte = self.pop() as u8;
+                self.print(&[byte], console)?;
+            }
+            b'&' => self.push(read_number(console)?.unwrap_or(-1))?,
+            b'~' => self.push(console.read_character()?.map_or(-1, |byte| self.rules().input.narrow(byte.into())))?,
+            b'g' => {
+                let (y, x) = (self.pop(), self.pop());
+                self.push(self.field.size().locate(x, y).map_or(0, |pos| self.field.get(pos)))?;
+            }
+            b'p' => {
+                let (y, x, value) = (self.pop(), self.pop(), self.pop());
+                self.written = self.field.size().locate(x, y);
+                if let Some(pos) = self.written {
+                    self.field.set(pos, value);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn divide_by_zero(&mut self, instruction: u8, dividend: i64, console: &mut impl Console) -> Result<i64, Stop> {
+        match self.rules().zero_divisor {
+            ZeroDivisor::Fails => Err(Stop::DivisionByZero(self.state.pos)),
+            ZeroDivisor::Asks if instruction == b'/' => {
+                self.print(format!("What do you want {dividend}/0 to be? ").as_bytes(), console)?;
+                Ok(read_number(console)?.unwrap_or(dividend))
+            }
+            ZeroDivisor::Asks | ZeroDivisor::PushesZero => Ok(0),
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self) {
+        self.state.pos = self.field.size().wrapping_neighbour(self.state.pos, self.state.direction);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> i64 {
+        self.stack.pop().unwrap_or(0)
+    }
+
+    #[inline]
+    fn push(&mut self, value: i64) -> Result<(), Stop> {
+        if self.stack.len() >= MAX_STACK || self.stack.try_reserve(1).is_err() {
+            return Err(Stop::StackOverflow);
+        }
+        self.stack.push(value);
+        Ok(())
+    }
+}
+
+/// C's `scanf("%ld")`.
+fn read_number(console: &mut impl Console) -> Result<Option<i64>, Stop> {
+    while console.peek()?.is_some_and(|byte| b" \t\n\x0b\x0c\r".contains(&byte)) {
+        console.consume();
+    }
+    let sign = console.peek()?.filter(|byte| b"+-".contains(byte));
+    if sign.is_some() {
+        console.consume();
+    }
+    let mut magnitude: Option<i128> = None;
+    while let Some(digit) = console.peek()?.filter(u8::is_ascii_digit) {
+        console.consume();
+        magnitude = Some((magnitude.unwrap_or(0) * 10 + i128::from(digit - b'0')).min(1 << 64));
+    }
+    let signed = magnitude.map(|n| if sign == Some(b'-') { -n } else { n });
+    Ok(signed.map(|n| n.clamp(i64::MIN.into(), i64::MAX.into()) as i64))
+}

@@ -1,0 +1,71 @@
+//! A program's input and output.
+
+use super::Stop;
+use std::io::{self, BufRead, Write};
+
+pub trait Console {
+    /// The next byte of input, left unread.
+    fn peek(&mut self) -> Result<Option<u8>, Stop>;
+
+    /// Reads past the byte that `peek` gave.
+    fn consume(&mut self);
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Stop>;
+
+    /// What `~` does. It is apart so that a console can tell it from `&`.
+    fn read_character(&mut self) -> Result<Option<u8>, Stop> {
+        let byte = self.peek()?;
+        if byte.is_some() {
+            self.consume();
+        }
+        Ok(byte)
+    }
+}
+
+/// A console over any reader and writer.
+pub struct Streams<R, W> {
+    input: R,
+    output: W,
+    /// Bytes that can be read without blocking, or `None` once the input has ended.
+    buffered: Option<usize>,
+}
+
+impl<R: BufRead, W: Write> Streams<R, W> {
+    pub fn new(input: R, output: W) -> Self {
+        Self { input, output, buffered: Some(0) }
+    }
+
+    pub fn flush(&mut self) -> Result<(), Stop> {
+        self.output.flush().map_err(Stop::Output)
+    }
+
+    /// The input that has arrived and is unread, after waiting for some. Empty at its end.
+    pub fn available(&mut self) -> Result<&[u8], Stop> {
+        if self.buffered == Some(0) {
+            self.flush()?;
+        }
+        while self.buffered == Some(0) {
+            match self.input.fill_buf() {
+                Ok(bytes) => self.buffered = Some(bytes.len()).filter(|&len| len > 0),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Stop::Input(error)),
+            }
+        }
+        if self.buffered.is_some() { self.input.fill_buf().map_err(Stop::Input) } else { Ok(&[]) }
+    }
+}
+
+impl<R: BufRead, W: Write> Console for Streams<R, W> {
+    fn peek(&mut self) -> Result<Option<u8>, Stop> {
+        Ok(self.available()?.first().copied())
+    }
+
+    fn consume(&mut self) {
+        self.input.consume(1);
+        self.buffered = self.buffered.map(|len| len - 1);
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        self.output.write_all(bytes).map_err(Stop::Output)
+    }
+}

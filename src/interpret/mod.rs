@@ -1,0 +1,146 @@
+//! The reference interpreter: plain, slow, and the oracle for everything else.
+//!
+//! It shares the grid, the dialect table and the random generator with the compiler and the runtime,
+//! and no instruction semantics: an oracle that shared them could not catch their bugs.
+
+mod befunge;
+mod befungulator;
+mod console;
+mod playfield;
+
+pub use befungulator::Calculator;
+pub use console::{Console, Streams};
+pub use playfield::Playfield;
+
+use crate::dialect::Rules;
+use crate::error::Error;
+use crate::geometry::{Pos, State};
+use crate::source::Source;
+use std::io;
+
+const MAX_STACK: usize = 1 << 27;
+
+/// Why a run ended.
+#[derive(Debug)]
+pub enum Stop {
+    End,
+    StepLimit(u64),
+    OutputLimit(u64),
+    DivisionByZero(Pos),
+    StackOverflow,
+    /// Befungulator reached `X` after an expression that first went wrong at this cell.
+    Malformed(Pos),
+    Input(io::Error),
+    Output(io::Error),
+    /// The console gave up waiting for input.
+    Interrupted,
+}
+
+/// How an interpreted program ended, short of an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// It ended by itself, or its output was closed.
+    Finished,
+    /// It reached this limit on its steps.
+    StepLimit(u64),
+    /// It reached this limit on its output.
+    OutputLimit(u64),
+}
+
+impl Stop {
+    pub fn into_ending(self) -> Result<Ending, Error> {
+        match self {
+            Self::End => Ok(Ending::Finished),
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Ending::Finished),
+            Self::StepLimit(limit) => Ok(Ending::StepLimit(limit)),
+            Self::OutputLimit(limit) => Ok(Ending::OutputLimit(limit)),
+            Self::DivisionByZero(pos) => Err(Error::Run(format!("division by zero at cell {pos}"))),
+            Self::StackOverflow => Err(Error::Run("stack overflow: out of memory for the stack".into())),
+            Self::Malformed(pos) => Err(Error::Run(format!("malformed expression at cell {pos}"))),
+            Self::Input(error) => Err(Error::io("read the input")(error)),
+            Self::Output(error) => Err(Error::io("write the output")(error)),
+            Self::Interrupted => Err(Error::Interrupted),
+        }
+    }
+}
+
+/// The whole state of a run, apart from its console.
+#[derive(Clone, PartialEq)]
+pub struct Machine<'a> {
+    pub field: Playfield<'a>,
+    pub stack: Vec<i64>,
+    pub state: State,
+    pub steps: u64,
+    pub printed: u64,
+    /// The cell that the last step wrote.
+    pub written: Option<Pos>,
+    pub calculator: Calculator,
+    random: u64,
+}
+
+impl<'a> Machine<'a> {
+    /// `random` is the generator's first state.
+    pub fn new(source: &'a Source, random: u64) -> Self {
+        Self {
+            field: Playfield::new(source),
+            stack: Vec::new(),
+            state: State::default(),
+            steps: 0,
+            printed: 0,
+            written: None,
+            calculator: Calculator::default(),
+            random,
+        }
+    }
+
+    pub fn rules(&self) -> &'a Rules {
+        &self.field.source.rules
+    }
+
+    /// The limit that keeps the next step from being taken, if one does.
+    pub fn reached_limit(&self) -> Option<Stop> {
+        match (self.rules().max_output, self.rules().max_steps) {
+            (Some(limit), _) if self.printed >= limit => Some(Stop::OutputLimit(limit)),
+            (_, Some(limit)) if self.steps >= limit => Some(Stop::StepLimit(limit)),
+            _ => None,
+        }
+    }
+
+    /// Executes one cell. After an `Err` the machine must not be stepped again.
+    #[inline]
+    pub fn step(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+        if let Some(stop) = self.reached_limit() {
+            return Err(stop);
+        }
+        self.steps += 1;
+        self.written = None;
+        if self.rules().is_befungulator() { self.step_befungulator(console) } else { self.step_befunge(console) }
+    }
+
+    pub fn run(&mut self, console: &mut impl Console) -> Stop {
+        loop {
+            if let Err(stop) = self.step(console) {
+                return stop;
+            }
+        }
+    }
+
+    fn print(&mut self, bytes: &[u8], console: &mut impl Console) -> Result<(), Stop> {
+        let limit = self.rules().max_output.unwrap_or(u64::MAX);
+        let allowed = (limit - self.printed).min(bytes.len() as u64);
+        console.write(&bytes[..allowed as usize])?;
+        self.printed += allowed;
+        if self.printed == limit { Err(Stop::OutputLimit(limit)) } else { Ok(()) }
+    }
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Finished => f.write_str("the program has ended"),
+            Self::StepLimit(limit) => write!(f, "stopped: the step limit of {limit} was reached"),
+            Self::OutputLimit(limit) => write!(f, "stopped: the output limit of {limit} was reached"),
+        }
+    }
+}

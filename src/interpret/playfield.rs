@@ -1,0 +1,55 @@
+//! The cells of a running program.
+//!
+//! Pages are copied from the source when first written and shared between clones, so starting a run
+//! on a huge grid is cheap, and so are the debugger's snapshots.
+
+use crate::geometry::{Pos, Size};
+use crate::source::Source;
+use std::rc::Rc;
+
+const PAGE: usize = 1024;
+
+#[derive(Clone)]
+pub struct Playfield<'a> {
+    pub source: &'a Source,
+    pages: Vec<Option<Rc<[i64; PAGE]>>>,
+}
+
+impl<'a> Playfield<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        Self { source, pages: vec![None; source.grid.size.cells().div_ceil(PAGE)] }
+    }
+
+    pub fn size(&self) -> Size {
+        self.source.grid.size
+    }
+
+    #[inline]
+    pub fn get(&self, pos: Pos) -> i64 {
+        let index = self.size().index(pos);
+        match &self.pages[index / PAGE] {
+            Some(page) => page[index % PAGE],
+            None => self.source.initial(pos),
+        }
+    }
+
+    pub fn set(&mut self, pos: Pos, value: i64) {
+        let (index, source) = (self.size().index(pos), self.source);
+        let page = self.pages[index / PAGE].get_or_insert_with(|| {
+            let bytes = &source.grid.bytes[index - index % PAGE..];
+            Rc::new(std::array::from_fn(|i| bytes.get(i).map_or(0, |&byte| source.rules.cells.narrow(byte.into()))))
+        });
+        Rc::make_mut(page)[index % PAGE] = source.rules.cells.narrow(value);
+    }
+
+    /// The most memory that a clone can come to hold alone.
+    pub fn bytes_used(&self) -> usize {
+        8 * (self.pages.len() + PAGE * self.pages.iter().flatten().count())
+    }
+}
+
+impl PartialEq for Playfield<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.pages == other.pages
+    }
+}

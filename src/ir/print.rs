@@ -1,0 +1,134 @@
+//! The graph as text, for people.
+
+use super::{Block, BlockId, End, Graph, Hazard, Op, Operator, Range, Rect, StackEffect, Value};
+use std::fmt::{self, Display, Formatter};
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Temp(index) => write!(f, "t{index}"),
+            Self::Const(n) => write!(f, "{n}"),
+        }
+    }
+}
+
+impl Display for Range {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match (self.low, self.high) {
+            (low, high) if low == high => write!(f, "= {low}"),
+            (i64::MIN, high) => write!(f, "<= {high}"),
+            (low, i64::MAX) => write!(f, ">= {low}"),
+            (low, high) => write!(f, "in {low}..={high}"),
+        }
+    }
+}
+
+impl Display for Rect {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        if self.is_empty() { f.write_str("nothing") } else { write!(f, "{} to {}", self.min, self.max) }
+    }
+}
+
+impl Display for StackEffect {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let pushed: Vec<String> = self.pushed.iter().map(Value::to_string).collect();
+        write!(f, "pop {}, push [{}]", self.popped, pushed.join(", "))
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match *self {
+            Self::Input(depth) => write!(f, "stack[{depth}]"),
+            Self::Binary(operator, a, b) => {
+                let symbol = match operator {
+                    Operator::Add => "+",
+                    Operator::Sub => "-",
+                    Operator::Mul => "*",
+                    Operator::Div => "/",
+                    Operator::Rem => "%",
+                    Operator::Greater => ">",
+                    Operator::Below => "below",
+                    Operator::Equal => "==",
+                    Operator::And => "&",
+                };
+                write!(f, "{a} {symbol} {b}")
+            }
+            Self::Select(test, a, b) => write!(f, "if {test} then {a} else {b}"),
+            Self::IsInert(value) => write!(f, "is_inert {value}"),
+            Self::Load(pos) => write!(f, "load {pos}"),
+            Self::Get(x, y) => write!(f, "get ({x}, {y})"),
+            Self::Store(pos, value) => write!(f, "store {pos} <- {value}"),
+            Self::Put { x, y, value, reach } => write!(f, "put ({x}, {y}) <- {value} within {reach}"),
+            Self::ReadByte => f.write_str("read_byte"),
+            Self::ReadNumber => f.write_str("read_number"),
+            Self::Random => f.write_str("random"),
+            Self::PrintByte(value) => write!(f, "print_byte {value}"),
+            Self::PrintNumber(value, then) => write!(f, "print_number {value}, {then}"),
+            Self::Guard(value, Hazard::UnknownCode) => write!(f, "guard {value}"),
+            Self::Guard(value, Hazard::ZeroDivisor) => write!(f, "guard divisor {value}"),
+            Self::Assume(path) => write!(f, "assume path {path}"),
+            Self::Refund(steps) => write!(f, "refund {steps} steps"),
+        }
+    }
+}
+
+impl Display for End {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Jump(target) => write!(f, "jump b{target}"),
+            Self::Branch { value, targets: [zero, nonzero], .. } => {
+                write!(f, "if {value} then b{nonzero} else b{zero}")
+            }
+            Self::Switch { value, cases, default } => {
+                write!(f, "switch {value}: ")?;
+                cases.iter().try_for_each(|(case, target)| write!(f, "{case} -> b{target}, "))?;
+                write!(f, "else b{default}")
+            }
+            Self::Leave(state) => write!(f, "leave at {state}"),
+            Self::Halt => f.write_str("halt"),
+        }
+    }
+}
+
+impl Graph<'_> {
+    /// A block's heading, and a line for each thing that it does.
+    pub fn describe(&self, id: BlockId) -> (String, Vec<String>) {
+        let block = &self.blocks[id];
+        let mut heading = format!("b{id}: {}, {} steps", block.start, block.steps);
+        heading.extend(block.premise.map(|value| format!(", holding {value}")));
+        heading.extend(block.zone.map(|zone| format!(", zone {zone}")));
+        heading.extend(self.is_entry(id).then_some(", entry"));
+
+        let mut lines = Vec::from_iter(self.is_entry(id).then(|| self.describe_facts(block)).flatten());
+        for (index, inst) in block.insts.iter().enumerate() {
+            let mut text = if inst.op.has_result() { format!("t{index} = {}", inst.op) } else { inst.op.to_string() };
+            text.extend(inst.exit.as_ref().map(|exit| format!(", or leave with {}", exit.stack)));
+            lines.push(format!("{text:<31} ; {}", inst.pos));
+        }
+        if block.stack.popped > 0 || !block.stack.pushed.is_empty() {
+            lines.push(block.stack.to_string());
+        }
+        lines.push(format!("{:<31} ; {}", block.end.to_string(), block.end_pos));
+        (heading, lines)
+    }
+
+    fn describe_facts(&self, block: &Block) -> Option<String> {
+        let stack = block.facts.stack.iter().enumerate().map(|(depth, range)| (format!("stack[{depth}]"), range));
+        let cells = self.variables.iter().map(ToString::to_string).zip(&block.facts.cells);
+        let known = stack.chain(cells).filter(|(_, range)| **range != Range::ANY);
+        let facts: Vec<String> = known.map(|(name, range)| format!("{name} {range}")).collect();
+        (!facts.is_empty()).then(|| format!("given {}", facts.join(", ")))
+    }
+}
+
+impl Display for Graph<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        for id in 0..self.blocks.len() {
+            let (heading, lines) = self.describe(id);
+            writeln!(f, "{heading}")?;
+            lines.iter().try_for_each(|line| writeln!(f, "    {line}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! The builder's algebra: constant folding and the identities that Befunge's idioms call for.
+
+use super::Operator::{self, *};
+use super::Value::{self, Const};
+use super::{Builder, End, Op, op_of, split_offset};
+
+const INSTRUCTIONS: &[u8] = b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@";
+
+/// Whether a cell with this value does nothing, in any dialect.
+pub fn is_inert(value: i64) -> bool {
+    !u8::try_from(value).is_ok_and(|byte| INSTRUCTIONS.contains(&byte))
+}
+
+impl Op {
+    /// A bit for each instruction's value, for lowering [`Op::IsInert`].
+    pub fn instruction_bits() -> u128 {
+        INSTRUCTIONS.iter().fold(0, |bits, &byte| bits | 1 << byte)
+    }
+}
+
+impl Builder {
+    pub fn binary(&mut self, operator: Operator, left: Value, right: Value) -> Value {
+        self.emit(Op::Binary(operator, left, right))
+    }
+
+    /// What a cell of this width keeps of `value`.
+    pub fn narrow(&mut self, value: Value, cells: crate::dialect::Cells) -> Value {
+        let (bias, mask) = cells.bias_and_mask();
+        let biased = self.binary(Add, value, Const(bias));
+        let kept = self.binary(And, biased, Const(mask));
+        self.binary(Sub, kept, Const(bias))
+    }
+
+    fn op(&self, value: Value) -> Option<Op> {
+        op_of(&self.block.insts, value)
+    }
+
+    /// A value that equals `op`, or else the operation to emit.
+    pub(super) fn simplify(&mut self, op: Op) -> Result<Value, Op> {
+        match op {
+            Op::Binary(operator, a, b) => self.simplify_binary(operator, a, b),
+            Op::Select(test, a, b) => {
+                let (test, negated) = self.truth(test);
+                let (a, b) = if negated { (b, a) } else { (a, b) };
+                match test {
+                    Const(0) => Ok(b),
+                    Const(_) => Ok(a),
+                    _ if a == b => Ok(a),
+                    _ => Err(Op::Select(test, a, b)),
+                }
+            }
+            Op::IsInert(Const(value)) => Ok(Const(is_inert(value).into())),
+            _ => Err(op),
+        }
+    }
+
+    fn simplify_binary(&mut self, operator: Operator, a: Value, b: Value) -> Result<Value, Op> {
+        // Constants sort last, so they end up on the right.
+        let (a, b) = if matches!(operator, Add | Mul | Equal | And) { (a.min(b), a.max(b)) } else { (a, b) };
+        Ok(match (operator, a, b) {
+            (_, Const(a), Const(b)) => Const(operator.apply(a, b)),
+            (Add, _, Const(0)) | (Mul | Div, _, Const(1)) | (And, _, Const(-1)) => a,
+            (Mul | Div | Rem | And, _, Const(0)) | (Rem, _, Const(1 | -1)) | (Div | Rem, Const(0), _) => Const(0),
+            (Sub | Greater, ..) if a == b => Const(0),
+            (Equal, ..) if a == b => Const(1),
+            (Mul | Div, _, Const(-1)) => self.binary(Sub, Const(0), a),
+            (Sub, _, Const(n)) => self.binary(Add, a, Const(n.wrapping_neg())),
+            (Add | Mul, _, Const(n)) => match self.op(a) {
+                Some(Op::Binary(inner, term, Const(m))) if inner == operator => {
+                    self.binary(operator, term, Const(operator.apply(m, n)))
+                }
+                _ => return Err(Op::Binary(operator, a, b)),
+            },
+            (Equal, _, Const(n)) => match (self.truth(a), split_offset(&self.block.insts, a), self.op(a)) {
+                ((simpler, false), ..) if n == 0 && simpler != a => self.binary(Equal, simpler, b),
+                (_, (term, offset), _) if offset != 0 => self.binary(Equal, term, Const(n.wrapping_sub(offset))),
+                (.., Some(Op::Binary(Sub, left, right))) if n == 0 => self.binary(Equal, left, right),
+                _ => return Err(Op::Binary(operator, a, b)),
+            },
+            _ => return Err(Op::Binary(operator, a, b)),
+        })
+    }
+
+    /// A cheaper value that is zero exactly when `value` is, or, if the flag is set, exactly when it is not.
+    fn truth(&mut self, value: Value) -> (Value, bool) {
+        match self.op(value) {
+            Some(Op::Binary(Equal, inner, Const(0))) => {
+                let (inner, negated) = self.truth(inner);
+                (inner, !negated)
+            }
+            Some(Op::Binary(Rem, dividend, Const(n))) if n > 0 && n.count_ones() == 1 => {
+                (self.binary(And, dividend, Const(n - 1)), false)
+            }
+            _ => (value, false),
+        }
+    }
+
+    pub(super) fn simplify_end(&mut self, end: End) -> End {
+        match end {
+            End::Branch { value, mut targets, mut odds } => {
+                let (value, negated) = self.truth(value);
+                if negated {
+                    targets.reverse();
+                    odds.taken.reverse();
+                }
+                match value {
+                    Const(n) => End::Jump(targets[usize::from(n != 0)]),
+                    _ if targets[0] == targets[1] => End::Jump(targets[0]),
+                    _ => End::Branch { value, targets, odds },
+                }
+            }
+            End::Switch { value, ref cases, default } if cases.is_empty() || value.constant().is_some() => {
+                End::Jump(cases.iter().find(|&&(case, _)| Const(case) == value).map_or(default, |&(_, target)| target))
+            }
+            _ => end,
+        }
+    }
+}

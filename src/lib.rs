@@ -1,0 +1,135 @@
+//! An ahead-of-time compiler for Befunge-93, self-modifying programs included.
+//!
+//! ```
+//! use befc::{Build, Ending, Options, Program};
+//!
+//! let program = Program::read(b"&:*.@", &Options::default())?;
+//!
+//! let mut output = Vec::new();
+//! assert_eq!(program.interpret(&b"12"[..], &mut output, 0)?, Ending::Finished);
+//! assert_eq!(output, b"144 ");
+//!
+//! let executable = program.executable(&Build::default())?;
+//! assert!(executable.starts_with(b"\x7fELF"));
+//! # Ok::<(), befc::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[path = "../runtime/abi.rs"]
+mod abi;
+mod cli;
+mod diagnostic;
+mod dialect;
+mod error;
+mod geometry;
+mod interpret;
+mod ir;
+mod link;
+mod lint;
+mod lower;
+mod passes;
+mod printable;
+#[path = "../runtime/random.rs"]
+mod random;
+mod source;
+mod target;
+mod tools;
+mod trace;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use diagnostic::Diagnostic;
+pub use dialect::{Cells, Dialect, GridSize, Limit, Options};
+pub use error::Error;
+pub use interpret::Ending;
+pub use target::Target;
+
+use std::ffi::OsString;
+use std::io::{BufRead, Write};
+
+/// A program that has been read and found well formed.
+pub struct Program {
+    source: source::Source,
+}
+
+/// How to compile and link.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Build {
+    /// Whether befc's own passes run. They do by default.
+    pub optimise: bool,
+    /// The system to compile for.
+    pub target: Target,
+    /// The C compiler that links. The default is `cc`, or for another target its `gcc`.
+    pub linker: Option<OsString>,
+    /// Whether libc is linked statically.
+    pub link_statically: bool,
+    /// Whether the executable keeps its warning about input with CRLF to itself.
+    pub quiet: bool,
+}
+
+impl Default for Build {
+    fn default() -> Self {
+        Self { optimise: true, target: Target::default(), linker: None, link_statically: false, quiet: false }
+    }
+}
+
+impl Program {
+    /// Reads the bytes of a source file, in any of the forms that befc knows.
+    pub fn read(file: &[u8], options: &Options) -> Result<Self, Error> {
+        let mut source = source::Source::read(file, options)?;
+        let warnings = lint::warnings(&source)?;
+        source.warnings.extend(warnings);
+        Ok(Self { source })
+    }
+
+    /// Where the file probably does not mean what its author sees.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.source.warnings
+    }
+
+    /// Runs the reference interpreter. With `seed` as `BEFC_SEED`, an executable makes the same choices at `?`.
+    pub fn interpret(&self, input: impl BufRead, output: impl Write, seed: u64) -> Result<Ending, Error> {
+        let mut console = interpret::Streams::new(input, output);
+        let stop = interpret::Machine::new(&self.source, random::seed(None, || seed)).run(&mut console);
+        console.flush().err().unwrap_or(stop).into_ending()
+    }
+
+    /// Compiles and links, and returns the executable's bytes.
+    pub fn executable(&self, build: &Build) -> Result<Vec<u8>, Error> {
+        let object = self.object(build)?;
+        link::Workshop::new(build.target, &|| false)?.link(&object, build.linker.as_deref(), build.link_statically)
+    }
+
+    /// Compiles to an object file, without the runtime.
+    pub fn object(&self, build: &Build) -> Result<Vec<u8>, Error> {
+        self.assemble(build)?.file.write().map_err(Error::internal)
+    }
+
+    /// befc's own IR, as text for people. It may change in any release.
+    pub fn ir(&self, build: &Build) -> Result<String, Error> {
+        Ok(self.graph(build)?.to_string())
+    }
+
+    /// Cranelift's IR, as text for people. It may change in any release.
+    pub fn clif(&self, build: &Build) -> Result<String, Error> {
+        Ok(lower::lower(&self.graph(build)?, build.target, build.quiet)?.clif())
+    }
+
+    fn graph(&self, build: &Build) -> Result<ir::Graph<'_>, Error> {
+        let hints = if build.optimise { trace::Hints::gather(&self.source) } else { trace::Hints::default() };
+        let mut graph = trace::trace(&self.source, &hints)?.graph;
+        passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut graph, &hints)?;
+        Ok(graph)
+    }
+
+    fn assemble(&self, build: &Build) -> Result<lower::Object, Error> {
+        lower::lower(&self.graph(build)?, build.target, build.quiet)?.assemble()
+    }
+
+    fn notes(&self) -> Result<Vec<Diagnostic>, Error> {
+        Ok(lint::notes(&trace::trace(&self.source, &trace::Hints::gather(&self.source))?))
+    }
+}

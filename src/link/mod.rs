@@ -1,0 +1,133 @@
+//! Object and runtime to executable, by way of the system's C compiler.
+
+mod recipe;
+
+use crate::error::Error;
+use crate::printable;
+use crate::target::Target;
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const HOST_RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+const RUNTIME_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_sources.rs"));
+
+/// How often a running tool is checked on, so that a signal can stop it.
+const POLL: Duration = Duration::from_micros(500);
+
+/// A temporary folder in which tools are run. Files in it have fixed names, so no name that a user chose
+/// reaches a tool's command line.
+pub struct Workshop<'a> {
+    folder: tempfile::TempDir,
+    target: Target,
+    is_interrupted: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(target: Target, is_interrupted: &'a dyn Fn() -> bool) -> Result<Self, Error> {
+        let folder = temporary_folder()?;
+        Ok(Self { folder, target, is_interrupted })
+    }
+
+    /// Returns the executable's bytes.
+    pub fn link(&self, object: &[u8], linker: Option<&OsStr>, is_static: bool) -> Result<Vec<u8>, Error> {
+        let [program, runtime, executable] =
+            ["program.o", "befc-runtime.o", "program"].map(|name| self.folder.path().join(name));
+        write(&program, object)?;
+        write(&runtime, &self.runtime()?)?;
+
+        let cross = format!("{}-gcc", self.target.gnu_name());
+        let is_host = self.target.is_host();
+        let linker = linker.unwrap_or(OsStr::new(if is_host { "cc" } else { &cross }));
+        let mut command = Command::new(linker);
+        command.args([&program, &runtime]).arg("-o").arg(&executable).args(is_static.then_some("-static"));
+        let package = if is_host { "gcc".into() } else { format!("gcc-{}", self.target.gnu_name().replace('_', "-")) };
+        self.run(
+            command,
+            format!(
+                "install a C compiler for {} (on Debian, `apt install {package}`), or name one with `--linker`",
+                self.target
+            ),
+        )?;
+        fs::read(&executable).map_err(Error::io(format!("read what `{}` should have linked", linker.display())))
+    }
+
+    /// The runtime's object file for the target.
+    pub fn runtime(&self) -> Result<Cow<'static, [u8]>, Error> {
+        if self.target.is_host() {
+            return Ok(HOST_RUNTIME.into());
+        }
+        let sources = self.folder.path().join("runtime");
+        for (name, text) in RUNTIME_SOURCES {
+            write(&sources.join(name), text.as_bytes())?;
+        }
+        let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| OsString::from("rustc"));
+        let add_target = format!("`rustup target add {}`", self.target);
+        let command = recipe::command(&rustc, &self.target.to_string(), &sources, self.folder.path());
+        match self.run(
+            command,
+            format!("befc builds its runtime for other targets with it: install Rust, then run {add_target}"),
+        ) {
+            Err(Error::ToolFailed { tool, output, .. }) if output.contains("E0463") => Err(Error::MissingTool {
+                problem: format!(
+                    "`{tool}` lacks the standard library for {}, which befc's runtime is built with",
+                    self.target
+                ),
+                help: format!("run {add_target}"),
+            }),
+            result => result,
+        }?;
+        Ok(fs::read(self.folder.path().join(recipe::OBJECT)).map_err(Error::io("read the runtime"))?.into())
+    }
+
+    /// `help` says what to do if the tool is missing.
+    fn run(&self, mut command: Command, help: String) -> Result<(), Error> {
+        let tool = printable::line(&command.get_program().to_string_lossy());
+        let failed = || Error::io(format!("run `{tool}`"));
+        let log = self.folder.path().join("log");
+        let file = File::create(&log).map_err(failed())?;
+        command
+            .env("TMPDIR", self.folder.path())
+            .stdin(Stdio::null())
+            .stdout(file.try_clone().map_err(failed())?)
+            .stderr(file);
+        let mut child = command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Error::MissingTool { problem: format!("cannot find `{tool}`"), help },
+            _ => failed()(error),
+        })?;
+        let status = loop {
+            let status = child.try_wait().map_err(failed())?;
+            if (self.is_interrupted)() {
+                _ = child.kill().and_then(|()| child.wait());
+                return Err(Error::Interrupted);
+            }
+            match status {
+                Some(status) => break status,
+                None => std::thread::sleep(POLL),
+            }
+        };
+        if status.success() {
+            return Ok(());
+        }
+        let output = printable::lines(String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).trim_end());
+        Err(Error::ToolFailed { tool, status: status.to_string(), output })
+    }
+}
+
+/// Its path is absolute, so that no tool can take it for an option.
+pub fn temporary_folder() -> Result<tempfile::TempDir, Error> {
+    let parent =
+        Some(std::env::temp_dir()).filter(|parent| !parent.as_os_str().is_empty()).unwrap_or_else(|| "/tmp".into());
+    let create =
+        std::path::absolute(&parent).and_then(|parent| tempfile::Builder::new().prefix("befc-").tempdir_in(parent));
+    create.map_err(Error::io(format!("create a temporary folder in `{}`", parent.display())))
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    written.map_err(Error::io(format!("write `{}`", path.display())))
+}

@@ -1,0 +1,28 @@
+//! How the runtime is compiled. `build.rs` shares this file.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+/// The object that [`command`] leaves in its output folder.
+pub const OBJECT: &str = "runtime.o";
+
+pub fn command(rustc: &OsStr, target: &str, sources: &Path, out: &Path) -> Command {
+    // Keeps the build folder's name out of the object, so that builds repeat.
+    let mut remap = OsString::from("--remap-path-prefix=");
+    remap.push(sources);
+    remap.push("=runtime");
+
+    let mut command = Command::new(rustc);
+    command
+        .arg(sources.join("lib.rs"))
+        .args(["--edition=2024", "--crate-type=staticlib", "--target", target])
+        .args(["--crate-name", OBJECT.trim_end_matches(".o")])
+        // Asking for the object without the archive would skip LTO.
+        .args(["--emit=link,obj", "-Clto=fat", "-Ccodegen-units=1"])
+        .args(["-Copt-level=3", "-Cpanic=abort", "-Crelocation-model=pic"])
+        .arg(remap)
+        .arg("--out-dir")
+        .arg(out);
+    command
+}

@@ -1,0 +1,147 @@
+//! Warnings where a program probably does not mean what its author sees, and the notes of `befc check`.
+//!
+//! Only cells on a path count, and each kind of warning is given once, so comments draw none and a
+//! working program draws few.
+
+mod funge98;
+mod notes;
+
+pub use notes::notes;
+
+use crate::diagnostic::Diagnostic;
+use crate::dialect::Torus;
+use crate::geometry::{Direction, Pos, Size, State};
+use crate::source::Source;
+use crate::trace::{self, Instruction, Plan, Reachable};
+
+/// What a program executes as long as it does not rewrite itself.
+struct Survey<'a> {
+    source: &'a Source,
+    states: Vec<State>,
+    complete: bool,
+}
+
+impl Survey<'_> {
+    fn instruction(&self, state: State) -> Instruction {
+        Instruction::decode(self.source.initial(state.pos), state.quoted, &self.source.rules)
+    }
+
+    fn executes(&self, wanted: impl Fn(Instruction) -> bool) -> bool {
+        self.states.iter().any(|&state| wanted(self.instruction(state)))
+    }
+
+    fn warn(&self, pos: Pos, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
+        Diagnostic::warning(message).at(self.source.excerpt(pos)).help(help)
+    }
+}
+
+/// Fails for a Befungulator expression that is malformed.
+pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let mut last_code = vec![0; source.grid.size.height as usize];
+    let mut note_code = |pos: Pos| last_code[pos.y as usize] = pos.x.max(last_code[pos.y as usize]);
+    if source.rules.is_befungulator() {
+        trace::befungulator::trace(source, |state| {
+            if b"0123456789+-*/%<>^vX".contains(&source.grid.byte(state.pos)) {
+                note_code(state.pos);
+            }
+        })?;
+        return Ok(Vec::from_iter(shifted_columns(source, &last_code, |_| false)));
+    }
+
+    let reachable = Reachable::explore(&Plan::literal(source));
+    let survey = Survey { source, states: reachable.states.clone(), complete: reachable.complete };
+    let code =
+        survey.states.iter().filter(|&&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
+    code.for_each(|state| note_code(state.pos));
+    let in_string = |pos: Pos| {
+        [Direction::Right, Direction::Left]
+            .iter()
+            .any(|&direction| reachable.contains(State { pos, direction, quoted: true }))
+    };
+    let found = [
+        shifted_columns(source, &last_code, in_string),
+        wide_character_in_string(&survey),
+        does_nothing(&survey),
+        missing_instruction(&survey),
+        funge98::check(&survey),
+        grown_edge(&survey),
+    ];
+    Ok(found.into_iter().flatten().collect())
+}
+
+/// Whether a byte starts a character that is several cells.
+fn starts_wide_character(source: &Source, byte: u8) -> bool {
+    byte >= 0xc0 && source.is_utf8() && !source.rules.is_befungulator()
+}
+
+/// `last_code` has, for each row, the column of its last executed instruction.
+fn shifted_columns(source: &Source, last_code: &[u32], in_string: impl Fn(Pos) -> bool) -> Option<Diagnostic> {
+    let shifts = |pos: &Pos| match source.grid.byte(*pos) {
+        b'\t' => true,
+        // One in a string has a warning of its own.
+        byte => starts_wide_character(source, byte) && !in_string(*pos),
+    };
+    let pos = (0..).zip(last_code).flat_map(|(y, &end)| (0..end).map(move |x| Pos { x, y })).find(shifts)?;
+    let (message, help) = match source.grid.byte(pos) {
+        b'\t' => ("a tab is one cell, so the code to its right is not in the column where it appears", "use spaces"),
+        _ => (
+            "this character is several cells, so the code to its right is not in the column where it appears",
+            "use ASCII, or move it to the right of the code",
+        ),
+    };
+    Some(Diagnostic::warning(message).at(source.excerpt(pos)).help(help))
+}
+
+fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {
+    let source = survey.source;
+    let state = survey
+        .states
+        .iter()
+        .find(|state| state.quoted && starts_wide_character(source, source.grid.byte(state.pos)))?;
+    let bytes = source.grid.byte(state.pos).leading_ones();
+    let message = format!("this character in a string is {bytes} values, not one, and takes {bytes} columns");
+    Some(survey.warn(state.pos, message, "a cell is a byte; to print the character, print its bytes in order"))
+}
+
+fn does_nothing(survey: &Survey) -> Option<Diagnostic> {
+    use Instruction::{Binary, End, PrintByte, PrintNumber, Put};
+    let asks = survey.source.rules.zero_divisor == crate::dialect::ZeroDivisor::Asks;
+    let acts = |instruction| {
+        matches!(instruction, PrintByte | PrintNumber | End | Put)
+            || asks && instruction == Binary(crate::ir::Operator::Div)
+    };
+    let help = match survey.source.grid.row(0).iter().all(|&byte| byte == b' ') {
+        true => "execution starts here and stays in this blank row: remove it",
+        false => "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`",
+    };
+    (survey.complete && !survey.executes(acts))
+        .then(|| survey.warn(Pos::default(), "the program can neither print nor end", help))
+}
+
+fn missing_instruction(survey: &Survey) -> Option<Diagnostic> {
+    let source = survey.source;
+    let is_missing = |state: &&State| !state.quoted && b"gp?&~".contains(&source.grid.byte(state.pos));
+    let state = survey.states.iter().filter(|_| !source.rules.full_instruction_set).find(is_missing)?;
+    let message = format!("`{}` does nothing in the codesignal dialect", char::from(source.grid.byte(state.pos)));
+    Some(survey.warn(state.pos, message, "`--dialect befunge93` has `g p ? & ~`"))
+}
+
+fn grown_edge(survey: &Survey) -> Option<Diagnostic> {
+    let size = survey.source.grid.size;
+    let has_grown = |way: Direction| {
+        if way.is_horizontal() { size.width > Size::CLASSIC.width } else { size.height > Size::CLASSIC.height }
+    };
+    let what_wraps = |&state: &State| {
+        let instruction = survey.instruction(state);
+        let next = instruction.successors(state, size).next().filter(|&next| trace::wraps(state, next))?;
+        let what = if instruction == Instruction::Skip { "`#`" } else { next.quoted.then_some("string")? };
+        (survey.source.rules.torus == Torus::Grown && has_grown(state.direction)).then_some((state, what))
+    };
+    let (mut state, what) = survey.states.iter().find_map(what_wraps)?;
+    // The edge is usually padding, so point at the quote that opened the string.
+    while state.quoted && survey.source.grid.byte(state.pos) != b'"' {
+        state.pos = size.wrapping_neighbour(state.pos, Direction::ALL[(state.direction as usize + 2) % 4]);
+    }
+    let message = format!("this {what} wraps across an edge, and the torus has grown to {size} to fit the source");
+    Some(survey.warn(state.pos, message, "if the program was written for the classic torus, pass `--grid 80x25`"))
+}

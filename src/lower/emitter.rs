@@ -1,0 +1,331 @@
+//! The state of lowering, and the walk over blocks and their instructions.
+
+use super::frames::{Frame, Home};
+use super::image::Layout;
+use crate::abi::{self, Shared};
+use crate::error::Error;
+use crate::geometry::Pos;
+use crate::ir::{Block, BlockId, CellSet, Evaluation, Flow, Graph, Inst, Op, Range, Value};
+use crate::random;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, FuncRef, InstBuilder, MemFlagsData, SourceLoc};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_module::{Linkage, Module};
+use std::mem::offset_of;
+
+pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+pub struct Emitter<'a> {
+    pub b: FunctionBuilder<'a>,
+    pub graph: &'a Graph<'a>,
+    pub frames: &'a [Frame],
+    pub flow: &'a Flow,
+    pub layout: Layout,
+    pub watched: CellSet,
+    pub runtime: Runtime,
+    /// The address of [`Shared`].
+    pub base: clif::Value,
+    pub labels: Vec<clif::Block>,
+    /// Returns its parameter.
+    pub epilogue: clif::Block,
+    pub exits: Vec<abi::Exit>,
+
+    /// The block being lowered.
+    pub block: &'a Block,
+    pub evaluation: &'a Evaluation<'a>,
+    pub registers: Registers,
+    /// Whether new Cranelift blocks are cold: they do not inherit it.
+    pub cold: bool,
+}
+
+/// What is at hand in SSA values at the current point.
+#[derive(Clone, Default)]
+pub struct Registers {
+    /// The stack as it was at the block's start, top first.
+    pub held: Vec<clif::Value>,
+    pub homes: Vec<(Home, clif::Value)>,
+    /// The results of the block's instructions. Pure ones are computed when first needed.
+    pub temps: Vec<Option<clif::Value>>,
+    /// With a step limit: steps left, plus `owed`.
+    pub counter: Option<clif::Value>,
+    pub owed: i64,
+}
+
+pub struct Runtime {
+    pub flush: FuncRef,
+    pub print_number: FuncRef,
+    pub read_byte: FuncRef,
+    pub read_number: FuncRef,
+}
+
+/// A comparison that is not yet emitted, so that it can be negated and placed beside its branch.
+#[derive(Clone, Copy)]
+pub struct Test(pub IntCC, pub clif::Value, pub clif::Value);
+
+impl Test {
+    pub fn negated(self) -> Self {
+        Self(self.0.complement(), self.1, self.2)
+    }
+}
+
+/// Fills in `function`, and returns its exits.
+pub fn emit(
+    graph: &Graph,
+    (frames, flow): &(Vec<Frame>, Flow),
+    layout: Layout,
+    module: &mut impl Module,
+    function: &mut clif::Function,
+) -> Result<Vec<abi::Exit>, Error> {
+    let signature = |module: &dyn Module, params: usize, returns: usize| clif::Signature {
+        params: vec![AbiParam::new(I64); params],
+        returns: vec![AbiParam::new(I64); returns],
+        ..module.make_signature()
+    };
+    function.signature = signature(module, 2, 1);
+    let mut import = |name: &str, params: usize, returns: usize| {
+        let id = module.declare_function(name, Linkage::Import, &signature(module, params, returns));
+        let reference = module.declare_func_in_func(id.map_err(Error::internal)?, function);
+        // The runtime is linked in, so a direct call reaches it.
+        function.dfg.ext_funcs[reference].colocated = true;
+        Ok::<_, Error>(reference)
+    };
+    let runtime = Runtime {
+        flush: import(abi::FLUSH, 0, 0)?,
+        print_number: import(abi::PRINT_NUMBER, 2, 0)?,
+        read_byte: import(abi::READ_BYTE, 0, 1)?,
+        read_number: import(abi::READ_NUMBER, 0, 1)?,
+    };
+
+    let evaluations: Vec<Evaluation> =
+        graph.blocks.iter().map(|block| Evaluation::new(graph, block, &block.facts)).collect();
+    let mut context = FunctionBuilderContext::new();
+    let mut b = FunctionBuilder::new(function, &mut context);
+    let prologue = b.create_block();
+    let [base, entry] = [(); 2].map(|()| b.append_block_param(prologue, I64));
+    let counters = usize::from(graph.source.rules.max_steps.is_some());
+    let labels = frames.iter().map(|frame| new_block(&mut b, frame.held + frame.cached.len() + counters)).collect();
+    let epilogue = new_block(&mut b, 1);
+    b.set_cold_block(epilogue);
+    b.switch_to_block(prologue);
+
+    let mut emitter = Emitter {
+        b,
+        graph,
+        frames,
+        flow,
+        layout,
+        watched: graph.watched_cells(),
+        runtime,
+        base,
+        labels,
+        epilogue,
+        exits: Vec::new(),
+        block: &graph.blocks[0],
+        evaluation: &evaluations[0],
+        registers: Registers::default(),
+        cold: false,
+    };
+    emitter.dispatch(entry);
+    for (id, evaluation) in evaluations.iter().enumerate() {
+        (emitter.block, emitter.evaluation) = (&graph.blocks[id], evaluation);
+        emitter.lower_block(id);
+    }
+    let Emitter { mut b, exits, .. } = emitter;
+    b.switch_to_block(epilogue);
+    let exit = b.block_params(epilogue)[0];
+    b.ins().return_(&[exit]);
+    b.seal_all_blocks();
+    b.finalize(module.target_config());
+    Ok(exits)
+}
+
+fn new_block(b: &mut FunctionBuilder, params: usize) -> clif::Block {
+    let block = b.create_block();
+    (0..params).for_each(|_| _ = b.append_block_param(block, I64));
+    block
+}
+
+pub fn arguments(values: &[clif::Value]) -> Vec<BlockArg> {
+    values.iter().copied().map(BlockArg::from).collect()
+}
+
+impl Emitter<'_> {
+    fn lower_block(&mut self, id: BlockId) {
+        let (block, frame) = (self.block, &self.frames[id]);
+        self.b.switch_to_block(self.labels[id]);
+        let mut params = self.b.block_params(self.labels[id]).iter().copied();
+        self.registers = Registers {
+            held: params.by_ref().take(frame.held).collect(),
+            homes: frame.cached.iter().copied().zip(params.by_ref()).collect(),
+            temps: vec![None; block.insts.len()],
+            counter: params.next(),
+            owed: frame.owed,
+        };
+        self.locate(block.start.pos);
+        if id == 0 || self.graph.is_entry(id) {
+            self.check_steps(frame.horizon);
+        }
+        for (index, inst) in block.insts.iter().enumerate().filter(|(_, inst)| !inst.op.is_pure()) {
+            self.locate(inst.pos);
+            self.registers.temps[index] = self.lower_effect(inst);
+        }
+        self.locate(block.end_pos);
+        self.lower_end(id);
+    }
+
+    fn lower_effect(&mut self, inst: &Inst) -> Option<clif::Value> {
+        let exit = inst.exit.as_deref();
+        match inst.op {
+            Op::Load(pos) => return Some(self.read(Home::Cell(pos))),
+            Op::Get(x, y) => return Some(self.get(x, y)),
+            Op::ReadByte => return Some(self.read_byte()),
+            Op::ReadNumber => return Some(self.read_number()),
+            Op::Random => return Some(self.random()),
+            Op::Store(pos, value) => self.store(pos, value, exit),
+            Op::Put { x, y, value, reach } => self.put(x, y, value, reach, exit?),
+            Op::PrintByte(value) => self.print_byte(value),
+            Op::PrintNumber(value, then) => self.print_number(value, then),
+            Op::Guard(passes, _) => {
+                let (test, exit) = (self.test(passes), exit?);
+                self.unless(test, |this| this.leave(exit, None));
+            }
+            Op::Refund(steps) => {
+                let steps = self.value(steps);
+                self.registers.counter = self.registers.counter.map(|counter| self.b.ins().iadd(counter, steps));
+            }
+            Op::Assume(_) | Op::Input(_) | Op::Binary(..) | Op::Select(..) | Op::IsInert(_) => {}
+        }
+        None
+    }
+
+    fn random(&mut self) -> clif::Value {
+        let state = self.read(Home::Random);
+        let state = self.b.ins().imul_imm_s(state, random::MULTIPLIER as i64);
+        let state = self.b.ins().iadd_imm_s(state, random::INCREMENT as i64);
+        self.write(Home::Random, state);
+        self.b.ins().ushr_imm_u(state, i64::from(random::DIRECTION_SHIFT))
+    }
+
+    pub fn locate(&mut self, pos: Pos) {
+        self.b.set_srcloc(SourceLoc::new(self.graph.source.grid.size.index(pos) as u32));
+    }
+
+    pub fn range(&self, value: Value) -> Range {
+        self.evaluation.range(value)
+    }
+
+    pub fn constant(&mut self, n: i64) -> clif::Value {
+        self.b.ins().iconst(I64, n)
+    }
+
+    pub fn compare(&mut self, condition: IntCC, value: clif::Value, n: i64) -> Test {
+        Test(condition, value, self.constant(n))
+    }
+
+    pub fn flag(&mut self, Test(condition, left, right): Test) -> clif::Value {
+        self.b.ins().icmp(condition, left, right)
+    }
+
+    pub fn load_shared(&mut self, offset: usize) -> clif::Value {
+        self.b.ins().load(I64, TRUSTED, self.base, offset as i32)
+    }
+
+    pub fn store_shared(&mut self, offset: usize, value: clif::Value) {
+        self.b.ins().store(TRUSTED, value, self.base, offset as i32);
+    }
+
+    fn offset(&self, home: Home) -> usize {
+        match home {
+            Home::StackTop => offset_of!(Shared, stack_top),
+            Home::OutputCursor => offset_of!(Shared, output_cursor),
+            Home::InputNext => offset_of!(Shared, input_next),
+            Home::Random => offset_of!(Shared, random),
+            Home::Cell(pos) => self.layout.cells + 8 * self.graph.source.grid.size.index(pos),
+        }
+    }
+
+    pub fn cached(&self, home: Home) -> Option<clif::Value> {
+        self.registers.homes.iter().find(|(cached, _)| *cached == home).map(|&(_, value)| value)
+    }
+
+    pub fn read(&mut self, home: Home) -> clif::Value {
+        self.cached(home).unwrap_or_else(|| {
+            let value = self.load_shared(self.offset(home));
+            self.remember(home, value);
+            value
+        })
+    }
+
+    pub fn write(&mut self, home: Home, value: clif::Value) {
+        self.store_shared(self.offset(home), value);
+        self.remember(home, value);
+    }
+
+    pub fn remember(&mut self, home: Home, value: clif::Value) {
+        self.forget(|other| other == home);
+        self.registers.homes.push((home, value));
+    }
+
+    pub fn forget(&mut self, is_outdated: impl Fn(Home) -> bool) {
+        self.registers.homes.retain(|&(home, _)| !is_outdated(home));
+    }
+
+    pub fn label(&mut self, params: usize) -> clif::Block {
+        let block = new_block(&mut self.b, params);
+        if self.cold {
+            self.b.set_cold_block(block);
+        }
+        block
+    }
+
+    /// Lowers a side road from `label`. What it computes is not at hand afterwards.
+    pub fn aside(&mut self, label: clif::Block, cold: bool, lower: impl FnOnce(&mut Self)) {
+        let outside = (self.registers.clone(), self.cold);
+        self.cold |= cold;
+        if cold {
+            self.b.set_cold_block(label);
+        }
+        self.b.switch_to_block(label);
+        lower(self);
+        (self.registers, self.cold) = outside;
+    }
+
+    /// Goes on if the test holds, and otherwise to `label`.
+    pub fn require(&mut self, test: Test, label: clif::Block) {
+        let (flag, next) = (self.flag(test), self.label(0));
+        self.b.ins().brif(flag, next, &[], label, &[]);
+        self.b.switch_to_block(next);
+    }
+
+    /// Goes on if the test holds. Otherwise, rarely, runs what `cold` lowers, which must not come back.
+    pub fn unless(&mut self, test: Test, cold: impl FnOnce(&mut Self)) {
+        let (flag, next, rare) = (self.flag(test), self.label(0), self.label(0));
+        self.b.ins().brif(flag, next, &[], rare, &[]);
+        self.aside(rare, true, cold);
+        self.b.switch_to_block(next);
+    }
+
+    /// The results of `usual` if all the tests hold, and otherwise, rarely, of `rare`.
+    pub fn either<const N: usize>(
+        &mut self,
+        tests: &[Test],
+        usual: impl FnOnce(&mut Self) -> [clif::Value; N],
+        rare: impl FnOnce(&mut Self) -> [clif::Value; N],
+    ) -> [clif::Value; N] {
+        if tests.is_empty() {
+            return usual(self);
+        }
+        let (before, otherwise, join) = (self.registers.clone(), self.label(0), self.label(N));
+        tests.iter().for_each(|&test| self.require(test, otherwise));
+        let results = usual(self);
+        self.b.ins().jump(join, &arguments(&results));
+        self.registers = before;
+        self.aside(otherwise, true, |this| {
+            let results = rare(this);
+            this.b.ins().jump(join, &arguments(&results));
+        });
+        self.b.switch_to_block(join);
+        std::array::from_fn(|index| self.b.block_params(join)[index])
+    }
+}

@@ -1,0 +1,143 @@
+//! The constant data that describes the program to the runtime. `abi` declares its records.
+
+use super::frames::Frame;
+use crate::abi::{self, Record, Shared};
+use crate::dialect::{Cells, ZeroDivisor};
+use crate::geometry::State;
+use crate::ir::{BlockId, Flow, Graph, Range};
+
+/// Fewer equal bytes than this are not worth a run.
+const MIN_REPEAT: usize = 24;
+
+/// Offsets in the allocation that starts with [`Shared`].
+#[derive(Clone, Copy)]
+pub struct Layout {
+    zone_count: usize,
+    pub marks: usize,
+    pub cells: usize,
+}
+
+impl Layout {
+    pub fn new(graph: &Graph) -> Self {
+        let zone_count = graph.blocks.iter().filter_map(|block| block.zone).max().map_or(0, |last| last as usize + 1);
+        let marks = size_of::<Shared>() + zone_count;
+        Self { zone_count, marks, cells: (marks + graph.source.grid.size.cells()).next_multiple_of(64) }
+    }
+}
+
+pub fn state(graph: &Graph, state: State) -> u32 {
+    abi::state(graph.source.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
+}
+
+/// The entries in the order of their table.
+pub fn sorted_entries(graph: &Graph) -> Vec<BlockId> {
+    let mut entries = graph.entries.clone();
+    entries.sort_by_key(|&id| state(graph, graph.blocks[id].start));
+    entries
+}
+
+pub fn write(
+    graph: &Graph,
+    (frames, _): &(Vec<Frame>, Flow),
+    layout: Layout,
+    exits: &[abi::Exit],
+    quiet: bool,
+) -> Vec<u8> {
+    let (rules, grid) = (&graph.source.rules, &graph.source.grid);
+    let flags = [
+        (rules.full_instruction_set, abi::FULL_INSTRUCTION_SET),
+        (rules.zero_divisor == ZeroDivisor::Asks, abi::ZERO_DIVISOR_ASKS),
+        (rules.zero_divisor == ZeroDivisor::Fails, abi::ZERO_DIVISOR_FAILS),
+        (rules.input == Cells::I8, abi::SIGNED_INPUT),
+        (quiet, abi::QUIET),
+    ];
+    let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
+    let (runs, literals) = compress(&grid.bytes);
+    let (entries, facts) = entries(graph, frames);
+
+    let mut image = vec![0; size_of::<abi::Program>()];
+    let program = abi::Program {
+        max_steps: rules.max_steps.unwrap_or(abi::NO_LIMIT),
+        max_output: rules.max_output.unwrap_or(abi::NO_LIMIT),
+        width: grid.size.width,
+        height: grid.size.height,
+        cell_bias,
+        cell_mask,
+        rules: flags.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum(),
+        zone_count: layout.zone_count as u32,
+        marks_offset: layout.marks as u32,
+        cells_offset: layout.cells as u32,
+        runs: table(&mut image, &runs),
+        literals: table(&mut image, &literals),
+        assumptions: table(&mut image, &assumptions(graph)),
+        entries: table(&mut image, &entries),
+        facts: table(&mut image, &facts),
+        exits: table(&mut image, exits),
+    };
+    let mut header = Vec::new();
+    program.write(&mut header);
+    image[..header.len()].copy_from_slice(&header);
+    image
+}
+
+fn table(image: &mut Vec<u8>, rows: &[impl Record]) -> abi::Table {
+    image.resize(image.len().next_multiple_of(8), 0);
+    let table = abi::Table { offset: image.len() as u32, len: rows.len() as u32 };
+    rows.iter().for_each(|row| row.write(image));
+    table
+}
+
+fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {
+    let (mut runs, mut literals, mut pending) = (Vec::new(), Vec::new(), 0);
+    for same in bytes.chunk_by(|a, b| a == b) {
+        if same.len() < MIN_REPEAT {
+            literals.extend_from_slice(same);
+            pending += same.len() as u32;
+        } else {
+            runs.push(abi::Run {
+                literals: std::mem::take(&mut pending),
+                repeat: same.len() as u32,
+                byte: same[0].into(),
+            });
+        }
+    }
+    runs.push(abi::Run { literals: pending, ..abi::Run::default() });
+    (runs, literals)
+}
+
+fn assumptions(graph: &Graph) -> Vec<abi::Assumption> {
+    let mut rows = Vec::new();
+    for (block, zone) in graph.blocks.iter().filter_map(|block| Some((block, block.zone?))) {
+        let cells = block.paths().flat_map(|path| &graph.paths[path].cells);
+        rows.extend(cells.map(|&(pos, value)| abi::Assumption {
+            value,
+            cell: graph.source.grid.size.index(pos) as u32,
+            zone,
+        }));
+    }
+    rows.sort_unstable_by_key(|row| (row.cell, row.zone));
+    rows.dedup_by_key(|row| (row.cell, row.zone));
+    rows
+}
+
+fn entries(graph: &Graph, frames: &[Frame]) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
+    let (mut entries, mut facts) = (Vec::new(), Vec::new());
+    for id in sorted_entries(graph) {
+        let (block, first_fact) = (&graph.blocks[id], facts.len());
+        let variables = graph.variables.iter().copied().zip(block.facts.cells.iter().copied());
+        let cells = block.premise.map(|value| (block.start.pos, Range::exactly(value))).into_iter().chain(variables);
+        let cells = cells.map(|(pos, range)| (true, graph.source.grid.size.index(pos), range));
+        let stack = block.facts.stack.iter().enumerate().map(|(depth, &range)| (false, depth, range));
+        for (is_cell, index, Range { low, high }) in cells.chain(stack).filter(|&(.., range)| range != Range::ANY) {
+            facts.push(abi::Fact { low, high, is_cell: is_cell.into(), index: index as u32 });
+        }
+        entries.push(abi::Entry {
+            state: state(graph, block.start),
+            zone: block.zone.unwrap_or(abi::NO_ZONE),
+            held: frames[id].held as u32,
+            first_fact: first_fact as u32,
+            fact_count: (facts.len() - first_fact) as u32,
+        });
+    }
+    (entries, facts)
+}

@@ -1,0 +1,61 @@
+//! Input and output: inline buffer accesses, with the runtime on a cold path.
+
+use super::emitter::{Emitter, TRUSTED, Test};
+use super::frames::Home;
+use crate::abi::{self, Shared};
+use crate::ir::Value;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+use std::mem::offset_of;
+
+impl Emitter<'_> {
+    /// The cursor doubles as the output budget: see [`Shared::output_cursor`].
+    pub fn print_byte(&mut self, value: Value) {
+        let (byte, cursor) = (self.value(value), self.read(Home::OutputCursor));
+        let address = self.b.ins().iadd(self.base, cursor);
+        self.b.ins().istore8(TRUSTED, byte, address, (offset_of!(Shared, output) + abi::OUTPUT_BUFFER) as i32);
+        let cursor = self.plus(cursor, 1);
+        self.write(Home::OutputCursor, cursor);
+
+        let has_room = self.compare(IntCC::NotEqual, cursor, 0);
+        let [cursor] = self.either(
+            &[has_room],
+            |_| [cursor],
+            |this| {
+                this.b.ins().call(this.runtime.flush, &[]);
+                [this.load_shared(offset_of!(Shared, output_cursor))]
+            },
+        );
+        self.remember(Home::OutputCursor, cursor);
+    }
+
+    pub fn print_number(&mut self, value: Value, then: u8) {
+        let arguments = [self.value(value), self.constant(then.into())];
+        self.b.ins().call(self.runtime.print_number, &arguments);
+        self.forget(|home| home == Home::OutputCursor);
+    }
+
+    pub fn read_byte(&mut self) -> clif::Value {
+        let next = self.read(Home::InputNext);
+        let has_more = Test(IntCC::NotEqual, next, self.load_shared(offset_of!(Shared, input_end)));
+        let buffered = |this: &mut Self| {
+            let byte = this.b.ins().uload8(I64, TRUSTED, next, 0);
+            let next = this.plus(next, 1);
+            this.write(Home::InputNext, next);
+            [byte, next]
+        };
+        let [byte, next] = self.either(&[has_more], buffered, |this| {
+            let call = this.b.ins().call(this.runtime.read_byte, &[]);
+            [this.b.inst_results(call)[0], this.load_shared(offset_of!(Shared, input_next))]
+        });
+        self.remember(Home::InputNext, next);
+        byte
+    }
+
+    pub fn read_number(&mut self) -> clif::Value {
+        let call = self.b.ins().call(self.runtime.read_number, &[]);
+        self.forget(|home| home == Home::InputNext);
+        self.b.inst_results(call)[0]
+    }
+}

@@ -1,0 +1,132 @@
+//! Pure values. Each is emitted where it is first needed, so what only a cold path needs stays there.
+
+use super::emitter::{Emitter, TRUSTED, Test};
+use super::frames::Home;
+use crate::ir::{Op, Operator, Value};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+
+impl Emitter<'_> {
+    pub fn value(&mut self, value: Value) -> clif::Value {
+        let index = match value {
+            Value::Const(n) => return self.constant(n),
+            Value::Temp(index) => index,
+        };
+        if let Some(known) = self.registers.temps[index] {
+            return known;
+        }
+        let user = self.b.srcloc();
+        self.locate(self.block.insts[index].pos);
+        let result = self.compute(value, self.block.insts[index].op);
+        self.b.set_srcloc(user);
+        self.registers.temps[index] = Some(result);
+        result
+    }
+
+    /// The result of `op`, if the block has it.
+    pub fn find(&self, op: Op) -> Option<usize> {
+        self.block.ops().position(|other| other == op)
+    }
+
+    /// The value this deep in the stack at the block's start.
+    pub fn input(&mut self, depth: usize) -> clif::Value {
+        let Some(in_memory) = depth.checked_sub(self.registers.held.len()) else { return self.registers.held[depth] };
+        let top = self.read(Home::StackTop);
+        self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1))
+    }
+
+    fn compute(&mut self, value: Value, op: Op) -> clif::Value {
+        match op {
+            Op::Input(depth) => self.input(depth),
+            Op::Binary(Operator::Div, a, b) => self.quotient(a, b),
+            Op::Binary(Operator::Rem, a, b) => self.remainder(a, b),
+            Op::Binary(Operator::Mul, a, Value::Const(n)) => {
+                let a = self.value(a);
+                self.times(a, n)
+            }
+            Op::Binary(operator @ (Operator::Add | Operator::Sub | Operator::Mul | Operator::And), a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                match operator {
+                    Operator::Add => self.b.ins().iadd(a, b),
+                    Operator::Sub => self.b.ins().isub(a, b),
+                    Operator::Mul => self.b.ins().imul(a, b),
+                    _ => self.b.ins().band(a, b),
+                }
+            }
+            Op::Select(test, a, b) => {
+                let (a, b, test) = (self.value(a), self.value(b), self.test(test));
+                self.select(test, a, b)
+            }
+            Op::IsInert(value) => self.is_inert(value),
+            // Only comparisons are left: results that are not pure are known before they are used.
+            _ => {
+                let test = self.test(value);
+                let flag = self.flag(test);
+                self.b.ins().uextend(I64, flag)
+            }
+        }
+    }
+
+    pub fn select(&mut self, test: Test, a: clif::Value, b: clif::Value) -> clif::Value {
+        let flag = self.flag(test);
+        self.b.ins().select(flag, a, b)
+    }
+
+    /// Multiplies, by a shift and at most one addition where that will do.
+    pub fn times(&mut self, value: clif::Value, n: i64) -> clif::Value {
+        match n {
+            1 => value,
+            2 => self.b.ins().iadd(value, value),
+            3 | 5 | 9 => {
+                let most = self.b.ins().ishl_imm_u(value, i64::from(n.ilog2()));
+                self.b.ins().iadd(value, most)
+            }
+            4.. if n.count_ones() == 1 => self.b.ins().ishl_imm_u(value, i64::from(n.ilog2())),
+            _ => self.b.ins().imul_imm_s(value, n),
+        }
+    }
+
+    pub fn plus(&mut self, value: clif::Value, n: i64) -> clif::Value {
+        if n == 0 { value } else { self.b.ins().iadd_imm_s(value, n) }
+    }
+
+    /// That `value` is not zero.
+    pub fn test(&mut self, value: Value) -> Test {
+        let is_at_hand = matches!(value, Value::Temp(index) if self.registers.temps[index].is_some());
+        let (condition, a, b) = match self.block.op(value) {
+            Some(Op::Binary(Operator::Greater, a @ Value::Const(_), b)) => (IntCC::SignedLessThan, b, a),
+            Some(Op::Binary(Operator::Greater, a, b)) => (IntCC::SignedGreaterThan, a, b),
+            Some(Op::Binary(Operator::Below, a, b)) => (IntCC::UnsignedLessThan, a, b),
+            Some(Op::Binary(Operator::Equal, a, b)) => (IntCC::Equal, a, b),
+            Some(Op::Binary(Operator::Sub, a, b)) if !is_at_hand => (IntCC::NotEqual, a, b),
+            Some(Op::Binary(Operator::Add, a, Value::Const(n))) if !is_at_hand => {
+                let (a, offset) = self.nearest_sum(a);
+                (IntCC::NotEqual, a, Value::Const(offset.wrapping_sub(n)))
+            }
+            _ => (IntCC::NotEqual, value, Value::Const(0)),
+        };
+        Test(condition, self.value(a), self.value(b))
+    }
+
+    /// `term` plus a constant, if that is at hand, else `term` itself. Testing a counter after its
+    /// increment lets the old value die.
+    fn nearest_sum(&self, term: Value) -> (Value, i64) {
+        let known = (0..self.block.insts.len()).filter(|&index| self.registers.temps[index].is_some()).map(Value::Temp);
+        let mut sums = known.map(|value| (value, self.block.split_offset(value)));
+        sums.rfind(|(_, (base, _))| *base == term).map_or((term, 0), |(value, (_, offset))| (value, offset))
+    }
+
+    fn is_inert(&mut self, value: Value) -> clif::Value {
+        let value = self.value(value);
+        let inert = !Op::instruction_bits();
+        let [low, high, one] = [inert as i64, (inert >> 64) as i64, 1].map(|n| self.constant(n));
+        let is_low = self.compare(IntCC::UnsignedLessThan, value, 64);
+        let word = self.select(is_low, low, high);
+        // A shift counts modulo 64.
+        let shifted = self.b.ins().ushr(word, value);
+        let bit = self.b.ins().band(shifted, one);
+        let is_ascii = self.compare(IntCC::UnsignedLessThan, value, 128);
+        self.select(is_ascii, bit, one)
+    }
+}

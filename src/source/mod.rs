@@ -1,0 +1,125 @@
+//! Bytes to a grid: decode the text, recognise its form, settle the dialect, and lay out the rows.
+
+mod grid;
+mod header;
+mod row_list;
+mod text;
+
+pub use grid::Grid;
+
+use crate::diagnostic::{Diagnostic, Excerpt};
+use crate::dialect::{Dialect, Options, Rules};
+use crate::error::Error;
+use crate::geometry::Pos;
+use header::Header;
+use row_list::RowList;
+use std::borrow::Cow;
+use text::Text;
+
+pub const MAX_FILE_SIZE: usize = 64 << 20;
+
+/// A program as it was read.
+pub struct Source {
+    pub rules: Rules,
+    pub grid: Grid,
+    /// About the file's form. `lint` has those about what it executes.
+    pub warnings: Vec<Diagnostic>,
+    rows: Rows,
+}
+
+/// Where the rows are in the text.
+struct Rows {
+    text: Text,
+    form: Form,
+    /// Whether a cell is a UTF-8 character instead of a byte.
+    by_character: bool,
+}
+
+enum Form {
+    /// A row a line, after this many other lines.
+    Lines(usize),
+    List(RowList),
+}
+
+impl Source {
+    pub fn read(bytes: &[u8], options: &Options) -> Result<Self, Error> {
+        if bytes.len() > MAX_FILE_SIZE {
+            return Err(Diagnostic::error("the source is larger than the limit of 64 MiB").into());
+        }
+        let mut warnings = Vec::new();
+        let text = Text::decode(bytes, &mut warnings)?;
+        let list = RowList::read(&text, &mut warnings);
+        let header = Header::find(&text).filter(|_| matches!(options.dialect, None | Some(Dialect::Befungulator)));
+        let (form, default) = match (list, &header) {
+            (Some(list), _) => (Form::List(list), Dialect::Codesignal),
+            (None, Some(header)) => (Form::Lines(header.line + 1), Dialect::Befungulator),
+            (None, None) => (Form::Lines(0), Dialect::Befunge93),
+        };
+        let rules = Rules::new(options.dialect.unwrap_or(default), options)?;
+        let rows = Rows { by_character: rules.is_befungulator() && text.is_utf8, text, form };
+        let size = match header {
+            Some(header) => header.size(&rows, &mut warnings)?,
+            None => grid::torus(&rows, &rules, &mut warnings)?,
+        };
+        Ok(Self { rules, grid: Grid::new(size, &rows), warnings, rows })
+    }
+
+    /// A cell's value before the program has run.
+    pub fn initial(&self, pos: Pos) -> i64 {
+        self.rules.cells.narrow(self.grid.byte(pos).into())
+    }
+
+    pub fn is_utf8(&self) -> bool {
+        self.rows.text.is_utf8
+    }
+
+    pub fn excerpt(&self, pos: Pos) -> Excerpt {
+        self.rows.excerpt(pos.x as usize, pos.y as usize)
+    }
+
+    /// The line of the file, counted from 1, that each row of the torus stands on.
+    pub fn line_numbers(&self) -> Vec<usize> {
+        let height = self.grid.size.height as usize;
+        match &self.rows.form {
+            Form::Lines(skipped) => (skipped + 1..).take(height).collect(),
+            Form::List(list) => list.line_numbers(&self.rows.text, height),
+        }
+    }
+}
+
+impl Rows {
+    /// Each row's cells. A character that is one cell but several bytes is no instruction, and becomes its first.
+    fn iter(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
+        let rows: Box<dyn Iterator<Item = Cow<[u8]>>> = match &self.form {
+            Form::Lines(skipped) => Box::new(self.text.lines().skip(*skipped).map(|(_, line)| line.into())),
+            Form::List(list) => Box::new(list.rows(&self.text)),
+        };
+        rows.map(|row| match self.by_character && !row.is_ascii() {
+            true => row.iter().copied().filter(|&byte| !text::is_continuation(byte)).collect(),
+            false => row,
+        })
+    }
+
+    fn excerpt(&self, x: usize, y: usize) -> Excerpt {
+        let (start, spelling, escaped) = match &self.form {
+            Form::Lines(skipped) => match self.text.lines().nth(skipped + y) {
+                Some((start, line)) => (start, line, false),
+                None => return Excerpt::new(skipped + y + 1, b"", 0),
+            },
+            Form::List(list) => list.spelling(&self.text, y),
+        };
+        let (mut offset, mut cells) = (0, 0);
+        while offset < spelling.len() {
+            let (len, width) = match spelling[offset] {
+                b'\\' if escaped => row_list::escape_extent(&spelling[offset..]),
+                byte => (1, usize::from(!(self.by_character && text::is_continuation(byte)))),
+            };
+            cells += width;
+            if cells > x {
+                break;
+            }
+            offset += len;
+        }
+        self.text.excerpt(start + offset)
+    }
+}

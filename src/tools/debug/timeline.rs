@@ -1,0 +1,183 @@
+//! A run that can be moved to any step, in bounded memory.
+//!
+//! Given its input and seed, a run repeats exactly. So going back is restoring a snapshot and running
+//! forwards from it. Snapshots are thinned with age: recent steps are quick to reach, and all can be.
+
+use crate::interpret::{Console, Machine, Stop};
+use crate::source::Source;
+use std::collections::VecDeque;
+
+const MAX_SNAPSHOTS: usize = 64;
+const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
+const MIN_INTERVAL: usize = 256;
+/// How much of the output is kept for the screen.
+const OUTPUT_TAIL: usize = 4096;
+
+/// The exact state of a run between two steps.
+#[derive(Clone, PartialEq)]
+pub struct Moment<'a> {
+    pub machine: Machine<'a>,
+    pub input_read: usize,
+    pub output: VecDeque<u8>,
+    /// Why there is no next step, if there is none.
+    pub ending: Option<String>,
+}
+
+/// All the input so far. It is kept, so that a replay reads the same.
+#[derive(Default)]
+pub struct Input {
+    pub bytes: Vec<u8>,
+    pub closed: bool,
+}
+
+pub struct Timeline<'a> {
+    pub now: Moment<'a>,
+    pub input: Input,
+    /// With their sizes, oldest first. The first is the start, and none is later than `now`.
+    snapshots: Vec<(Moment<'a>, usize)>,
+}
+
+#[derive(PartialEq)]
+pub enum Blocked {
+    Ended,
+    NeedsInput,
+}
+
+struct Recording<'r> {
+    input: &'r Input,
+    read: &'r mut usize,
+    output: &'r mut VecDeque<u8>,
+}
+
+impl Console for Recording<'_> {
+    fn peek(&mut self) -> Result<Option<u8>, Stop> {
+        match self.input.bytes.get(*self.read) {
+            None if !self.input.closed => Err(Stop::Interrupted),
+            byte => Ok(byte.copied()),
+        }
+    }
+
+    fn consume(&mut self) {
+        *self.read += 1;
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        self.output.extend(bytes);
+        self.output.drain(..self.output.len().saturating_sub(OUTPUT_TAIL));
+        Ok(())
+    }
+}
+
+fn describe(stop: Stop) -> String {
+    stop.into_ending().map_or_else(|error| format!("error: {error}"), |ending| ending.to_string())
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(source: &'a Source, seed: u64, input: Input) -> Self {
+        let machine = Machine::new(source, seed);
+        let now =
+            Moment { ending: machine.reached_limit().map(describe), machine, input_read: 0, output: VecDeque::new() };
+        Self { snapshots: vec![(now.clone(), 0)], now, input }
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.now.machine.steps
+    }
+
+    pub fn forward(&mut self) -> Result<(), Blocked> {
+        let Moment { machine, input_read, output, ending: ending @ None } = &mut self.now else {
+            return Err(Blocked::Ended);
+        };
+        let before = machine.steps;
+        match machine.step(&mut Recording { input: &self.input, read: input_read, output }) {
+            Err(Stop::Interrupted) => {
+                // The step is half taken.
+                self.restore(before);
+                return Err(Blocked::NeedsInput);
+            }
+            result => *ending = result.err().or(machine.reached_limit()).map(describe),
+        }
+        // A snapshot should cost less than the steps since the last one.
+        let (last, size) = &self.snapshots[self.snapshots.len() - 1];
+        if self.steps() >= last.machine.steps + MIN_INTERVAL.max(size / 16) as u64 {
+            self.take_snapshot();
+        }
+        Ok(())
+    }
+
+    /// Moves to a step that has been reached before.
+    pub fn seek(&mut self, step: u64) {
+        if step < self.steps() {
+            self.restore(step);
+        }
+        while self.steps() < step && self.forward().is_ok() {}
+    }
+
+    fn restore(&mut self, step: u64) {
+        self.snapshots.retain(|(snapshot, _)| snapshot.machine.steps <= step);
+        self.now = self.snapshots[self.snapshots.len() - 1].0.clone();
+        self.seek(step);
+    }
+
+    fn take_snapshot(&mut self) {
+        let machine = &self.now.machine;
+        let size = 8 * machine.stack.len() + machine.field.bytes_used() + machine.calculator.bytes_used() + OUTPUT_TAIL;
+        let total = |snapshots: &[(Moment, usize)]| snapshots.iter().skip(1).map(|&(_, size)| size).sum::<usize>();
+        if size > MAX_SNAPSHOT_BYTES {
+            // Too large to keep: try again after as many steps once more.
+            let last = self.snapshots.len() - 1;
+            self.snapshots[last].1 += size;
+            return;
+        }
+        while self.snapshots.len() >= MAX_SNAPSHOTS || total(&self.snapshots) + size > MAX_SNAPSHOT_BYTES {
+            self.snapshots.remove(self.least_useful());
+        }
+        self.snapshots.push((self.now.clone(), size));
+    }
+
+    /// The snapshot, not the first, whose loss leaves the smallest gap for its age.
+    fn least_useful(&self) -> usize {
+        let step =
+            |index: usize| self.snapshots.get(index).map_or(self.steps(), |(snapshot, _)| snapshot.machine.steps);
+        let loss =
+            |&index: &usize| (step(index + 1) - step(index - 1)) as f64 / (self.steps() - step(index) + 1) as f64;
+        (1..self.snapshots.len()).min_by(|a, b| loss(a).total_cmp(&loss(b))).unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tools::testing::{config, sources};
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn back_and_forward_restores_the_exact_state((text, options) in sources(), bytes: Vec<u8>, seed: u64, back in 0..3000u64) {
+            let source = Source::read(text.as_bytes(), &options).unwrap();
+            let new = || Timeline::new(&source, seed, Input { bytes: bytes.clone(), closed: true });
+            let mut timeline = new();
+            timeline.seek(3000);
+            let (end, back) = (timeline.now.clone(), back % (timeline.steps() + 1));
+
+            timeline.seek(end.machine.steps - back);
+            let mut fresh = new();
+            fresh.seek(end.machine.steps - back);
+            prop_assert!(timeline.now == fresh.now);
+            (0..back).for_each(|_| assert!(timeline.forward().is_ok()));
+            prop_assert!(timeline.now == end);
+        }
+    }
+
+    #[test]
+    fn snapshots_stay_few_and_reach_the_start() {
+        let source = Source::read(b"1+:00p", &Default::default()).unwrap();
+        let mut timeline = Timeline::new(&source, 0, Input::default());
+        timeline.seek(1_000_000);
+        assert!((MAX_SNAPSHOTS / 2..=MAX_SNAPSHOTS).contains(&timeline.snapshots.len()));
+        timeline.seek(3);
+        assert_eq!(timeline.now.machine.stack, [1, 1]);
+    }
+}

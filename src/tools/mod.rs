@@ -1,0 +1,41 @@
+//! Ways to see a program. They build on the tracer, the back end and the interpreter, and nothing in the
+//! compiler depends on them. They do no I/O.
+
+pub mod asm;
+pub mod debug;
+pub mod dot;
+pub mod dwarf;
+pub mod profile;
+
+#[cfg(test)]
+mod testing {
+    use crate::{Dialect, GridSize, Limit, Options};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    /// Seeded. `PROPTEST_CASES` makes a run longer, and `PROPTEST_RNG_SEED` different.
+    pub fn config() -> ProptestConfig {
+        let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+        ProptestConfig {
+            rng_seed: if config.rng_seed == RngSeed::Random { RngSeed::Fixed(93) } else { config.rng_seed },
+            ..config
+        }
+    }
+
+    /// Small, dense programs in every dialect, which all end.
+    pub fn sources() -> impl Strategy<Value = (String, Options)> {
+        let text = r#"([0-3pp:?~&.,+*<>^v_|#"\\X \x1b]{6}\n){3}[0-3pg?^ @/]{6}"#;
+        let dialects = [Dialect::Befunge93, Dialect::Bef, Dialect::Codesignal, Dialect::Befungulator];
+        (text, prop::sample::select(dialects.to_vec()), 0..3000u64).prop_map(|(text, dialect, steps)| {
+            let limited =
+                Options { max_steps: Some(Limit::At(steps)), grid: Some(GridSize::Source), ..Options::default() };
+            (
+                text,
+                Options {
+                    dialect: Some(dialect),
+                    ..if dialect == Dialect::Befungulator { Options::default() } else { limited }
+                },
+            )
+        })
+    }
+}

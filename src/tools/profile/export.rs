@@ -1,0 +1,70 @@
+//! The profile as JSON, and as one self-contained page.
+
+use super::Profile;
+use crate::printable;
+use serde_json::{Value, json};
+
+/// A JSON array, written item by item: a tree of millions of values would not fit in memory.
+fn array(items: impl Iterator<Item = Value>) -> String {
+    let mut text = String::from("[");
+    for (index, item) in items.enumerate() {
+        text += if index > 0 { "," } else { "" };
+        text += &item.to_string();
+    }
+    text + "]"
+}
+
+fn loops(profile: &Profile) -> impl Iterator<Item = Value> {
+    profile.loops.iter().map(|lap| {
+        let (start, min, max) = (lap.start, lap.area.min, lap.area.max);
+        json!({
+            "x": start.pos.x, "y": start.pos.y, "direction": start.direction.name(), "laps": lap.laps, "steps": lap.steps,
+            "left": min.x, "top": min.y, "right": max.x, "bottom": max.y,
+        })
+    })
+}
+
+/// Its fields are a promise: see docs/tools.md.
+pub fn json(profile: &Profile) -> String {
+    let size = profile.source.grid.size;
+    let cells = array(profile.executed().map(|cell| {
+        let [right, down, left, up] = cell.runs;
+        json!({
+            "x": cell.pos.x, "y": cell.pos.y, "value": profile.source.initial(cell.pos), "steps": cell.total(),
+            "right": right, "down": down, "left": left, "up": up,
+        })
+    }));
+    let written =
+        array(profile.written().map(|cell| json!({ "x": cell.pos.x, "y": cell.pos.y, "writes": cell.writes })));
+    format!(
+        "{{\"steps\":{},\"width\":{},\"height\":{},\n\"loops\":{},\n\"cells\":{cells},\n\"written\":{written}}}\n",
+        profile.steps(),
+        size.width,
+        size.height,
+        array(loops(profile)),
+    )
+}
+
+pub fn html(profile: &Profile, name: &str) -> String {
+    let (source, size) = (profile.source, profile.source.grid.size);
+    let rows = array((0..size.height).map(|y| {
+        let row: String = source.grid.row(y).iter().map(|&byte| printable::cell(byte.into())).collect();
+        row.trim_end().into()
+    }));
+    // Flat lists of numbers keep the page small. A cell is given as the gap from the one before.
+    let mut last = 0;
+    let counts = array(profile.cells.iter().flat_map(|cell| {
+        let gap = size.index(cell.pos) - std::mem::replace(&mut last, size.index(cell.pos));
+        let runs = cell.runs.into_iter().filter(|_| cell.total() > 0);
+        [gap as u64, 2 * cell.writes + u64::from(cell.total() > 0)].into_iter().chain(runs).map(Value::from)
+    }));
+    let data = format!(
+        "{{\"name\":{},\"steps\":{},\"width\":{},\"loops\":{},\"rows\":{rows},\"counts\":{counts}}}",
+        Value::from(printable::line(name)),
+        profile.steps(),
+        size.width,
+        array(loops(profile)),
+    );
+    // Inside a script element, only `<` can start anything.
+    include_str!("page.html").replacen("PROFILE_DATA", &data.replace('<', "\\u003c"), 1)
+}

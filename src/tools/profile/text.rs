@@ -1,0 +1,84 @@
+//! The profile as a report for the terminal.
+
+use super::{Counts, Profile};
+use crate::geometry::Pos;
+use crate::ir::Rect;
+use crate::printable;
+use indicatif::HumanCount;
+
+/// From cold to hot, in the 256-colour palette.
+const HEAT: [u8; 9] = [153, 152, 151, 187, 222, 221, 215, 209, 203];
+const MAX_ROWS: usize = 48;
+const MAX_LISTED: usize = 5;
+const GUTTER: u32 = 8;
+
+pub fn text(profile: &Profile, columns: u32, colour: bool) -> String {
+    let steps = profile.steps();
+    let mut report =
+        format!("{} steps in {} cells\n", HumanCount(steps), HumanCount(profile.executed().count() as u64));
+    if let Some(hottest) = profile.executed().max_by_key(|cell| cell.total()) {
+        report += &heat_map(profile, hottest, columns.saturating_sub(GUTTER).max(16), colour);
+    }
+
+    report +=
+        if profile.loops.is_empty() { "\nNo loop ran.\n" } else { "\nHottest loops, without the loops inside them:\n" };
+    for lap in profile.loops.iter().take(MAX_LISTED) {
+        let share = 100.0 * lap.steps as f64 / steps as f64;
+        report += &format!("  {share:5.1}%  {} laps from {}, within {}\n", HumanCount(lap.laps), lap.start, lap.area);
+    }
+
+    let mut written: Vec<&Counts> = profile.written().collect();
+    written.sort_by_key(|cell| std::cmp::Reverse(cell.writes));
+    report += &match written.iter().map(|cell| Rect::cell(cell.pos)).reduce(Rect::hull) {
+        Some(area) => format!("\nCells written: {}, within {area}\n", HumanCount(written.len() as u64)),
+        None => "\nNo cell was written.\n".into(),
+    };
+    for cell in written.iter().take(MAX_LISTED) {
+        let also = if cell.total() > 0 { ", and executed" } else { "" };
+        report += &format!("  {} written {} times{also}\n", cell.pos, HumanCount(cell.writes));
+    }
+    report
+}
+
+/// The rows that ran, in a window around the hottest cell. Without colour, digits under each row show its heat.
+fn heat_map(profile: &Profile, hottest: &Counts, columns: u32, colour: bool) -> String {
+    let mut rows: Vec<u32> = profile.executed().map(|cell| cell.pos.y).collect();
+    rows.dedup();
+    let first_row = rows
+        .partition_point(|&y| y < hottest.pos.y)
+        .saturating_sub(MAX_ROWS / 2)
+        .min(rows.len().saturating_sub(MAX_ROWS));
+    let width = profile.executed().map(|cell| cell.pos.x + 1).max().unwrap_or(0);
+    let left = hottest.pos.x.saturating_sub(columns / 2).min(width.saturating_sub(columns));
+    let shown = left..width.min(left + columns);
+    // Counts span many orders of magnitude.
+    let level = |runs: u64| {
+        ((HEAT.len() - 1) as f64 * (runs as f64).ln() / (hottest.total().max(2) as f64).ln()).round() as usize
+    };
+    let paint = |level: usize, c: char| format!("\x1b[38;5;16;48;5;{}m{c}\x1b[0m", HEAT[level]);
+
+    let mut map = String::from("\n");
+    for &y in rows.iter().skip(first_row).take(MAX_ROWS) {
+        let (mut cells, mut digits) = (String::new(), String::new());
+        for pos in shown.clone().map(|x| Pos { x, y }) {
+            let runs = profile
+                .cells
+                .binary_search_by_key(&pos, |cell| cell.pos)
+                .map_or(0, |index| profile.cells[index].total());
+            let (c, heat) = (printable::cell(profile.source.initial(pos)), (runs > 0).then(|| level(runs)));
+            cells += &heat.filter(|_| colour).map_or(c.into(), |heat| paint(heat, c));
+            digits.push(heat.map_or(' ', |heat| char::from(b'1' + heat as u8)));
+        }
+        map += &format!("{y:>5} | {}\n", cells.trim_end());
+        if !colour {
+            map += &format!("      | {}\n", digits.trim_end());
+        }
+    }
+    let scale: String =
+        if colour { (0..HEAT.len()).map(|level| paint(level, ' ')).collect() } else { "123456789".into() };
+    map += &format!("\nHeat {scale}: from 1 run to {}, on a logarithmic scale.\n", HumanCount(hottest.total()));
+    if rows.len() > MAX_ROWS || width > columns {
+        map += &format!("This is a part, from column {left}; `--html FILE` shows the whole grid.\n");
+    }
+    map
+}
