@@ -57,17 +57,18 @@ fn against_a_link(folder: &Path, scratch: &Path) -> Result<()> {
 
 /// One outer loop around `loops` inner ones, each with a variable, an array and a branch of its own.
 fn program(loops: usize) -> String {
-    let mut text = String::from("v\n\n\n>&v\n");
+    let mut text = String::from("v\n\n>&v\n");
     for variable in (1..10).cycle().take(loops) {
-        text += &format!("  >:>:{variable}0g+:{variable}0p\"F\"%1g2%#v_:{variable}0g\\\"F\"%1pv\n");
-        text += "    |:-1                 <           <\n  v$<\n";
+        let row = format!("  >:>:{variable}0g+{variable}0p:9%1g2%#v_:{variable}0g\\9%1pv");
+        let way_back = format!("{:<1$}<", "    |:-1", row.rfind("#v").unwrap_or_default() + 1);
+        text += &format!("{row}\n{way_back:<0$}<\n  v$<\n", row.len() - 1);
     }
-    text + "^_@\n"
+    text + "^ _@\n"
 }
 
 fn growth(scratch: &Path) -> Result<()> {
     println!("| states | ms | MiB | µs a state | KiB a state |\n| ---: | ---: | ---: | ---: | ---: |");
-    for loops in [6, 60, 600, 6000] {
+    for loops in [7, 70, 700, 7000] {
         let (file, text) = (scratch.join("growth.bf"), program(loops));
         fs::write(&file, &text)?;
         let mut best = [f64::MAX; 3];

@@ -1,7 +1,7 @@
 //! Everything that compiled code and the runtime must agree on. Both sides compile this file.
 //!
 //! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its tables, and [`NATIVE`],
-//! `fn(shared: *const Shared, entry: u64) -> exit: u64`. One allocation holds a [`Shared`], the
+//! the code, which is entered through a [`Gate`]. One allocation holds a [`Shared`], the
 //! zones' stale flags, a mark byte for each cell, and the cells, so one register addresses them all.
 #![allow(dead_code, reason = "each side uses its own half")]
 
@@ -19,8 +19,10 @@ pub const READ_BYTE: &str = "befc_read_byte";
 /// `fn() -> i64`: `&`.
 pub const READ_NUMBER: &str = "befc_read_number";
 
-/// The entry at which a program starts. Entry `n + 1` is row `n` of [`Program::entries`].
-pub const ENTRY_START: u64 = 0;
+/// The gate at which a program starts. Gate `n + 1` is for row `n` of [`Program::entries`].
+pub const GATE_START: usize = 0;
+/// Added to a gate's number: the exit by which native code goes on in another of its functions.
+pub const EXIT_TO_GATE: u64 = 1 << 32;
 /// The exit of a program that has ended. Other exits are rows of [`Program::exits`].
 pub const EXIT_END: u64 = u32::MAX as u64;
 /// The exit of a program whose stack is full.
@@ -120,6 +122,7 @@ records! {
         /// Sorted by state.
         entries: Table,
         facts: Table,
+        gates: Table,
         exits: Table,
     }
 
@@ -156,10 +159,14 @@ records! {
         index: u32,
     }
 
+    /// A way into native code: the `fn(*const Shared, row: u64) -> exit: u64` at `offset` in [`NATIVE`].
+    struct Gate {
+        offset: u32,
+        row: u32,
+    }
+
     /// A place where native code leaves for the fallback.
     struct Exit {
-        /// To add to [`Shared::steps`].
-        steps: i64,
         state: u32,
         zone: u32,
         /// The runtime pops this many values, then pushes `pushed` from [`Shared::handoff`].

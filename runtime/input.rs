@@ -69,7 +69,7 @@ fn consume() -> bool {
     at_stop
 }
 
-#[unsafe(no_mangle)]
+#[cfg_attr(not(test), unsafe(no_mangle))]
 #[inline(never)]
 pub extern "C" fn befc_read_byte() -> i64 {
     let Some(byte) = peek() else { return -1 };
@@ -97,7 +97,7 @@ pub fn number() -> Option<i64> {
     value
 }
 
-#[unsafe(no_mangle)]
+#[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn befc_read_number() -> i64 {
     number().unwrap_or(-1)
 }

@@ -4,6 +4,7 @@
 //! Programs are single-threaded; only the signal handlers in `output` run out of turn.
 
 #![cfg_attr(not(test), no_std)]
+#![cfg_attr(test, allow(dead_code, reason = "the test harness has its own `main`"))]
 #![deny(clippy::undocumented_unsafe_blocks)]
 
 mod abi;

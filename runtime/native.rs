@@ -8,12 +8,12 @@ use crate::zones::Zones;
 use crate::{image, shared};
 
 unsafe extern "C" {
-    fn befc_native(shared: *const Shared, entry: u64) -> u64;
+    fn befc_native();
 }
 
 /// Runs the program from its start until it needs the fallback. Returns the state and stack there.
 pub fn start(zones: &mut Zones) -> (u32, Stack) {
-    call(abi::ENTRY_START, zones)
+    call(abi::GATE_START, zones)
 }
 
 /// The first of the entries at a state.
@@ -35,7 +35,7 @@ pub fn resume(first: u32, mut stack: Stack, field: &Field, zones: &mut Zones) ->
     }
     stack.give_to_native();
     STATS.leave_fallback();
-    Some(call(abi::ENTRY_START + 1 + u64::from(first) + chosen as u64, zones))
+    Some(call(abi::GATE_START + 1 + first as usize + chosen, zones))
 }
 
 fn facts_hold(entry: &Entry, stack: Stack, field: &Field) -> bool {
@@ -45,15 +45,21 @@ fn facts_hold(entry: &Entry, stack: Stack, field: &Field) -> bool {
     })
 }
 
-fn call(entry: u64, zones: &mut Zones) -> (u32, Stack) {
+fn call(mut gate: usize, zones: &mut Zones) -> (u32, Stack) {
+    type Part = unsafe extern "C" fn(*const Shared, u64) -> u64;
     let shared = shared::get();
-    // SAFETY: memory is set up, and the entry is the start or one whose assumptions hold.
-    let exit = match unsafe { befc_native(shared, entry) } {
-        abi::EXIT_END => finish::end(),
-        abi::EXIT_STACK_FULL => stack::overflow(),
-        index => &image::exits()[index as usize],
+    let exit = loop {
+        let abi::Gate { offset, row } = image::gates()[gate];
+        let code = (befc_native as *const u8).wrapping_add(offset as usize);
+        // SAFETY: a gate's offset is that of such a function. Memory is set up, and the gate is the
+        // start, an entry whose assumptions hold, or the one that native code asked for.
+        match unsafe { core::mem::transmute::<*const u8, Part>(code)(shared, row.into()) } {
+            abi::EXIT_END => finish::end(),
+            abi::EXIT_STACK_FULL => stack::overflow(),
+            next @ abi::EXIT_TO_GATE.. => gate = (next - abi::EXIT_TO_GATE) as usize,
+            index => break &image::exits()[index as usize],
+        }
     };
-    shared.steps.set(shared.steps.get() + exit.steps);
     STATS.enter_fallback();
 
     let mut stack = Stack::take_from_native();

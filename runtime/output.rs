@@ -81,7 +81,7 @@ pub fn flush() {
     exclusively(write_pending);
 }
 
-#[unsafe(no_mangle)]
+#[cfg_attr(not(test), unsafe(no_mangle))]
 #[cold]
 #[inline(never)]
 extern "C" fn befc_flush() {
@@ -123,7 +123,7 @@ pub fn bytes(bytes: &[u8]) {
     bytes.iter().copied().for_each(byte);
 }
 
-#[unsafe(no_mangle)]
+#[cfg_attr(not(test), unsafe(no_mangle))]
 #[inline(never)]
 pub extern "C" fn befc_print_number(value: i64, then: i64) {
     let cursor = shared::get().output_cursor.get();

@@ -14,8 +14,9 @@ pub fn seed(text: Option<&[u8]>, entropy: impl FnOnce() -> u64) -> u64 {
     scramble(given.map_or_else(entropy, |text| text.iter().fold(0, digit)))
 }
 
-/// SplitMix64's output function: neighbouring seeds must not make related choices.
+/// One step of SplitMix64: neighbouring seeds must not make related choices.
 fn scramble(mut n: u64) -> u64 {
+    n = n.wrapping_add(0x9e37_79b9_7f4a_7c15);
     n = (n ^ n >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     n = (n ^ n >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     n ^ n >> 31

@@ -115,7 +115,7 @@ impl Program {
 
     /// Cranelift's IR, as text for people. It may change in any release.
     pub fn clif(&self, build: &Build) -> Result<String, Error> {
-        Ok(lower::lower(&self.graph(build)?, build.target, build.quiet)?.clif())
+        lower::clif(&self.graph(build)?, build.target)
     }
 
     fn graph(&self, build: &Build) -> Result<ir::Graph<'_>, Error> {
@@ -126,7 +126,7 @@ impl Program {
     }
 
     fn assemble(&self, build: &Build) -> Result<lower::Object, Error> {
-        lower::lower(&self.graph(build)?, build.target, build.quiet)?.assemble()
+        lower::object(&self.graph(build)?, build.target, build.quiet)
     }
 
     fn notes(&self) -> Result<Vec<Diagnostic>, Error> {

@@ -41,6 +41,7 @@ struct Args {
 
 struct Runner {
     column: usize,
+    is_peer: bool,
     command: Vec<String>,
 }
 
@@ -95,7 +96,7 @@ fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], s
         if !befc.status()?.success() {
             return Err(format!("cannot compile {}", case.name).into());
         }
-        runners.push(Runner { column, command: vec![executable] });
+        runners.push(Runner { column, is_peer: false, command: vec![executable] });
     }
 
     // No peer reads a byte-order mark.
@@ -105,7 +106,7 @@ fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], s
     for (name, command) in peers {
         let fill = |word: &str| word.replace("{file}", &copy.display().to_string()).replace("{name}", &case.name);
         let column = columns.iter().position(|column| column == name).unwrap_or_default();
-        runners.push(Runner { column, command: command.split_whitespace().map(fill).collect() });
+        runners.push(Runner { column, is_peer: true, command: command.split_whitespace().map(fill).collect() });
     }
     Ok(runners)
 }
@@ -124,9 +125,11 @@ fn measure(
         for runner in runners {
             let timeout = (round == 0).then(|| Duration::from_secs(args.timeout));
             let seconds = run(&runner.command, timeout, scratch)?;
-            if case.accepts(&fs::read(scratch.join("out"))?)
-                && timeout.is_none_or(|limit| seconds < limit.as_secs_f64())
-            {
+            let output = fs::read(scratch.join("out"))?;
+            // Some peers add a line feed of their own.
+            let trimmed = output.strip_suffix(b"\n").filter(|_| runner.is_peer);
+            let is_right = case.accepts(&output) || trimmed.is_some_and(|output| case.accepts(output));
+            if is_right && timeout.is_none_or(|limit| seconds < limit.as_secs_f64()) {
                 let best = &mut times[runner.column];
                 *best = best.iter().copied().chain((round > 0).then_some(seconds)).reduce(f64::min);
                 right.push(runner);

@@ -114,7 +114,9 @@ impl Fallback {
                 Op::AddConstant(n) => stack.top = stack.top.wrapping_add(n),
                 Op::MultiplyByConstant(n) => stack.top = stack.top.wrapping_mul(n),
                 Op::DivideByConstant(n, reciprocal) => stack.top = quotient(stack.top, n, reciprocal),
-                Op::RemainderByConstant(n, reciprocal) => stack.top -= quotient(stack.top, n, reciprocal) * i64::from(n),
+                Op::RemainderByConstant(n, reciprocal) => {
+                    stack.top -= quotient(stack.top, n, reciprocal) * i64::from(n)
+                }
                 Op::GetAt(cell) => stack.push(self.field.get(cell)),
                 Op::Put => {
                     self.put(stack);

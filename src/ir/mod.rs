@@ -322,6 +322,13 @@ impl Block {
         self.ops().filter(|op| !matches!(op, Op::Input(_) | Op::Assume(_))).count()
     }
 
+    /// Roughly, how much work it is to compile.
+    pub fn size(&self) -> usize {
+        const EDGE: usize = 6;
+        let exits = self.insts.iter().filter_map(|inst| inst.exit.as_ref()).map(|exit| EDGE + exit.stack.pushed.len());
+        self.insts.len() + self.stack.pushed.len() + EDGE * self.end.targets().count().max(1) + exits.sum::<usize>()
+    }
+
     /// How deep into the stack it reads or pops.
     pub fn depth(&self) -> usize {
         let read = self.ops().map(|op| if let Op::Input(depth) = op { depth + 1 } else { 0 });

@@ -1,6 +1,6 @@
 //! Edges between blocks, and the ways in from the runtime and out to it.
 
-use super::emitter::{Emitter, Registers, TRUSTED, Test, arguments};
+use super::emitter::{Emitter, TRUSTED, Test, arguments};
 use super::frames::Home;
 use super::image;
 use crate::abi::{self, Shared};
@@ -20,31 +20,32 @@ struct Departure<'a> {
 }
 
 impl Emitter<'_> {
-    /// The function's start: on to the program's start, or to an entry.
-    pub fn dispatch(&mut self, entry: clif::Value) {
-        let (entries, nothing) = (image::sorted_entries(self.graph), StackEffect::default());
-        self.registers.counter = self.graph.source.rules.max_steps.map(|_| self.load_shared(offset_of!(Shared, steps)));
-        if !entries.is_empty() {
-            let is_start = self.compare(IntCC::Equal, entry, abi::ENTRY_START as i64);
-            self.unless(is_start, |this| {
-                let stubs: Vec<clif::Block> = entries.iter().map(|_| this.label(0)).collect();
-                let calls: Vec<_> = stubs.iter().map(|&stub| this.b.func.dfg.block_call(stub, &[])).collect();
-                let table =
-                    this.b.create_jump_table(JumpTableData::new(calls[calls.len() - 1], &calls[..calls.len() - 1]));
-                let row = this.plus(entry, -1);
-                let row = this.b.ins().ireduce(I32, row);
-                this.b.ins().br_table(row, table);
-                for (stub, id) in stubs.into_iter().zip(entries) {
-                    this.aside(stub, true, |this| {
-                        let slots = (0..this.frames[id].held).rev();
-                        let held = slots.map(|slot| this.load_shared(offset_of!(Shared, handoff) + 8 * slot)).collect();
-                        this.registers = Registers { held, ..this.registers.clone() };
-                        this.jump(Departure { stack: &nothing, steps: 0, zone: this.graph.blocks[id].zone }, id);
-                    });
-                }
+    /// The function's start: on through the gate in this row of the part's list.
+    pub fn dispatch(&mut self, row: clif::Value) {
+        let stubs: Vec<clif::Block> = self.part.gates.iter().map(|_| self.label(0)).collect();
+        let calls: Vec<_> = stubs.iter().map(|&stub| self.b.func.dfg.block_call(stub, &[])).collect();
+        let Some((&first, rest)) = calls.split_first() else { return self.return_with(abi::EXIT_END) };
+        // Row 0 wraps round to the default, which Cranelift takes for the main way in.
+        let table = self.b.create_jump_table(JumpTableData::new(first, rest));
+        let row = self.plus(row, -1);
+        let row = self.b.ins().ireduce(I32, row);
+        self.b.ins().br_table(row, table);
+
+        for (stub, &gate) in stubs.into_iter().zip(&self.part.gates) {
+            let id = self.plan.parts.gates[gate];
+            let (held, zone) = if gate == abi::GATE_START {
+                (0, None)
+            } else {
+                (self.plan.frames[id].held, self.graph.blocks[id].zone)
+            };
+            self.aside(stub, true, |this| {
+                this.registers.held =
+                    (0..held).rev().map(|slot| this.load_shared(offset_of!(Shared, handoff) + 8 * slot)).collect();
+                this.registers.counter =
+                    this.graph.source.rules.max_steps.map(|_| this.load_shared(offset_of!(Shared, steps)));
+                this.jump(Departure { stack: &StackEffect::default(), steps: 0, zone }, id);
             });
         }
-        self.jump(Departure { stack: &nothing, steps: 0, zone: None }, 0);
     }
 
     /// Leaves the last steps before the limit to the fallback, which counts them one by one.
@@ -71,7 +72,8 @@ impl Emitter<'_> {
             End::Jump(target) => self.jump(from, target),
             End::Branch { value, targets: [zero, nonzero], .. } => {
                 // Cranelift lays out a branch's second target first. That should be the rest of the loop.
-                let merit = |side: usize, to: BlockId| (!self.flow.leaves_loop(id, to), self.flow.chances[id][side]);
+                let merit =
+                    |side: usize, to: BlockId| (!self.plan.flow.leaves_loop(id, to), self.plan.flow.chances[id][side]);
                 let prefers_nonzero = merit(1, nonzero) > merit(0, zero);
                 let test = self.test(value);
                 let (test, far, near) =
@@ -101,7 +103,7 @@ impl Emitter<'_> {
     }
 
     fn jump(&mut self, from: Departure, target: BlockId) {
-        let (block, frame) = (&self.graph.blocks[target], &self.frames[target]);
+        let (block, frame) = (&self.graph.blocks[target], &self.plan.frames[target]);
         if let Some(zone) = block.zone.filter(|&zone| Some(zone) != from.zone) {
             let stale = self.b.ins().load(I8, TRUSTED, self.base, (size_of::<Shared>() + zone as usize) as i32);
             let is_fresh = Test(IntCC::Equal, stale, self.b.ins().iconst(I8, 0));
@@ -109,10 +111,15 @@ impl Emitter<'_> {
             self.unless(is_fresh, |this| this.leave(&exit, Some(zone)));
         }
         let mut values = self.hold(from.stack, frame.held);
+        let owed = self.registers.owed + i64::from(from.steps);
+        if !self.part.blocks.contains(&target) {
+            values.reverse();
+            self.hand_off(&values, owed);
+            return self.return_with(abi::EXIT_TO_GATE + self.plan.parts.gate_to[&target] as u64);
+        }
         values.extend(frame.cached.iter().map(|&home| self.read(home)));
-        let due = self.registers.owed + i64::from(from.steps) - frame.owed;
-        values.extend(self.registers.counter.map(|counter| self.plus(counter, -due)));
-        self.b.ins().jump(self.labels[target], &arguments(&values));
+        values.extend(self.registers.counter.map(|counter| self.plus(counter, frame.owed - owed)));
+        self.b.ins().jump(self.labels[target - self.part.blocks.start], &arguments(&values));
     }
 
     /// The values that are not in memory after `effect`, deepest first, and how many it pops from memory.
@@ -156,21 +163,25 @@ impl Emitter<'_> {
     /// Hands the run to the fallback. `stale` is the zone that stopped it, if one did.
     pub fn leave(&mut self, exit: &Exit, stale: Option<u32>) {
         let (values, popped) = self.apply(&exit.stack);
-        for (slot, &value) in values.iter().enumerate() {
-            self.store_shared(offset_of!(Shared, handoff) + 8 * slot, value);
-        }
-        let steps = self.registers.counter.map_or(0, |counter| {
-            self.store_shared(offset_of!(Shared, steps), counter);
-            -self.registers.owed - i64::from(exit.steps)
-        });
+        self.hand_off(&values, self.registers.owed + i64::from(exit.steps));
         self.return_with(self.exits.len() as u64);
         self.exits.push(abi::Exit {
-            steps,
             state: image::state(self.graph, exit.state),
             zone: stale.unwrap_or(abi::NO_ZONE),
             popped: popped as u32,
             pushed: values.len() as u32,
         });
+    }
+
+    /// Stores what only registers hold: stack values, deepest first, and the counter less the steps `owed`.
+    fn hand_off(&mut self, values: &[clif::Value], owed: i64) {
+        for (slot, &value) in values.iter().enumerate() {
+            self.store_shared(offset_of!(Shared, handoff) + 8 * slot, value);
+        }
+        if let Some(counter) = self.registers.counter {
+            let left = self.plus(counter, -owed);
+            self.store_shared(offset_of!(Shared, steps), left);
+        }
     }
 
     fn return_with(&mut self, exit: u64) {

@@ -1,15 +1,16 @@
 //! The state of lowering, and the walk over blocks and their instructions.
 
-use super::frames::{Frame, Home};
-use super::image::Layout;
+use super::frames::Home;
+use super::parts::Part;
+use super::{Plan, signature};
 use crate::abi::{self, Shared};
 use crate::error::Error;
 use crate::geometry::Pos;
-use crate::ir::{Block, BlockId, CellSet, Evaluation, Flow, Graph, Inst, Op, Range, Value};
+use crate::ir::{Block, BlockId, Evaluation, Graph, Inst, Op, Range, Value};
 use crate::random;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, FuncRef, InstBuilder, MemFlagsData, SourceLoc};
+use cranelift_codegen::ir::{self as clif, BlockArg, FuncRef, InstBuilder, MemFlagsData, SourceLoc};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{Linkage, Module};
 use std::mem::offset_of;
@@ -19,17 +20,16 @@ pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 pub struct Emitter<'a> {
     pub b: FunctionBuilder<'a>,
     pub graph: &'a Graph<'a>,
-    pub frames: &'a [Frame],
-    pub flow: &'a Flow,
-    pub layout: Layout,
-    pub watched: CellSet,
+    pub plan: &'a Plan<'a>,
+    pub part: &'a Part,
     pub runtime: Runtime,
     /// The address of [`Shared`].
     pub base: clif::Value,
+    /// For the part's blocks.
     pub labels: Vec<clif::Block>,
     /// Returns its parameter.
     pub epilogue: clif::Block,
-    pub exits: Vec<abi::Exit>,
+    pub exits: &'a mut Vec<abi::Exit>,
 
     /// The block being lowered.
     pub block: &'a Block,
@@ -69,19 +69,15 @@ impl Test {
     }
 }
 
-/// Fills in `function`, and returns its exits.
+/// Fills in `function` with one part, and adds its exits.
 pub fn emit(
-    graph: &Graph,
-    (frames, flow): &(Vec<Frame>, Flow),
-    layout: Layout,
+    plan: &Plan,
+    part: &Part,
+    exits: &mut Vec<abi::Exit>,
     module: &mut impl Module,
     function: &mut clif::Function,
-) -> Result<Vec<abi::Exit>, Error> {
-    let signature = |module: &dyn Module, params: usize, returns: usize| clif::Signature {
-        params: vec![AbiParam::new(I64); params],
-        returns: vec![AbiParam::new(I64); returns],
-        ..module.make_signature()
-    };
+) -> Result<(), Error> {
+    let (graph, blocks) = (plan.graph, &plan.graph.blocks[part.blocks.clone()]);
     function.signature = signature(module, 2, 1);
     let mut import = |name: &str, params: usize, returns: usize| {
         let id = module.declare_function(name, Linkage::Import, &signature(module, params, returns));
@@ -97,14 +93,16 @@ pub fn emit(
         read_number: import(abi::READ_NUMBER, 0, 1)?,
     };
 
-    let evaluations: Vec<Evaluation> =
-        graph.blocks.iter().map(|block| Evaluation::new(graph, block, &block.facts)).collect();
+    let evaluations: Vec<Evaluation> = blocks.iter().map(|block| Evaluation::new(graph, block, &block.facts)).collect();
     let mut context = FunctionBuilderContext::new();
     let mut b = FunctionBuilder::new(function, &mut context);
     let prologue = b.create_block();
-    let [base, entry] = [(); 2].map(|()| b.append_block_param(prologue, I64));
+    let [base, row] = [(); 2].map(|()| b.append_block_param(prologue, I64));
     let counters = usize::from(graph.source.rules.max_steps.is_some());
-    let labels = frames.iter().map(|frame| new_block(&mut b, frame.held + frame.cached.len() + counters)).collect();
+    let labels = plan.frames[part.blocks.clone()]
+        .iter()
+        .map(|frame| new_block(&mut b, frame.held + frame.cached.len() + counters))
+        .collect();
     let epilogue = new_block(&mut b, 1);
     b.set_cold_block(epilogue);
     b.switch_to_block(prologue);
@@ -112,32 +110,30 @@ pub fn emit(
     let mut emitter = Emitter {
         b,
         graph,
-        frames,
-        flow,
-        layout,
-        watched: graph.watched_cells(),
+        plan,
+        part,
         runtime,
         base,
         labels,
         epilogue,
-        exits: Vec::new(),
-        block: &graph.blocks[0],
+        exits,
+        block: &blocks[0],
         evaluation: &evaluations[0],
         registers: Registers::default(),
         cold: false,
     };
-    emitter.dispatch(entry);
-    for (id, evaluation) in evaluations.iter().enumerate() {
+    emitter.dispatch(row);
+    for (id, evaluation) in part.blocks.clone().zip(&evaluations) {
         (emitter.block, emitter.evaluation) = (&graph.blocks[id], evaluation);
         emitter.lower_block(id);
     }
-    let Emitter { mut b, exits, .. } = emitter;
+    let Emitter { mut b, .. } = emitter;
     b.switch_to_block(epilogue);
     let exit = b.block_params(epilogue)[0];
     b.ins().return_(&[exit]);
     b.seal_all_blocks();
     b.finalize(module.target_config());
-    Ok(exits)
+    Ok(())
 }
 
 fn new_block(b: &mut FunctionBuilder, params: usize) -> clif::Block {
@@ -152,9 +148,10 @@ pub fn arguments(values: &[clif::Value]) -> Vec<BlockArg> {
 
 impl Emitter<'_> {
     fn lower_block(&mut self, id: BlockId) {
-        let (block, frame) = (self.block, &self.frames[id]);
-        self.b.switch_to_block(self.labels[id]);
-        let mut params = self.b.block_params(self.labels[id]).iter().copied();
+        let (block, frame) = (self.block, &self.plan.frames[id]);
+        let label = self.labels[id - self.part.blocks.start];
+        self.b.switch_to_block(label);
+        let mut params = self.b.block_params(label).iter().copied();
         self.registers = Registers {
             held: params.by_ref().take(frame.held).collect(),
             homes: frame.cached.iter().copied().zip(params.by_ref()).collect(),
@@ -241,7 +238,7 @@ impl Emitter<'_> {
             Home::OutputCursor => offset_of!(Shared, output_cursor),
             Home::InputNext => offset_of!(Shared, input_next),
             Home::Random => offset_of!(Shared, random),
-            Home::Cell(pos) => self.layout.cells + 8 * self.graph.source.grid.size.index(pos),
+            Home::Cell(pos) => self.plan.layout.cells + 8 * self.graph.source.grid.size.index(pos),
         }
     }
 

@@ -32,13 +32,12 @@ pub struct Frame {
     pub horizon: i64,
 }
 
-pub fn plan(graph: &Graph) -> (Vec<Frame>, Flow) {
-    let flow = Flow::new(graph);
+pub fn choose(graph: &Graph, flow: &Flow) -> Vec<Frame> {
     let mut frames = vec![Frame::default(); graph.blocks.len()];
-    hold_stack(graph, &flow, &mut frames);
-    cache_homes(graph, &flow, &mut frames);
-    defer_steps(graph, &flow, &mut frames);
-    (frames, flow)
+    hold_stack(graph, flow, &mut frames);
+    cache_homes(graph, flow, &mut frames);
+    defer_steps(graph, flow, &mut frames);
+    frames
 }
 
 fn growth(block: &Block) -> i64 {

@@ -1,10 +1,11 @@
 //! The constant data that describes the program to the runtime. `abi` declares its records.
 
+use super::Plan;
 use super::frames::Frame;
 use crate::abi::{self, Record, Shared};
 use crate::dialect::{Cells, ZeroDivisor};
 use crate::geometry::State;
-use crate::ir::{BlockId, Flow, Graph, Range};
+use crate::ir::{BlockId, Graph, Range};
 
 /// Fewer equal bytes than this are not worth a run.
 const MIN_REPEAT: usize = 24;
@@ -36,13 +37,8 @@ pub fn sorted_entries(graph: &Graph) -> Vec<BlockId> {
     entries
 }
 
-pub fn write(
-    graph: &Graph,
-    (frames, _): &(Vec<Frame>, Flow),
-    layout: Layout,
-    exits: &[abi::Exit],
-    quiet: bool,
-) -> Vec<u8> {
+pub fn write(plan: &Plan, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool) -> Vec<u8> {
+    let Plan { graph, frames, layout, .. } = plan;
     let (rules, grid) = (&graph.source.rules, &graph.source.grid);
     let flags = [
         (rules.full_instruction_set, abi::FULL_INSTRUCTION_SET),
@@ -72,6 +68,7 @@ pub fn write(
         assumptions: table(&mut image, &assumptions(graph)),
         entries: table(&mut image, &entries),
         facts: table(&mut image, &facts),
+        gates: table(&mut image, gates),
         exits: table(&mut image, exits),
     };
     let mut header = Vec::new();

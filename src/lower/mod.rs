@@ -1,6 +1,6 @@
 //! Graph to Cranelift IR to an object file. This is the only code that knows Cranelift.
 //!
-//! The graph becomes one function. All of the machine's state is always in memory, except the top of
+//! All of the machine's state is always in memory, except the top of
 //! the stack and the step counter, so leaving for the fallback has little to save.
 
 mod control;
@@ -8,6 +8,7 @@ mod divide;
 mod emitter;
 mod frames;
 mod image;
+mod parts;
 mod playfield;
 mod streams;
 mod values;
@@ -15,12 +16,12 @@ mod values;
 use crate::abi;
 use crate::error::Error;
 use crate::geometry::Pos;
-use crate::ir::Graph;
+use crate::ir::{CellSet, Flow, Graph};
 use crate::target::Target;
-use cranelift_codegen::ir::ExternalName;
+use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::isa;
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, FinalizedRelocTarget, isa};
-use cranelift_module::{DataDescription, FuncId, Linkage, Module};
+use cranelift_module::{DataDescription, FuncId, Linkage, Module, ModuleReloc, ModuleRelocTarget};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use std::ops::Range;
 
@@ -37,12 +38,25 @@ pub struct Object {
     pub calls: Vec<(u32, String)>,
 }
 
-/// The graph as a Cranelift function, with the tables that describe it to the runtime.
-pub struct Lowered<'a> {
+/// Each part starts on a cache line.
+const CODE_ALIGNMENT: usize = 64;
+
+/// What is decided for the whole graph before any of it is lowered.
+struct Plan<'a> {
     graph: &'a Graph<'a>,
-    module: ObjectModule,
-    context: Context,
-    image: Vec<u8>,
+    flow: Flow,
+    frames: Vec<frames::Frame>,
+    parts: parts::Parts,
+    layout: image::Layout,
+    watched: CellSet,
+}
+
+impl<'a> Plan<'a> {
+    fn new(graph: &'a Graph) -> Self {
+        let flow = Flow::new(graph);
+        let (frames, parts) = (frames::choose(graph, &flow), parts::Parts::new(graph));
+        Self { graph, flow, frames, parts, layout: image::Layout::new(graph), watched: graph.watched_cells() }
+    }
 }
 
 fn module(target: Target) -> Result<ObjectModule, Error> {
@@ -63,47 +77,63 @@ fn module(target: Target) -> Result<ObjectModule, Error> {
     Ok(ObjectModule::new(builder.map_err(Error::internal)?))
 }
 
-pub fn lower<'a>(graph: &'a Graph, target: Target, quiet: bool) -> Result<Lowered<'a>, Error> {
-    let mut module = module(target)?;
-    let mut context = module.make_context();
-    let layout = image::Layout::new(graph);
-    let frames = frames::plan(graph);
-    let exits = emitter::emit(graph, &frames, layout, &mut module, &mut context.func)?;
-    let image = image::write(graph, &frames, layout, &exits, quiet);
-    Ok(Lowered { graph, module, context, image })
+/// Everything that crosses the ABI is a 64-bit word.
+fn signature(module: &impl Module, params: usize, returns: usize) -> Signature {
+    let words = |count: usize| vec![AbiParam::new(types::I64); count];
+    Signature { params: words(params), returns: words(returns), ..module.make_signature() }
 }
 
-impl Lowered<'_> {
-    pub fn clif(&self) -> String {
-        let legend = "; Each @hex is the cell that an instruction came from: y * width + x.";
-        format!("{legend}\n{}", self.context.func.display())
+pub fn clif(graph: &Graph, target: Target) -> Result<String, Error> {
+    let (plan, mut module, mut exits) = (Plan::new(graph), module(target)?, Vec::new());
+    let mut text = String::from("; Each @hex is the cell that an instruction came from: y * width + x.\n");
+    for part in &plan.parts.parts {
+        let mut context = module.make_context();
+        emitter::emit(&plan, part, &mut exits, &mut module, &mut context.func)?;
+        text += &context.func.to_string();
     }
+    Ok(text)
+}
 
-    pub fn assemble(self) -> Result<Object, Error> {
-        let Self { graph, mut module, mut context, image } = self;
-        let function =
-            module.declare_function(abi::NATIVE, Linkage::Export, &context.func.signature).map_err(Error::internal)?;
-        module.define_function(function, &mut context).map_err(Error::internal)?;
+/// Compiles the parts one by one, and lays them end to end under one symbol.
+pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Error> {
+    let (plan, mut module, mut exits) = (Plan::new(graph), module(target)?, Vec::new());
+    let function =
+        module.declare_function(abi::NATIVE, Linkage::Export, &signature(&module, 2, 1)).map_err(Error::internal)?;
+    let (mut code, mut origins, mut relocations) = (Vec::new(), Vec::new(), Vec::new());
+    let mut gates = vec![abi::Gate::default(); plan.parts.gates.len()];
+    let mut context = module.make_context();
+    for part in &plan.parts.parts {
+        module.clear_context(&mut context);
+        emitter::emit(&plan, part, &mut exits, &mut module, &mut context.func)?;
+        context.compile(module.isa(), &mut Default::default()).map_err(|error| Error::internal(error.inner))?;
+        let compiled = &context.compiled_code().ok_or_else(|| Error::internal("no machine code"))?.buffer;
 
-        let mut data = DataDescription::new();
-        data.define(image.into());
-        data.set_align(8);
-        let image = module.declare_data(abi::IMAGE, Linkage::Export, false, false).map_err(Error::internal)?;
-        module.define_data(image, &data).map_err(Error::internal)?;
-
-        let compiled = context.compiled_code().ok_or_else(|| Error::internal("no machine code"))?;
-        let located = compiled.buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default());
-        let origins =
-            located.map(|span| (span.start..span.end, graph.source.grid.size.pos(span.loc.bits() as usize))).collect();
-        let name = |target: &FinalizedRelocTarget| {
-            let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = target else { return None };
-            let id = FuncId::from_u32(context.func.params.user_named_funcs()[*name].index);
-            module.declarations().get_function_decl(id).name.clone()
-        };
-        let calls =
-            compiled.buffer.relocs().iter().filter_map(|reloc| Some((reloc.offset, name(&reloc.target)?))).collect();
-        let code = compiled.code_buffer().to_vec();
-        let product = module.finish();
-        Ok(Object { function: product.function_symbol(function), file: product.object, code, origins, calls })
+        code.resize(code.len().next_multiple_of(CODE_ALIGNMENT), 0);
+        let offset = code.len() as u32;
+        code.extend_from_slice(compiled.data());
+        part.gates.iter().zip(0..).for_each(|(&gate, row)| gates[gate] = abi::Gate { offset, row });
+        for span in compiled.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
+            origins
+                .push((offset + span.start..offset + span.end, graph.source.grid.size.pos(span.loc.bits() as usize)));
+        }
+        for relocation in compiled.relocs() {
+            let within_part = ModuleReloc::from_mach_reloc(relocation, &context.func, function);
+            relocations.push(ModuleReloc { offset: offset + within_part.offset, ..within_part });
+        }
     }
+    module.define_function_bytes(function, CODE_ALIGNMENT as u64, &code, &relocations).map_err(Error::internal)?;
+
+    let mut data = DataDescription::new();
+    data.define(image::write(&plan, &gates, &exits, quiet).into());
+    data.set_align(8);
+    let image = module.declare_data(abi::IMAGE, Linkage::Export, false, false).map_err(Error::internal)?;
+    module.define_data(image, &data).map_err(Error::internal)?;
+
+    let call = |relocation: &ModuleReloc| {
+        let ModuleRelocTarget::User { index, .. } = relocation.name else { return None };
+        Some((relocation.offset, module.declarations().get_function_decl(FuncId::from_u32(index)).name.clone()?))
+    };
+    let calls = relocations.iter().filter_map(call).collect();
+    let product = module.finish();
+    Ok(Object { function: product.function_symbol(function), file: product.object, code, origins, calls })
 }

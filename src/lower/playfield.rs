@@ -46,7 +46,7 @@ impl Emitter<'_> {
 
     pub fn store(&mut self, pos: Pos, value: Value, exit: Option<&Exit>) {
         let value = self.value(value);
-        if let Some(exit) = exit.filter(|_| self.watched.contains(pos)) {
+        if let Some(exit) = exit.filter(|_| self.plan.watched.contains(pos)) {
             self.mind_watch(Index(None, self.graph.source.grid.size.index(pos) as i64), value, exit);
         }
         self.write(Home::Cell(pos), value);
@@ -81,10 +81,10 @@ impl Emitter<'_> {
                 Some(array) => this.folded_index(array),
                 None => this.index(x, y),
             };
-            if this.watched.meets(area) {
+            if this.plan.watched.meets(area) {
                 this.mind_watch(index, value, exit);
             }
-            let (address, offset) = this.address(index, 8, this.layout.cells);
+            let (address, offset) = this.address(index, 8, this.plan.layout.cells);
             this.b.ins().store(TRUSTED, value, address, offset);
             []
         };
@@ -94,7 +94,7 @@ impl Emitter<'_> {
 
     /// Leaves before a write that would change a watched cell.
     fn mind_watch(&mut self, index: Index, value: clif::Value, exit: &Exit) {
-        let (address, offset) = self.address(index, 1, self.layout.marks);
+        let (address, offset) = self.address(index, 1, self.plan.layout.marks);
         let mark = self.b.ins().load(I8, TRUSTED, address, offset);
         let watch = self.b.ins().band_imm_u(mark, i64::from(abi::WATCHED));
         let is_free = Test(IntCC::Equal, watch, self.b.ins().iconst(I8, 0));
@@ -110,7 +110,7 @@ impl Emitter<'_> {
     }
 
     fn load_cell(&mut self, index: Index) -> clif::Value {
-        let (address, offset) = self.address(index, 8, self.layout.cells);
+        let (address, offset) = self.address(index, 8, self.plan.layout.cells);
         self.b.ins().load(I64, TRUSTED, address, offset)
     }
 

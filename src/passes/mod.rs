@@ -6,6 +6,8 @@ mod merge;
 mod propagate;
 mod reach;
 mod select;
+#[cfg(test)]
+mod tests;
 mod unwatch;
 mod zones;
 

@@ -12,8 +12,6 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 /// What is left when the graph has grown this large goes to the fallback, which bounds compile time.
 const MAX_SIZE: usize = 400_000;
-/// What an edge and an exit count towards it. An instruction or a push counts 1.
-const EDGE_SIZE: usize = 6;
 
 /// A block's first state, and for a volatile cell there, the case that it serves.
 type Start = (State, Option<Case>);
@@ -43,9 +41,7 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, hints: &Hints) -> Trace
     while let Some(&start) = tracer.starts.get(blocks.len()) {
         let block =
             if size < MAX_SIZE && reachable.contains(start.0) { tracer.trace(start) } else { Block::leaving(start.0) };
-        let exits = block.insts.iter().filter_map(|inst| inst.exit.as_ref());
-        size += block.insts.len() + block.stack.pushed.len() + EDGE_SIZE * block.end.targets().count();
-        size += exits.map(|exit| EDGE_SIZE + exit.stack.pushed.len()).sum::<usize>();
+        size += block.size();
         blocks.push(block);
     }
     let complete = reachable.complete && size < MAX_SIZE;

@@ -1,0 +1,2 @@
+55+"!cfeb morf ,olleH">:v
+                      ^,_@

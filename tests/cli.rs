@@ -1,0 +1,97 @@
+//! The command line.
+
+mod common;
+
+use common::Folder;
+
+const SQUARE: &str = "&:*.@";
+
+#[test]
+fn outputs_are_named_after_the_source() {
+    let folder = Folder::with(SQUARE);
+    folder.sh("mkdir in && cp p.bf in/run.b93 && befc in/run.b93 && echo 4 | ./run && rm -r in").prints("16 ");
+    folder.sh("befc - <p.bf && echo 5 | ./a.out").prints("25 ");
+    folder.sh("for kind in obj ir clif asm dot; do befc p.bf --emit $kind; done").prints("");
+    assert_eq!(folder.files(), ["a.out", "p.clif", "p.dot", "p.ir", "p.o", "p.s", "run"]);
+}
+
+#[test]
+fn run_and_interpret_leave_no_file() {
+    let folder = Folder::with(SQUARE);
+    folder.feed("befc run p.bf", "3").prints("9 ");
+    folder.feed("PATH=$(dirname $(command -v befc)) befc interpret p.bf", "3").prints("9 ");
+    folder.feed("befc run -", "&.@").prints("-1 ");
+    folder.feed("befc --max-output 1 interpret -", "&.@").prints("-");
+    assert_eq!(folder.files(), [""; 0]);
+}
+
+#[test]
+fn an_object_links_with_the_runtime() {
+    let script = "befc p.bf --emit obj && befc p.bf --emit runtime && cc p.o p.runtime.o && echo 7 | ./a.out";
+    Folder::with(SQUARE).sh(script).prints("49 ");
+}
+
+#[test]
+fn objects_for_other_targets_need_no_tools() {
+    let folder = Folder::with(std::fs::read("examples/alternate.bf").unwrap());
+    for (target, machine) in [("x86_64-unknown-linux-gnu", 62), ("aarch64-linux-gnu", 183), ("riscv64", 243)] {
+        let befc = format!("PATH=$(dirname $(command -v befc)) befc p.bf -g --target {target} -o -");
+        assert_eq!(folder.sh(&format!("{befc} --emit obj")).stdout[18], machine);
+        assert!(folder.sh(&format!("{befc} --emit asm")).text().contains("; befc_print_number"));
+    }
+}
+
+#[test]
+fn missing_tools_are_named() {
+    let folder = Folder::with(SQUARE);
+    folder.sh("PATH=$(dirname $(command -v befc)) befc p.bf").fails(1, "cannot find `cc`").says("install a C compiler");
+    let musl = "befc p.bf --target riscv64gc-unknown-linux-musl";
+    folder.sh(&format!("RUSTC=no-such-rustc {musl}")).fails(1, "rustup target add riscv64gc-unknown-linux-musl");
+    folder.sh("befc p.bf --linker false").fails(1, "`false` failed");
+    folder.sh("befc missing.bf").fails(1, "cannot read `missing.bf`");
+    assert_eq!(folder.files(), [""; 0]);
+}
+
+#[test]
+fn wrong_usage_is_status_2() {
+    let folder = Folder::with(SQUARE);
+    for arguments in [
+        "",
+        "run",
+        "p.bf --grid 0x5",
+        "p.bf --max-steps many",
+        "p.bf --target wasm32",
+        "p.bf --dialect 98",
+        "-o x run p.bf",
+    ] {
+        assert_eq!(folder.sh(&format!("befc {arguments}")).status, Some(2), "{arguments}");
+    }
+}
+
+#[test]
+fn builds_repeat() {
+    let [first, second] = [(); 2].map(|()| Folder::with(std::fs::read("benches/programs/gosub-2.bf").unwrap()));
+    assert_eq!(
+        first.sh("befc -g p.bf -o -").stdout,
+        second.sh("BEFC_SEED=9 befc -g p.bf -o other && cat other").stdout
+    );
+}
+
+#[test]
+fn executables_are_small_and_may_be_static() {
+    let folder = Folder::with(SQUARE);
+    let has_loader = |name: &str| folder.read(name).windows(8).any(|bytes| bytes == b"ld-linux");
+    folder.sh("befc p.bf && befc p.bf --static -o alone && echo 2 | ./alone").prints("4 ");
+    assert!(has_loader("p") && !folder.read("alone")[..1024].windows(3).any(|bytes| bytes == b"ld-"));
+    // Other processors pad an executable to their larger pages.
+    assert!(!cfg!(target_arch = "x86_64") || folder.read("p").len() <= 64 << 10);
+}
+
+#[test]
+fn help_comes_in_every_form() {
+    let folder = Folder::with("");
+    folder.sh("befc --version").prints(concat!("befc ", env!("CARGO_PKG_VERSION"), "\n"));
+    for (arguments, words) in [("--help", "Examples:"), ("completions bash", "--dialect"), ("man", ".TH befc")] {
+        assert!(folder.sh(&format!("befc {arguments}")).text().contains(words));
+    }
+}

@@ -1,0 +1,52 @@
+//! The dumps and the profiler, through the command line.
+
+mod common;
+
+use common::Folder;
+
+const MARKUP: &str = "\"</script><b>&lt;\\\x1b[2J\"$3>:00p1-:#v_@\n                        ^        <";
+
+#[test]
+fn dot_labels_blocks_with_their_cells() {
+    insta::assert_snapshot!(Folder::with("\"&\\\"&#@_.@").sh("befc p.bf --emit dot -o -").text());
+}
+
+#[test]
+fn assembly_names_its_cells() {
+    let listing = Folder::with("&7*.@").sh("befc p.bf --emit asm -o - --target x86_64").text();
+    let after = listing.split_once("; (2, 0) '*'\n").unwrap().1;
+    assert!(after.lines().next().unwrap().contains("imul"), "{listing}");
+}
+
+#[test]
+fn line_tables_are_added_on_request() {
+    let folder = Folder::with(MARKUP);
+    let has_table = |flags: &str| {
+        folder.sh(&format!("befc p.bf -o - {flags}")).stdout.windows(11).any(|name| name == b".debug_line")
+    };
+    assert!(has_table("-g") && !has_table("--emit obj"));
+}
+
+#[test]
+fn the_profile_reports_on_standard_error() {
+    let folder = Folder::with(std::fs::read("examples/alternate.bf").unwrap());
+    let ran = folder.sh("befc profile p.bf --json p.json");
+    insta::assert_snapshot!(ran.prints("3 5 10 12 24 26 52 54 108 ").stderr);
+    let json: serde_json::Value = serde_json::from_slice(&folder.read("p.json")).unwrap();
+    assert_eq!(json["written"], serde_json::json!([{ "x": 5, "y": 0, "writes": 9 }]));
+    assert_eq!([&json["cells"][2]["right"], &json["cells"][2]["up"], &json["loops"][0]["laps"]], [1, 8, 8]);
+}
+
+#[test]
+fn a_programs_text_stays_text() {
+    let folder = Folder::with(MARKUP);
+    let ran = folder.sh("befc profile p.bf --html p.html && befc p.bf --emit dot -o - && befc p.bf --emit asm -o -");
+    let page = String::from_utf8(folder.read("p.html")).unwrap();
+    assert_eq!((ran.status, page.matches("</script>").count()), (Some(0), 2));
+    assert!(![&page, &ran.text(), &ran.stderr].iter().any(|text| text.contains('\x1b')));
+}
+
+#[test]
+fn the_debugger_needs_a_terminal() {
+    Folder::with("@").sh("befc debug p.bf").fails(1, "not a terminal");
+}
