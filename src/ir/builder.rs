@@ -165,6 +165,11 @@ impl Builder {
         self.simplify_end(end)
     }
 
+    /// The stack and the steps so far.
+    pub fn progress(&self) -> (StackEffect, u32) {
+        (self.block.stack.clone(), self.block.steps)
+    }
+
     /// Exchanges the stack and the steps so far for others, to build two ways from one point.
     pub fn swap_progress(&mut self, stack: StackEffect, steps: u32) -> (StackEffect, u32) {
         (std::mem::replace(&mut self.block.stack, stack), std::mem::replace(&mut self.block.steps, steps))

@@ -21,6 +21,7 @@ pub use region::{CellSet, Rect};
 
 use crate::geometry::{Pos, State};
 use crate::source::Source;
+use rustc_hash::FxHashMap;
 
 pub struct Graph<'a> {
     pub source: &'a Source,
@@ -31,6 +32,8 @@ pub struct Graph<'a> {
     pub paths: Vec<Path>,
     /// The cells that [`Facts`] speak of.
     pub variables: Vec<Pos>,
+    /// What the warm-up saw each `/` and `%` divide. Only a guess at what they will.
+    pub dividends: FxHashMap<Pos, Range>,
     /// Whether the fallback is expected to run code that the graph lacks. If so, nothing is assumed
     /// about the state in which it comes back.
     pub open: bool,
@@ -364,7 +367,19 @@ fn split_offset(insts: &[Inst], value: Value) -> (Value, i64) {
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    pub fn new(source: &'a Source, blocks: Vec<Block>) -> Self {
+        Self {
+            source,
+            blocks,
+            entries: vec![],
+            paths: vec![],
+            variables: vec![],
+            dividends: FxHashMap::default(),
+            open: false,
+        }
+    }
+
     /// Drops unreachable blocks, numbers the rest in reverse postorder, and picks the entries.
     /// Every pass that changes an edge ends with this.
     pub fn tidy(&mut self) {

@@ -26,10 +26,21 @@ impl Emitter<'_> {
     pub fn quotient(&mut self, a: Value, b: Value) -> clif::Value {
         let Value::Const(divisor) = b else { return self.divide(a, b, Operator::Div) };
         let (range, dividend) = (self.range(a), self.value(a));
-        let quotient = if range.low >= 0 {
-            self.natural_quotient(dividend, divisor.unsigned_abs(), range.high as u64)
+        let size = divisor.unsigned_abs();
+        let natural = |this: &mut Self, most: i64| [this.natural_quotient(dividend, size, most as u64)];
+        let signed = |this: &mut Self| [this.signed_quotient(dividend, size)];
+        // A test that is predicted costs less than a sign correction or a wide multiplication, which are waited for.
+        let seen = self.graph.dividends.get(&self.pos()).copied().unwrap_or(Range::ZERO);
+        let [quotient] = if range.high > SMALL && seen.is_within(Range::new(0, SMALL)) && !size.is_power_of_two() {
+            let is_small = self.compare(IntCC::UnsignedLessThanOrEqual, dividend, SMALL);
+            self.either(&[is_small], |this| natural(this, SMALL), signed)
+        } else if range.low >= 0 {
+            natural(self, range.high)
+        } else if seen.low >= 0 {
+            let is_natural = self.compare(IntCC::SignedGreaterThanOrEqual, dividend, 0);
+            self.either(&[is_natural], |this| natural(this, range.high.max(0)), signed)
         } else {
-            self.signed_quotient(dividend, divisor.unsigned_abs())
+            signed(self)
         };
         if divisor < 0 { self.b.ins().ineg(quotient) } else { quotient }
     }

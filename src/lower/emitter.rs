@@ -208,6 +208,11 @@ impl Emitter<'_> {
         self.b.set_srcloc(SourceLoc::new(self.graph.source.grid.size.index(pos) as u32));
     }
 
+    /// The cell that is being lowered.
+    pub fn pos(&self) -> Pos {
+        self.graph.source.grid.size.pos(self.b.srcloc().bits() as usize)
+    }
+
     pub fn range(&self, value: Value) -> Range {
         self.evaluation.range(value)
     }

@@ -63,7 +63,7 @@ fn module(target: Target) -> Result<ObjectModule, Error> {
     let mut flags = settings::builder();
     for (name, value) in [
         // befc's passes and `values` leave Cranelift's optimiser nothing to gain, and it costs time.
-        ("opt_level", &std::env::var("OPT").unwrap_or("none".into())[..]),
+        ("opt_level", "none"),
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         ("is_pic", "true"),
         ("unwind_info", "false"),

@@ -98,6 +98,7 @@ impl Emitter<'_> {
             Some(Op::Binary(Operator::Greater, a @ Value::Const(_), b)) => (IntCC::SignedLessThan, b, a),
             Some(Op::Binary(Operator::Greater, a, b)) => (IntCC::SignedGreaterThan, a, b),
             Some(Op::Binary(Operator::Below, a, b)) => (IntCC::UnsignedLessThan, a, b),
+            Some(Op::Binary(Operator::Equal, a, Value::Const(0))) => return self.test(a).negated(),
             Some(Op::Binary(Operator::Equal, a, b)) => (IntCC::Equal, a, b),
             Some(Op::Binary(Operator::Sub, a, b)) if !is_at_hand => (IntCC::NotEqual, a, b),
             Some(Op::Binary(Operator::Add, a, Value::Const(n))) if !is_at_hand => {

@@ -68,6 +68,5 @@ pub fn trace(source: &Source, mut visit: impl FnMut(State)) -> Result<Graph<'_>,
             return Err(error.help("an expression is single digits with one operator between each two, as in `5+3*9X`"));
         }
     }
-    let blocks = vec![builder.finish(End::Halt)];
-    Ok(Graph { source, blocks, entries: vec![], paths: vec![], variables: vec![], open: false })
+    Ok(Graph::new(source, vec![builder.finish(End::Halt)]))
 }

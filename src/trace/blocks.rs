@@ -46,7 +46,8 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, hints: &Hints) -> Trace
     }
     let complete = reachable.complete && size < MAX_SIZE;
     let open = !complete || !hints.ran_changed.is_empty();
-    let graph = Graph { source: plan.source, blocks, entries: vec![], paths: tracer.paths, variables: vec![], open };
+    let graph =
+        Graph { paths: tracer.paths, dividends: hints.dividends.clone(), open, ..Graph::new(plan.source, blocks) };
     Trace { graph, findings: tracer.findings, complete }
 }
 

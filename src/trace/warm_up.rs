@@ -1,11 +1,11 @@
-//! A short run at compile time, for hints: which cells change, to what, and which way branches go.
+//! A short run at compile time, for hints: which cells change, to what, which way branches go, and what is divided.
 //!
 //! It has a fixed seed and no input, so that builds repeat. Its output is thrown away, and the
 //! executable is right whatever it saw.
 
 use crate::geometry::{Direction, Pos};
 use crate::interpret::{Machine, Streams};
-use crate::ir::{Odds, Rect};
+use crate::ir::{Odds, Range, Rect};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::io;
@@ -26,6 +26,8 @@ pub struct Hints {
     branches: FxHashMap<Pos, (Odds, usize)>,
     /// For each `p`, where it wrote.
     pub puts: FxHashMap<Pos, Rect>,
+    /// For each `/` and `%`, what it divided.
+    pub dividends: FxHashMap<Pos, Range>,
     cells: Vec<u8>,
 }
 
@@ -43,6 +45,11 @@ impl Hints {
             } else {
                 hints.note_change(state.pos, value);
             }
+            let instruction = u8::try_from(value).ok().filter(|_| !state.quoted);
+            if let (Some(b'/' | b'%'), &[.., dividend, _]) = (instruction, &machine.stack[..]) {
+                let seen = hints.dividends.entry(state.pos).or_insert(Range::ZERO);
+                *seen = seen.join(Range::exactly(dividend));
+            }
             if machine.step(&mut console).is_err() {
                 break;
             }
@@ -50,7 +57,7 @@ impl Hints {
                 hints.cells[size.index(target)] |= WRITTEN;
                 let area = hints.puts.entry(state.pos).or_insert(Rect::cell(target));
                 *area = area.hull(Rect::cell(target));
-            } else if !state.quoted && matches!(u8::try_from(value), Ok(b'_' | b'|')) {
+            } else if let Some(b'_' | b'|') = instruction {
                 let way = usize::from(matches!(machine.state.direction, Direction::Left | Direction::Up));
                 let (odds, last) = hints.branches.entry(state.pos).or_insert((Odds::default(), way));
                 odds.taken[way] += 1;
