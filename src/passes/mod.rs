@@ -25,6 +25,7 @@ pub const OPTIMISED: &[Pass] = &[
     ("unwatch", |graph, _| unwatch::run(graph)),
     ("merge", |graph, _| merge::run(graph)),
     ("select", |graph, _| select::run(graph)),
+    ("merge", |graph, _| merge::run(graph)),
     ("duplicate", |graph, _| duplicate::run(graph)),
     ("propagate", |graph, _| propagate::run(graph)),
     ("merge", |graph, _| merge::run(graph)),

@@ -1,21 +1,24 @@
-//! Turns a branch between two short, harmless arms into arithmetic, which cannot be mispredicted.
+//! Turns a choice between short, harmless arms into arithmetic, which cannot be mispredicted.
+//!
+//! All the arms run, and each value that differs between them is selected.
 
 use crate::geometry::Pos;
 use crate::ir::{Block, BlockId, Builder, End, Flow, Graph, Odds, Op, Operator, StackEffect, Value};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The most instructions in both arms together.
-const BUDGET: usize = 10;
+/// The most instructions and pushes in all the arms together.
+const BUDGET: usize = 18;
+/// The most blocks in one arm.
+const MAX_CHAIN: usize = 4;
 
 pub fn run(graph: &mut Graph) {
     let flow = Flow::new(graph);
     for id in (0..graph.blocks.len()).rev().filter(|&id| flow.innermost[id].is_some()) {
-        if let Some(block) = convert(graph, id) {
+        if let Some(block) = convert(graph, &graph.blocks[id]) {
             graph.blocks[id] = block;
         }
     }
     graph.tidy();
-    super::merge::run(graph);
 }
 
 /// A branch that the warm-up saw often and that rarely changed its mind is cheaper as it is.
@@ -25,13 +28,25 @@ fn is_predictable(odds: Odds) -> bool {
 }
 
 /// Whether running it when it is not wanted is safe and cheap.
-fn is_harmless(graph: &Graph, arm: &Block) -> bool {
-    arm.insts.iter().all(|inst| match inst.op {
+fn is_harmless(graph: &Graph, block: &Block) -> bool {
+    let is_harmless = |op: Op| match op {
         Op::Binary(Operator::Div | Operator::Rem, _, divisor) => divisor.constant().is_some(),
         Op::Assume(path) => !graph.paths[path].doubtful,
-        Op::Load(_) | Op::Store(..) | Op::Refund(_) => inst.exit.is_none(),
-        op => op.is_pure(),
-    })
+        op => op.is_pure() || matches!(op, Op::Load(_) | Op::Store(..) | Op::Refund(_)),
+    };
+    !block.is_full() && block.insts.iter().all(|inst| inst.exit.is_none() && is_harmless(inst.op))
+}
+
+/// The blocks of each arm, and the block at which they all meet, if they do.
+fn arms(graph: &Graph, end: &End) -> (Vec<Vec<BlockId>>, Option<BlockId>) {
+    let next = |&id: &BlockId| if let End::Jump(next) = graph.blocks[id].end { Some(next) } else { None };
+    let chain = |first: BlockId| std::iter::successors(Some(first), next).take(MAX_CHAIN).collect();
+    let mut arms: Vec<Vec<BlockId>> = end.targets().map(chain).collect();
+    let join = arms[0].iter().copied().find(|id| arms.iter().all(|arm| arm.contains(id)));
+    for arm in &mut arms {
+        arm.truncate(arm.iter().position(|&id| Some(id) == join).unwrap_or(arm.len()));
+    }
+    (arms, join)
 }
 
 /// What one arm would do.
@@ -40,72 +55,108 @@ struct Outcome {
     steps: u32,
     stores: BTreeMap<Pos, Value>,
     refund: Value,
+    end: Option<End>,
 }
 
-fn convert(graph: &Graph, id: BlockId) -> Option<Block> {
-    let head = &graph.blocks[id];
-    let End::Branch { targets, odds, .. } = head.end else { return None };
-    let arms = targets.map(|target| &graph.blocks[target]);
-    let growth = |arm: &Block| arm.stack.pushed.len() as isize - arm.stack.popped as isize;
-    let [End::Jump(join), End::Jump(other)] = arms.map(|arm| arm.end.clone()) else { return None };
-    if join != other
-        || growth(arms[0]) != growth(arms[1])
-        || arms[0].cost() + arms[1].cost() > BUDGET
-        || is_predictable(odds)
-        || head.is_full()
-        || !arms.iter().all(|arm| is_harmless(graph, arm) && arm.stack.pushed.len() <= BUDGET && !arm.is_full())
-    {
+fn convert(graph: &Graph, head: &Block) -> Option<Block> {
+    match head.end {
+        End::Branch { odds, .. } if !is_predictable(odds) && !head.is_full() => {}
+        End::Switch { .. } if !head.is_full() => {}
+        _ => return None,
+    }
+    let mut builder = Builder::replacing(graph.source.grid.size, head);
+    let end = builder.append(head);
+    let (arms, join) = arms(graph, &end);
+    let blocks = || arms.iter().flatten().map(|&id| &graph.blocks[id]);
+    let cost: usize = blocks().map(|block| block.cost() + block.stack.pushed.len()).sum();
+    let depth: usize = blocks().map(Block::depth).sum();
+    if cost.max(depth) > BUDGET || !blocks().all(|block| is_harmless(graph, block)) {
         return None;
     }
 
-    let mut builder = Builder::replacing(graph.source.grid.size, head);
-    let End::Branch { value: test, targets, .. } = builder.append(head) else { return None };
-    let depth = arms[0].stack.popped.max(arms[1].stack.popped);
-    let kept = depth.checked_add_signed(growth(arms[0]))?;
-    let [mut zero, mut nonzero] = targets.map(|target| speculate(&mut builder, &graph.blocks[target], kept));
-    builder.pos = head.end_pos;
-
-    let select = |builder: &mut Builder, a: Value, b: Value| builder.emit(Op::Select(test, a, b));
-    let cells: Vec<Pos> = zero.stores.keys().chain(nonzero.stores.keys()).copied().collect();
-    for &pos in &cells {
-        for stores in [&mut zero.stores, &mut nonzero.stores] {
-            stores.entry(pos).or_insert_with(|| builder.emit(Op::Load(pos)));
+    // The last arm is taken unless the test of another passes.
+    let tests: Vec<Value> = match end {
+        End::Branch { value, .. } => vec![builder.binary(Operator::Equal, value, Value::Const(0))],
+        End::Switch { value, cases, .. } => {
+            cases.iter().map(|&(case, _)| builder.binary(Operator::Equal, value, Value::Const(case))).collect()
         }
-    }
-    for (&pos, &unless) in &zero.stores {
-        let value = select(&mut builder, nonzero.stores[&pos], unless);
+        _ => return None,
+    };
+    let mut outcomes: Vec<Outcome> = arms.iter().map(|arm| speculate(&mut builder, graph, arm)).collect();
+    builder.pos = head.end_pos;
+    let select = |builder: &mut Builder, values: Vec<Value>| {
+        let choices = tests.iter().zip(&values).rev();
+        choices.fold(values[tests.len()], |otherwise, (&test, &value)| builder.emit(Op::Select(test, value, otherwise)))
+    };
+
+    let end = match join {
+        Some(join) => End::Jump(join),
+        None => {
+            let (values, targets, odds) = common_branch(&outcomes)?;
+            End::Branch { value: select(&mut builder, values), targets, odds }
+        }
+    };
+    let popped = align_stacks(&mut builder, &mut outcomes)?;
+    let slots = 0..outcomes[0].stack.pushed.len();
+    let pushed =
+        slots.map(|slot| select(&mut builder, outcomes.iter().map(|arm| arm.stack.pushed[slot]).collect())).collect();
+
+    let cells: BTreeSet<Pos> = outcomes.iter().flat_map(|arm| arm.stores.keys()).copied().collect();
+    for pos in cells {
+        let old = builder.emit(Op::Load(pos));
+        let value = select(&mut builder, outcomes.iter().map(|arm| *arm.stores.get(&pos).unwrap_or(&old)).collect());
         builder.emit(Op::Store(pos, value));
     }
 
-    // The block counts the longer arm's steps, and gives back the difference.
-    let steps = zero.steps.max(nonzero.steps);
+    // The block counts the longest arm's steps, and gives back the difference.
+    let steps = outcomes.iter().map(|arm| arm.steps).max()?;
     if graph.source.rules.max_steps.is_some() {
-        let [unless, when] = [&zero, &nonzero]
+        let refunds = outcomes
+            .iter()
             .map(|arm| builder.binary(Operator::Add, arm.refund, Value::Const((steps - arm.steps).into())));
-        let refund = select(&mut builder, when, unless);
+        let refunds = refunds.collect();
+        let refund = select(&mut builder, refunds);
         builder.emit(Op::Refund(refund));
     }
-    let pairs = nonzero.stack.pushed.iter().zip(&zero.stack.pushed);
-    let pushed = pairs.map(|(&when, &unless)| select(&mut builder, when, unless)).collect();
-    builder.swap_progress(StackEffect { popped: zero.stack.popped, pushed }, steps);
-    Some(builder.finish(End::Jump(join)))
+    builder.swap_progress(StackEffect { popped, pushed }, steps);
+    Some(builder.finish(end)).filter(|block| !block.is_full())
 }
 
-/// Emits an arm's arithmetic but not its effects. The outcome's stack spells out at least the top `kept` values.
-fn speculate(builder: &mut Builder, arm: &Block, kept: usize) -> Outcome {
-    let before = builder.exit(arm.start);
-    let (mut stores, mut refund) = (BTreeMap::new(), Value::Const(0));
-    builder.append_with(arm, |builder, _, op| {
-        match op {
-            Op::Store(pos, value) => _ = stores.insert(pos, value),
-            Op::Load(pos) => return stores.get(&pos).copied(),
-            Op::Refund(steps) => refund = builder.binary(Operator::Add, refund, steps),
-            _ => return None,
-        }
-        Some(Value::Const(0))
-    });
-    let top: Vec<Value> = (0..kept).map(|_| builder.pop()).collect();
-    top.into_iter().rev().for_each(|value| builder.push(value));
-    let (stack, steps) = builder.swap_progress(before.stack, before.steps);
-    Outcome { stack, steps, stores, refund }
+/// Emits an arm's arithmetic but not its effects.
+fn speculate(builder: &mut Builder, graph: &Graph, arm: &[BlockId]) -> Outcome {
+    let (stack, steps) = builder.progress();
+    let (mut stores, mut refund, mut end) = (BTreeMap::new(), Value::Const(0), None);
+    for &id in arm {
+        end = Some(builder.append_with(&graph.blocks[id], |builder, _, op| {
+            match op {
+                Op::Store(pos, value) => _ = stores.insert(pos, value),
+                Op::Load(pos) => return stores.get(&pos).copied(),
+                Op::Refund(steps) => refund = builder.binary(Operator::Add, refund, steps),
+                _ => return None,
+            }
+            Some(Value::Const(0))
+        }));
+    }
+    let (stack, steps) = builder.swap_progress(stack, steps);
+    Outcome { stack, steps, stores, refund, end }
+}
+
+/// Where arms that never meet all end by branching between the same two blocks: their values, and that branch.
+fn common_branch(outcomes: &[Outcome]) -> Option<(Vec<Value>, [BlockId; 2], Odds)> {
+    let Some(End::Branch { targets: common, odds, .. }) = outcomes[0].end else { return None };
+    let value = |arm: &Outcome| match arm.end {
+        Some(End::Branch { value, targets, .. }) if targets == common => Some(value),
+        _ => None,
+    };
+    Some((outcomes.iter().map(value).collect::<Option<_>>()?, common, odds))
+}
+
+/// Makes every arm pop as deep as the deepest, which it returns. `None` if they leave stacks of different heights.
+fn align_stacks(builder: &mut Builder, outcomes: &mut [Outcome]) -> Option<usize> {
+    let popped = outcomes.iter().map(|arm| arm.stack.popped).max()?;
+    for arm in outcomes.iter_mut() {
+        let untouched = (arm.stack.popped..popped).rev().map(|depth| builder.emit(Op::Input(depth)));
+        arm.stack.pushed.splice(..0, untouched);
+    }
+    outcomes.iter().all(|arm| arm.stack.pushed.len() == outcomes[0].stack.pushed.len()).then_some(popped)
 }
