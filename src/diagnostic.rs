@@ -88,18 +88,20 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let origin = Origin::path(printable::line(file_name));
-        let mut group = Group::with_title(level.primary_title(&self.message));
-        group = match &self.excerpt {
-            None => group.element(origin),
-            Some(Excerpt { line, column, text, caret }) => {
-                group.element(origin.line(*line).char_column(*column)).element(
-                    Snippet::source(text).line_start(*line).annotation(AnnotationKind::Primary.span(caret.clone())),
-                )
-            }
+        let path = printable::line(file_name);
+        let title = Group::with_title(level.primary_title(&self.message));
+        let finish = |group: Group| {
+            let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help.clone())));
+            if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
         };
-        group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
-        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+        let Some(Excerpt { line, column, text, caret }) = &self.excerpt else {
+            return finish(title.element(Origin::path(&path)));
+        };
+        let snippet = Snippet::source(text).path(&path).line_start(*line);
+        let rendered = finish(title.element(snippet.annotation(AnnotationKind::Primary.span(caret.clone()))));
+        // The renderer counts columns from the start of the window, not of the line.
+        let within_window = text[..caret.start].chars().count() + 1;
+        rendered.replacen(&format!(":{line}:{within_window}\n"), &format!(":{line}:{column}\n"), 1)
     }
 }
 
