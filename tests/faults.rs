@@ -55,7 +55,7 @@ fn a_million_branches_compile_and_run() {
     let mut state = 1u32;
     let mut cell = || {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        char::from(b"??????????????_|1."[(state >> 16) as usize % 18])
+        char::from(b"???????????????12."[(state >> 16) as usize % 18])
     };
     let rows: Vec<String> = (0..1000).map(|_| (0..1000).map(|_| cell()).collect()).collect();
     let folder = Folder::with("?".to_string() + &rows.join("\n")[1..]);

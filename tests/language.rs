@@ -105,7 +105,7 @@ fn codesignal() {
 
 #[test]
 fn random_choices_are_even_and_repeatable() {
-    let program = ">> v\n^.1?2.v\n   3\n   .\n ^ <  <\n";
+    let program = ">> v\n^.1?2.v\n   3\n   .\n^  <  <\n";
     let counts = everywhere(program, "--max-output 60000", "").text();
     for digit in ["1", "2", "3"] {
         assert!((9600..10_400).contains(&counts.matches(digit).count()));

@@ -84,7 +84,7 @@ fn paths_that_keep_changing() {
 #[test]
 fn traps() {
     // The fallback executes a `p` that the tracer never saw.
-    everywhere("\"5\"44*0~26*0p  1.@", "", "p").prints("5 ");
+    everywhere("\"5\"35*0~27*0p  1.@", "", "p").prints("5 ");
     // A constant does not survive a detour through the fallback.
     everywhere("3~60p  >:.1-:#v_@\n       ^      <", "", "5").prints("5 4 3 2 1 ");
     // Nor does a cell that seems to be set once.

@@ -4,7 +4,7 @@ mod common;
 
 use common::Folder;
 
-const MARKUP: &str = "\"</script><b>&lt;\\\x1b[2J\"$3>:00p1-:#v_@\n                        ^        <";
+const MARKUP: &str = "\"</script><b>&lt;\\\x1b[2J\"$3>:00p1-:#v_@\n                         ^        <";
 
 #[test]
 fn dot_labels_blocks_with_their_cells() {
