@@ -99,7 +99,7 @@ fn compile_and_report(file: &Path) -> Result<()> {
     // Unoptimised, each traced state is one step of one block.
     let mut plain = befc::Build::default();
     plain.optimise = false;
-    let steps = |line: &str| line.split_once(" steps")?.0.rsplit(' ').next()?.parse::<u64>().ok();
+    let steps = |line: &str| line.split_once(" step")?.0.rsplit(' ').next()?.parse::<u64>().ok();
     println!("{} {ms} {kib}", program.ir(&plain)?.lines().filter_map(steps).sum::<u64>());
     Ok(())
 }

@@ -19,6 +19,15 @@ fn assembly_names_its_cells() {
 }
 
 #[test]
+fn assembly_shows_tables_and_constants_as_data() {
+    let listing = Folder::with(">?.\n ?@").sh("befc p.bf --emit asm -o - --target x86_64").text();
+    let lines: Vec<&str> = listing.lines().collect();
+    let dispatch = lines.iter().position(|line| line.contains("jmp     r")).unwrap();
+    assert!(lines[dispatch + 1].contains(".byte") && lines[lines.len() - 1].contains(".byte"), "{listing}");
+    assert!(!listing.contains("byte ptr [rax], al"), "{listing}");
+}
+
+#[test]
 fn line_tables_are_added_on_request() {
     let folder = Folder::with(MARKUP);
     let has_table = |flags: &str| {

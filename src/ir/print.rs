@@ -95,7 +95,8 @@ impl Graph<'_> {
     /// A block's heading, and a line for each thing that it does.
     pub fn describe(&self, id: BlockId) -> (String, Vec<String>) {
         let block = &self.blocks[id];
-        let mut heading = format!("b{id}: {}, {} steps", block.start, block.steps);
+        let mut heading = format!("b{id}: {}, {} step", block.start, block.steps);
+        heading.extend((block.steps != 1).then_some('s'));
         heading.extend(block.premise.map(|value| format!(", holding {value}")));
         heading.extend(block.zone.map(|zone| format!(", zone {zone}")));
         heading.extend(self.is_entry(id).then_some(", entry"));
@@ -114,7 +115,12 @@ impl Graph<'_> {
     }
 
     fn describe_facts(&self, block: &Block) -> Option<String> {
-        let stack = block.facts.stack.iter().enumerate().map(|(depth, range)| (format!("stack[{depth}]"), range));
+        let mut depth = 0;
+        let stack = block.facts.stack.chunk_by(|a, b| a == b).map(|run| {
+            let first = depth;
+            depth += run.len();
+            (if run.len() == 1 { format!("stack[{first}]") } else { format!("stack[{first}..{depth}]") }, &run[0])
+        });
         let cells = self.variables.iter().map(ToString::to_string).zip(&block.facts.cells);
         let known = stack.chain(cells).filter(|(_, range)| **range != Range::ANY);
         let facts: Vec<String> = known.map(|(name, range)| format!("{name} {range}")).collect();

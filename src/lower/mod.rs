@@ -32,6 +32,8 @@ pub struct Object {
     pub file: object::write::Object<'static>,
     pub function: object::write::SymbolId,
     pub code: Vec<u8>,
+    /// Where each of Cranelift's blocks starts in `code`, in order.
+    pub block_starts: Vec<u32>,
     /// The cell that each range of `code` came from, in order.
     pub origins: Vec<(Range<u32>, Pos)>,
     /// The runtime function that the linker will put at each of these offsets.
@@ -67,6 +69,7 @@ fn module(target: Target) -> Result<ObjectModule, Error> {
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         ("is_pic", "true"),
         ("unwind_info", "false"),
+        ("machine_code_cfg_info", "true"),
     ] {
         flags.set(name, value).map_err(Error::internal)?;
     }
@@ -99,24 +102,25 @@ pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Erro
     let (plan, mut module, mut exits) = (Plan::new(graph), module(target)?, Vec::new());
     let function =
         module.declare_function(abi::NATIVE, Linkage::Export, &signature(&module, 2, 1)).map_err(Error::internal)?;
-    let (mut code, mut origins, mut relocations) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut code, mut block_starts, mut origins, mut relocations) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut gates = vec![abi::Gate::default(); plan.parts.gates.len()];
     let mut context = module.make_context();
     for part in &plan.parts.parts {
         module.clear_context(&mut context);
         emitter::emit(&plan, part, &mut exits, &mut module, &mut context.func)?;
         context.compile(module.isa(), &mut Default::default()).map_err(|error| Error::internal(error.inner))?;
-        let compiled = &context.compiled_code().ok_or_else(|| Error::internal("no machine code"))?.buffer;
+        let compiled = context.compiled_code().ok_or_else(|| Error::internal("no machine code"))?;
 
         code.resize(code.len().next_multiple_of(CODE_ALIGNMENT), 0);
         let offset = code.len() as u32;
-        code.extend_from_slice(compiled.data());
+        code.extend_from_slice(compiled.buffer.data());
+        block_starts.extend([0].iter().chain(&compiled.bb_starts).map(|start| offset + start));
         part.gates.iter().zip(0..).for_each(|(&gate, row)| gates[gate] = abi::Gate { offset, row });
-        for span in compiled.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
+        for span in compiled.buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
             origins
                 .push((offset + span.start..offset + span.end, graph.source.grid.size.pos(span.loc.bits() as usize)));
         }
-        for relocation in compiled.relocs() {
+        for relocation in compiled.buffer.relocs() {
             let within_part = ModuleReloc::from_mach_reloc(relocation, &context.func, function);
             relocations.push(ModuleReloc { offset: offset + within_part.offset, ..within_part });
         }
@@ -135,5 +139,5 @@ pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Erro
     };
     let calls = relocations.iter().filter_map(call).collect();
     let product = module.finish();
-    Ok(Object { function: product.function_symbol(function), file: product.object, code, origins, calls })
+    Ok(Object { function: product.function_symbol(function), file: product.object, code, block_starts, origins, calls })
 }
