@@ -167,8 +167,11 @@ pub fn noise() -> BoxedStrategy<String> {
     r##"([-0-30-9+*/%!`<>^v?_|":\\$.,#gpp&~@ ]{1,9}\n){1,5}"##.boxed()
 }
 
+/// With a header, since a first row such as `0 -0` would be taken for one.
 pub fn befungulator() -> BoxedStrategy<String> {
-    r"[0-9](([-+*/%][0-9]){0,12}|(([-+*/%][0-9]|[<>^v. X0-9+]){1,5}\n){1,5})[Xv]".boxed()
+    let with_header =
+        |grid: String| format!("{} {}\n{grid}", grid.lines().count(), grid.lines().map(str::len).max().unwrap());
+    r"[0-9](([-+*/%][0-9]){0,12}|(([-+*/%][0-9]|[<>^v. X0-9+]){1,5}\n){1,5})[Xv]".prop_map(with_header).boxed()
 }
 
 /// Numbers, some of them extreme, among instructions.
