@@ -93,6 +93,12 @@ fn traps() {
     everywhere("501p7&5+1p01g.@", "", "-5").prints("7 ");
     // A cell in a string becomes a quote.
     everywhere("~50p\"a.@\"..@", "", "\"").prints("0 ");
+    // The answer to a division by zero is an address, where `0 / n` was folded to 0.
+    let asks = "\"7\"0&/9+2pv\nv         <\n>1.v\n^  <";
+    everywhere(asks, "--dialect bef --max-output 32", "0 -8").prints("What do you want 0/0 to be? 7 7 ");
+    // Or it takes a branch that was folded away.
+    let asks = "0&/   #v_v\nvp31\"7\"<\nv        <\n>1.v\n^  <";
+    everywhere(asks, "--dialect bef --max-output 32", "0 1").prints("What do you want 0/0 to be? 7 7 ");
     // An exit gives back the steps that it did not take.
     everywhere("~40p .1.2.3.@", "--max-steps 8", "9").prints("9 1 ");
 }

@@ -65,10 +65,7 @@ pub fn analyse(graph: &Graph, narrow: Narrowing) -> Vec<Option<Facts>> {
         }
     }
     // What earlier passes relied on must still be checked at the entries.
-    for (new, block) in facts.iter_mut().zip(&graph.blocks) {
-        new.iter_mut().for_each(|new| restrict(new, &block.facts));
-    }
-    facts
+    facts.into_iter().zip(&graph.blocks).map(|(new, block)| restrict(new?, &block.facts)).collect()
 }
 
 fn roots(graph: &Graph) -> Vec<Option<Facts>> {
@@ -105,9 +102,20 @@ fn combine(old: &Facts, new: &Facts, merge: impl Fn(Range, Range) -> Range) -> F
     Facts { stack: pairwise(&old.stack, &new.stack), cells: pairwise(&old.cells, &new.cells) }
 }
 
-fn restrict(facts: &mut Facts, also: &Facts) {
+/// `None` if the two contradict each other, so that no state meets both.
+fn restrict(mut facts: Facts, also: &Facts) -> Option<Facts> {
     for (ranges, also) in [(&mut facts.stack, &also.stack), (&mut facts.cells, &also.cells)] {
         ranges.resize(ranges.len().max(also.len()), Range::ANY);
-        ranges.iter_mut().zip(also).for_each(|(range, &also)| *range = range.meet(also).unwrap_or(also));
+        for (range, &also) in ranges.iter_mut().zip(also) {
+            *range = range.meet(also)?;
+        }
     }
+    Some(facts)
+}
+
+#[test]
+fn contradictory_facts_make_a_block_unreachable() {
+    let top = |low, high| Facts { stack: vec![Range::new(low, high)], cells: vec![] };
+    assert!(restrict(top(0, 5), &top(3, 9)) == Some(top(3, 5)));
+    assert!(restrict(top(0, 2), &top(3, 9)).is_none());
 }

@@ -13,8 +13,9 @@ pub use plan::Plan;
 pub use warm_up::Hints;
 
 use crate::diagnostic::Diagnostic;
+use crate::dialect::ZeroDivisor;
 use crate::geometry::Pos;
-use crate::ir::{Evaluation, Graph, Op};
+use crate::ir::{Block, End, Evaluation, Graph, Hazard, Op};
 use crate::source::Source;
 
 /// Stopping short of the fixed point is safe: a store to a cell that is not volatile keeps its watch.
@@ -79,10 +80,15 @@ fn learn_from_stores(graph: &Graph, reachable: &Reachable, plan: &mut Plan) -> b
 fn forget_paths_if_unwritable(trace: &mut Trace) {
     let graph = &mut trace.graph;
     let watched = graph.watched_cells();
-    let may_change_code =
-        |op: Op| matches!(op, Op::Put { .. }) || matches!(op, Op::Store(pos, _) if watched.contains(pos));
+    let may_change_code = |op: Op| match op {
+        Op::Put { .. } => true,
+        Op::Store(pos, _) => watched.contains(pos),
+        // The user's answer need not be the quotient that addresses and branches were folded with.
+        Op::Guard(_, Hazard::ZeroDivisor) => graph.source.rules.zero_divisor == ZeroDivisor::Asks,
+        _ => false,
+    };
     // Code after a guard that always fails is reached through the fallback, and has no block.
-    let is_whole = |block: &crate::ir::Block| !matches!(block.end, crate::ir::End::Leave(_));
+    let is_whole = |block: &Block| !matches!(block.end, End::Leave(_));
     if !graph.open
         && !trace.findings.iter().any(|&(_, finding)| finding == Finding::Volatile)
         && graph.blocks.iter().all(|block| is_whole(block) && !block.ops().any(may_change_code))
