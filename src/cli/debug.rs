@@ -8,7 +8,9 @@ use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use std::fs::File;
 use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::path::Path;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 const FRAME: Duration = Duration::from_millis(30);
@@ -32,17 +34,27 @@ impl Job<'_> {
 
         // With the panic hook that `try_init` sets, every way out restores the terminal.
         self.signals.hold();
-        let result = ratatui::try_init().and_then(|mut terminal| self.converse(&mut terminal, &mut debugger));
+        let result = ratatui::try_init().and_then(|terminal| {
+            // Dropping it would panic on a terminal that has closed.
+            let mut terminal = ManuallyDrop::new(terminal);
+            self.converse(&mut terminal, &mut debugger).and(terminal.show_cursor())
+        });
         result.and(ratatui::try_restore()).map_err(Error::io("use the terminal"))
     }
 
     fn converse(&self, terminal: &mut DefaultTerminal, debugger: &mut Debugger) -> io::Result<()> {
+        // On a thread of its own, since reading a terminal that has closed never returns.
+        let (sender, events) = mpsc::channel();
+        std::thread::Builder::new().spawn(move || while sender.send(event::read()).is_ok() {})?;
+
         let mut last_tick = Instant::now();
         while !debugger.has_quit && !self.signals.was_caught() {
             terminal.draw(|frame| debugger.draw(frame))?;
             let mut wait = if debugger.is_racing() { Duration::ZERO } else { FRAME };
-            while !debugger.has_quit && event::poll(std::mem::take(&mut wait))? {
-                if let Event::Key(key) = event::read()?
+            while !debugger.has_quit
+                && let Ok(event) = events.recv_timeout(std::mem::take(&mut wait))
+            {
+                if let Event::Key(key) = event?
                     && key.kind != KeyEventKind::Release
                 {
                     debugger.press(key);
