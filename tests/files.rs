@@ -5,13 +5,13 @@ mod common;
 use befc::{Dialect, Options, Program};
 use common::Folder;
 
-/// A program's output, and its warnings.
+/// A program's output, or its warnings: one that draws a warning may never end.
 fn read(file: impl AsRef<[u8]>, dialect: Option<Dialect>) -> (String, Vec<String>) {
     let mut options = Options::default();
     options.dialect = dialect;
     let program = Program::read(file.as_ref(), &options).unwrap();
     let mut output = Vec::new();
-    if !program.warnings().iter().any(|warning| warning.to_string().contains("neither")) {
+    if program.warnings().is_empty() {
         program.interpret(&b""[..], &mut output, 0).unwrap();
     }
     (String::from_utf8(output).unwrap(), program.warnings().iter().map(ToString::to_string).collect())
@@ -63,7 +63,11 @@ fn befungulator_headers() {
 #[test]
 fn warnings() {
     let wide = format!("\"@,\n{}", "x".repeat(81));
-    let cases: [(&[u8], Option<Dialect>, &str); 17] = [
+    let cases: [(&[u8], Option<Dialect>, &str); 21] = [
+        (b"1.      v\n\t>2.@", None, "2:1: a tab"),
+        (b"1.  v\n\t>2.@", None, "2:1: a tab"),
+        ("1.   v\né    >2.@".as_bytes(), None, "2:1: this character is several cells"),
+        (b"2 9\n1       v\n\tX", None, "3:1: a tab"),
         (b"1\t.@", None, "1:2: a tab"),
         ("1é.@".as_bytes(), None, "1:2: this character is several cells"),
         ("1\"€\"$@".as_bytes(), None, "1:3: this character in a string is 3 values"),
@@ -78,7 +82,7 @@ fn warnings() {
         (b"const rows = [\"1\"]@", None, "1:1: this is nearly a list"),
         (b"[\"12\\/@\"]", None, "1:5: this is read as a JSON escape"),
         (b"1\0.\0@\0", None, "1:1: the file looks like UTF-16"),
-        (b"3 2\n1X", None, "1:1: 3 rows are declared"),
+        (b"3 2\n1X", None, "1:1: the file has only 1 of the rows"),
         (b"1 3\n1\tX", None, "2:2: a tab"),
         (&[b"@".repeat(80), b" x".to_vec()].concat(), Some(Dialect::Bef), "1:82: the bef dialect crops"),
     ];
@@ -90,7 +94,7 @@ fn warnings() {
 
 #[test]
 fn comments_and_stray_words_draw_no_warning() {
-    for file in ["1.@\tcafé af+.\n\t'x, é", "1 decade 2 add + then print .@", "1x2y+.@"] {
+    for file in ["1.@\tcafé af+.\n\t'x, é", "1 decade 2 add + then print .@", "1x2y+.@", "v\n \t<- café\n@"] {
         assert_eq!(read(file, None).1, [""; 0]);
     }
 }

@@ -3,6 +3,7 @@
 //! Only cells on a path count, and each kind of warning is given once, so comments draw none and a
 //! working program draws few.
 
+mod columns;
 mod funge98;
 mod notes;
 
@@ -13,6 +14,7 @@ use crate::dialect::Torus;
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::source::Source;
 use crate::trace::{self, Instruction, Plan, Reachable};
+use rustc_hash::FxHashSet;
 
 /// What a program executes as long as it does not rewrite itself.
 struct Survey<'a> {
@@ -40,12 +42,14 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut last_code = vec![0; source.grid.size.height as usize];
     let mut note_code = |pos: Pos| last_code[pos.y as usize] = pos.x.max(last_code[pos.y as usize]);
     if source.rules.is_befungulator() {
+        let mut crossed = FxHashSet::default();
         trace::befungulator::trace(source, |state| {
+            crossed.extend((!state.direction.is_horizontal()).then_some(state.pos));
             if b"0123456789+-*/%<>^vX".contains(&source.grid.byte(state.pos)) {
                 note_code(state.pos);
             }
         })?;
-        return Ok(Vec::from_iter(shifted_columns(source, &last_code, |_| false)));
+        return Ok(Vec::from_iter(columns::check(source, &last_code, |pos| crossed.contains(&pos), |_| false)));
     }
 
     let reachable = Reachable::explore(&Plan::literal(source));
@@ -53,13 +57,13 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     let code =
         survey.states.iter().filter(|&&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
     code.for_each(|state| note_code(state.pos));
-    let in_string = |pos: Pos| {
-        [Direction::Right, Direction::Left]
-            .iter()
-            .any(|&direction| reachable.contains(State { pos, direction, quoted: true }))
+    let passes = |pos: Pos, ways: [Direction; 2], quoted: bool| {
+        ways.iter().any(|&direction| reachable.contains(State { pos, direction, quoted }))
     };
+    let is_crossed = |pos: Pos| passes(pos, [Direction::Down, Direction::Up], false);
+    let in_string = |pos: Pos| passes(pos, [Direction::Right, Direction::Left], true);
     let found = [
-        shifted_columns(source, &last_code, in_string),
+        columns::check(source, &last_code, is_crossed, in_string),
         wide_character_in_string(&survey),
         does_nothing(&survey),
         missing_instruction(&survey),
@@ -69,35 +73,12 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     Ok(found.into_iter().flatten().collect())
 }
 
-/// Whether a byte starts a character that is several cells.
-fn starts_wide_character(source: &Source, byte: u8) -> bool {
-    byte >= 0xc0 && source.is_utf8() && !source.rules.is_befungulator()
-}
-
-/// `last_code` has, for each row, the column of its last executed instruction.
-fn shifted_columns(source: &Source, last_code: &[u32], in_string: impl Fn(Pos) -> bool) -> Option<Diagnostic> {
-    let shifts = |pos: &Pos| match source.grid.byte(*pos) {
-        b'\t' => true,
-        // One in a string has a warning of its own.
-        byte => starts_wide_character(source, byte) && !in_string(*pos),
-    };
-    let pos = (0..).zip(last_code).flat_map(|(y, &end)| (0..end).map(move |x| Pos { x, y })).find(shifts)?;
-    let (message, help) = match source.grid.byte(pos) {
-        b'\t' => ("a tab is one cell, so the code to its right is not in the column where it appears", "use spaces"),
-        _ => (
-            "this character is several cells, so the code to its right is not in the column where it appears",
-            "use ASCII, or move it to the right of the code",
-        ),
-    };
-    Some(Diagnostic::warning(message).at(source.excerpt(pos)).help(help))
-}
-
 fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {
     let source = survey.source;
     let state = survey
         .states
         .iter()
-        .find(|state| state.quoted && starts_wide_character(source, source.grid.byte(state.pos)))?;
+        .find(|state| state.quoted && columns::starts_wide_character(source, source.grid.byte(state.pos)))?;
     let bytes = source.grid.byte(state.pos).leading_ones();
     let message = format!("this character in a string is {bytes} values, not one, and takes {bytes} columns");
     Some(survey.warn(state.pos, message, "a cell is a byte; to print the character, print its bytes in order"))

@@ -36,7 +36,7 @@ impl Grid {
 pub(super) fn checked_size(width: u64, height: u64) -> Result<Size, Diagnostic> {
     if u128::from(width) * u128::from(height) > MAX_CELLS {
         let message = format!("a grid of {width}x{height} is larger than the limit of {MAX_CELLS} cells");
-        return Err(Diagnostic::error(message).help("every row counts as wide as the widest"));
+        return Err(Diagnostic::error(message));
     }
     Ok(Size { width: width as u32, height: height as u32 })
 }
@@ -59,11 +59,15 @@ pub(super) fn torus(rows: &Rows, rules: &Rules, warnings: &mut Vec<Diagnostic>) 
         return Err(Diagnostic::error("the source has no cells").help("the shortest program is `@`"));
     }
     let classic = Size::CLASSIC;
+    let fitted = |width, height| {
+        checked_size(width, height).map_err(|error| error.help("every row counts as wide as the widest"))
+    };
     let size = match rules.torus {
-        Torus::Grown => checked_size(width.max(classic.width.into()), height.max(classic.height.into()))?,
+        Torus::Grown => fitted(width.max(classic.width.into()), height.max(classic.height.into()))?,
         Torus::Classic => classic,
-        Torus::Given(GridSize::Source) => checked_size(width, height)?,
-        Torus::Given(GridSize::Fixed(width, height)) => checked_size(width.get().into(), height.get().into())?,
+        Torus::Given(GridSize::Source) => fitted(width, height)?,
+        Torus::Given(GridSize::Fixed(width, height)) => checked_size(width.get().into(), height.get().into())
+            .map_err(|error| error.help("give `--grid` a smaller size"))?,
     };
     if rules.dialect == Dialect::Bef
         && let Some((x, y)) = first_outside(rows, size)

@@ -5,6 +5,8 @@ use super::{Rows, grid};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Size;
 
+const MEANING: &str = "this line is read as Befungulator's `ROWS COLUMNS`";
+
 pub struct Header {
     /// Counted from 0.
     pub line: usize,
@@ -39,17 +41,18 @@ impl Header {
         let here = || rows.text.excerpt(self.offset);
         if self.rows == 0 || self.columns == 0 {
             let error = Diagnostic::error("the grid needs at least one row and one column");
-            return Err(error.at(here()).help("this line is read as Befungulator's `ROWS COLUMNS`"));
+            return Err(error.at(here()).help(MEANING));
         }
-        let size = grid::checked_size(self.columns, self.rows).map_err(|error| error.at(here()))?;
+        let size = grid::checked_size(self.columns, self.rows).map_err(|error| error.at(here()).help(MEANING))?;
         if let Some((x, y)) = grid::first_outside(rows, size) {
-            let message = format!("this lies outside the declared {} rows of {} columns", self.rows, self.columns);
+            let message = format!("this lies outside the declared size, {} down by {} across", self.rows, self.columns);
             let help = format!("correct line {}, which gives the rows first, then the columns", self.line + 1);
             return Err(Diagnostic::error(message).at(rows.excerpt(x, y)).help(help));
         }
         let present = rows.iter().count() as u64;
         if present < self.rows {
-            let warning = Diagnostic::warning(format!("{} rows are declared, but the file has {present}", self.rows));
+            let warning =
+                Diagnostic::warning(format!("the file has only {present} of the rows that this line declares"));
             warnings.push(warning.at(here()).help("the missing rows are blank; check that the file is whole"));
         }
         Ok(size)
