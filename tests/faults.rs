@@ -76,6 +76,16 @@ fn an_endless_push_keeps_the_output() {
 }
 
 #[test]
+fn interpreting_without_memory_keeps_the_output() {
+    // Writes a cell in every row of a huge torus.
+    let folder = Folder::with("1.2>::0\\p1+v\n   ^       <");
+    for command in ["interpret", "profile"] {
+        let ran = folder.sh(&format!("ulimit -v 262144; befc {command} p.bf --grid 1024x32768 --max-steps 9000000"));
+        assert_eq!(ran.fails(1, "out of memory").text(), "1 ");
+    }
+}
+
+#[test]
 fn failed_writes_and_reads_are_errors() {
     for engine in ENGINES {
         Folder::with("1.@").sh(&format!("{engine} >/dev/full")).fails(1, "cannot write the output: No space left");
@@ -160,6 +170,8 @@ fn the_output_file_is_replaced_whole_or_not_at_all() {
     folder.sh("ulimit -f 1; befc p.bf -o out --emit obj").fails(1, "cannot write `out`");
     folder.sh("cat out; befc p.bf -o out; ./out; cat twin").prints("old\n1 old\n");
     folder.sh("echo old >out; ln -s out link; befc p.bf -o link; test -L link && ./out").prints("1 ");
+    folder.sh("rm out; befc p.bf -o link; test -L link && ./out").prints("1 ");
+    folder.sh("befc p.bf -o out/in").fails(1, "`out/in`: not a directory\n");
     assert_eq!(folder.files(), ["link", "out", "twin"]);
 }
 

@@ -79,15 +79,22 @@ impl Job<'_> {
             return stdio::ignoring_closed_pipe(written).map_err(cannot_write(path));
         }
         self.signals.hold();
-        // A symbolic link stays one.
-        let replaced = replace(&fs::canonicalize(path).unwrap_or_else(|_| path.into()), bytes, executable);
-        replaced.map_err(cannot_write(path))
+        replace(&beyond_links(path), bytes, executable).map_err(cannot_write(path))
     }
+}
+
+/// Where a symbolic link leads, whether or not a file is there, so that the link stays one.
+fn beyond_links(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.into()), follow).take(MAX_LINKS + 1).last().unwrap_or_default()
 }
 
 fn replace(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     let mode = Permissions::from_mode(if executable { 0o777 } else { 0o666 });
-    let mut file = tempfile::Builder::new().prefix(".befc-").permissions(mode).tempfile_in(folder_of(path))?;
+    let created = tempfile::Builder::new().prefix(".befc-").permissions(mode).tempfile_in(folder_of(path));
+    // Its own message names the temporary file, which the user never chose.
+    let mut file = created.map_err(|error| io::Error::from(error.kind()))?;
     file.as_file_mut().write_all(bytes)?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }

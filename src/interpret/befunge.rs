@@ -80,7 +80,7 @@ impl Machine<'_> {
                 let (y, x, value) = (self.pop(), self.pop(), self.pop());
                 self.written = self.field.size().locate(x, y);
                 if let Some(pos) = self.written {
-                    self.field.set(pos, value);
+                    self.field.set(pos, value)?;
                 }
             }
             _ => {}

@@ -16,6 +16,7 @@ use crate::dialect::Rules;
 use crate::error::Error;
 use crate::geometry::{Pos, State};
 use crate::source::Source;
+use std::collections::TryReserveError;
 use std::io;
 
 const MAX_STACK: usize = 1 << 27;
@@ -28,6 +29,7 @@ pub enum Stop {
     OutputLimit(u64),
     DivisionByZero(Pos),
     StackOverflow,
+    OutOfMemory,
     /// Befungulator reached `X` after an expression that first went wrong at this cell.
     Malformed(Pos),
     Input(io::Error),
@@ -48,6 +50,12 @@ pub enum Ending {
     OutputLimit(u64),
 }
 
+impl From<TryReserveError> for Stop {
+    fn from(_: TryReserveError) -> Self {
+        Self::OutOfMemory
+    }
+}
+
 impl Stop {
     pub fn into_ending(self) -> Result<Ending, Error> {
         match self {
@@ -57,6 +65,7 @@ impl Stop {
             Self::OutputLimit(limit) => Ok(Ending::OutputLimit(limit)),
             Self::DivisionByZero(pos) => Err(Error::Run(format!("division by zero at cell {pos}"))),
             Self::StackOverflow => Err(Error::Run("stack overflow: out of memory for the stack".into())),
+            Self::OutOfMemory => Err(Error::Run("out of memory".into())),
             Self::Malformed(pos) => Err(Error::Run(format!("malformed expression at cell {pos}"))),
             Self::Input(error) => Err(Error::io("read the input")(error)),
             Self::Output(error) => Err(Error::io("write the output")(error)),

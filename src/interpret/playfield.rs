@@ -3,6 +3,7 @@
 //! Pages are copied from the source when first written and shared between clones, so starting a run
 //! on a huge grid is cheap, and so are the debugger's snapshots.
 
+use super::Stop;
 use crate::geometry::{Pos, Size};
 use crate::source::Source;
 use std::rc::Rc;
@@ -33,13 +34,18 @@ impl<'a> Playfield<'a> {
         }
     }
 
-    pub fn set(&mut self, pos: Pos, value: i64) {
+    pub fn set(&mut self, pos: Pos, value: i64) -> Result<(), Stop> {
         let (index, source) = (self.size().index(pos), self.source);
+        if self.pages[index / PAGE].is_none() {
+            // `Rc::new` aborts if it is refused, so ask first, for the page and for room to report an error.
+            std::hint::black_box(&mut Vec::<i64>::new()).try_reserve(8 * PAGE)?;
+        }
         let page = self.pages[index / PAGE].get_or_insert_with(|| {
             let bytes = &source.grid.bytes[index - index % PAGE..];
             Rc::new(std::array::from_fn(|i| bytes.get(i).map_or(0, |&byte| source.rules.cells.narrow(byte.into()))))
         });
         Rc::make_mut(page)[index % PAGE] = source.rules.cells.narrow(value);
+        Ok(())
     }
 
     /// The most memory that a clone can come to hold alone.

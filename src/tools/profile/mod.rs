@@ -70,6 +70,10 @@ impl<'a> Profiler<'a> {
     }
 
     pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
+        // The most that one step can add.
+        self.cells.try_reserve(2)?;
+        self.trail.try_reserve(1)?;
+        self.loops.try_reserve(1)?;
         let (state, before) = (machine.state, machine.steps);
         let result = machine.step(console);
         if machine.steps > before {

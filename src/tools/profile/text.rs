@@ -9,22 +9,21 @@ use indicatif::HumanCount;
 /// From cold to hot, in the 256-colour palette.
 const HEAT: [u8; 9] = [153, 152, 151, 187, 222, 221, 215, 209, 203];
 const MAX_ROWS: usize = 48;
-const MAX_LISTED: usize = 5;
+const MAX_WRITTEN: usize = 5;
 const GUTTER: u32 = 8;
 
 pub fn text(profile: &Profile, columns: u32, colour: bool) -> String {
     let steps = profile.steps();
-    let mut report =
-        format!("{} steps in {} cells\n", HumanCount(steps), HumanCount(profile.executed().count() as u64));
+    let mut report = format!("{} in {}\n", counted(steps, "step"), counted(profile.executed().count() as u64, "cell"));
     if let Some(hottest) = profile.executed().max_by_key(|cell| cell.total()) {
         report += &heat_map(profile, hottest, columns.saturating_sub(GUTTER).max(16), colour);
     }
 
     report +=
         if profile.loops.is_empty() { "\nNo loop ran.\n" } else { "\nHottest loops, without the loops inside them:\n" };
-    for lap in profile.loops.iter().take(MAX_LISTED) {
+    for lap in &profile.loops {
         let share = 100.0 * lap.steps as f64 / steps as f64;
-        report += &format!("  {share:5.1}%  {} laps from {}, within {}\n", HumanCount(lap.laps), lap.start, lap.area);
+        report += &format!("  {share:5.1}%  {} from {}, within {}\n", counted(lap.laps, "lap"), lap.start, lap.area);
     }
 
     let mut written: Vec<&Counts> = profile.written().collect();
@@ -33,11 +32,15 @@ pub fn text(profile: &Profile, columns: u32, colour: bool) -> String {
         Some(area) => format!("\nCells written: {}, within {area}\n", HumanCount(written.len() as u64)),
         None => "\nNo cell was written.\n".into(),
     };
-    for cell in written.iter().take(MAX_LISTED) {
+    for cell in written.iter().take(MAX_WRITTEN) {
         let also = if cell.total() > 0 { ", and executed" } else { "" };
-        report += &format!("  {} written {} times{also}\n", cell.pos, HumanCount(cell.writes));
+        report += &format!("  {} written {}{also}\n", cell.pos, counted(cell.writes, "time"));
     }
     report
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 /// The rows that ran, in a window around the hottest cell. Without colour, digits under each row show its heat.
