@@ -50,6 +50,8 @@ pub struct Shared {
     pub stack_limit: Cell<*mut i64>,
     /// Steps left. Native code keeps it in a register while it runs, or ignores it without a limit.
     pub steps: Cell<i64>,
+    /// Not 0 if native code left before it came to another entry. Only code that expects to leave keeps it.
+    pub was_brief: Cell<u64>,
     pub random: Cell<u64>,
     pub input_next: Cell<*const u8>,
     pub input_end: Cell<*const u8>,

@@ -82,6 +82,16 @@ fn paths_that_keep_changing() {
 }
 
 #[test]
+fn a_loop_that_would_leave_on_every_lap_stays_in_the_fallback() {
+    let program = ">~:1+!#@_35*0p   .v\n^                 <";
+    let (entries, _) = fallback(program, "", &"0123456789".repeat(1000));
+    assert!(entries < 200, "{entries} entries");
+    // Once the cell is harmless again, native code takes over.
+    let (_, steps) = fallback(program, "", &("7".repeat(100) + &" ".repeat(100_000)));
+    assert!(steps < 10_000, "{steps} steps");
+}
+
+#[test]
 fn traps() {
     // The fallback executes a `p` that the tracer never saw.
     everywhere("\"5\"35*0~27*0p  1.@", "", "p").prints("5 ");

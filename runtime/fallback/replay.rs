@@ -70,7 +70,7 @@ impl Fallback {
         to
     }
 
-    /// An entry that keeps failing is tried less and less often, so that its loop stays fast here.
+    /// An entry that keeps failing, or leaving within a lap, is tried less and less often: its loop is faster here.
     #[inline(always)]
     fn try_native(&mut self, id: u32, stack: Stack) -> Option<(Pointer, Stack)> {
         let path = &mut self.paths.paths.rows[id as usize];
@@ -78,12 +78,12 @@ impl Fallback {
             path.wait -= 1;
             return None;
         }
-        let Some((state, stack)) = native::resume(path.entry - 1, stack, &self.field, &mut self.zones) else {
-            path.wait = path.backoff;
-            path.backoff = MAX_BACKOFF.min(2 * path.backoff + 1);
-            return None;
+        let resumed = native::resume(path.entry - 1, stack, &self.field, &mut self.zones);
+        (path.wait, path.backoff) = match resumed.is_none() || shared::get().was_brief.get() != 0 {
+            true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
+            false => (0, 0),
         };
-        path.backoff = 0;
+        let (state, stack) = resumed?;
         // Native code does not know which cells are decoded.
         self.paths.epoch += 1;
         Some((Pointer::from_state(state, &self.field), stack))

@@ -22,6 +22,7 @@ struct Departure<'a> {
 impl Emitter<'_> {
     /// The function's start: on through the gate in this row of the part's list.
     pub fn dispatch(&mut self, row: clif::Value) {
+        self.note_brevity(true);
         let stubs: Vec<clif::Block> = self.part.gates.iter().map(|_| self.label(0)).collect();
         let calls: Vec<_> = stubs.iter().map(|&stub| self.b.func.dfg.block_call(stub, &[])).collect();
         let Some((&first, rest)) = calls.split_first() else { return self.return_with(abi::EXIT_END) };
@@ -48,6 +49,14 @@ impl Emitter<'_> {
         }
     }
 
+    /// Lets the fallback learn that an entry is not worth crossing to, because each lap leaves again.
+    fn note_brevity(&mut self, is_brief: bool) {
+        if self.graph.open {
+            let flag = self.constant(is_brief.into());
+            self.store_shared(offset_of!(Shared, was_brief), flag);
+        }
+    }
+
     /// Leaves the last steps before the limit to the fallback, which counts them one by one.
     pub fn check_steps(&mut self, needed: i64) {
         if let Some(counter) = self.registers.counter {
@@ -60,6 +69,9 @@ impl Emitter<'_> {
     pub fn lower_end(&mut self, id: BlockId) {
         let block = self.block;
         let from = Departure { stack: &block.stack, steps: block.steps, zone: block.zone };
+        if block.end.targets().any(|target| self.graph.is_entry(target)) {
+            self.note_brevity(false);
+        }
         if matches!(block.end, End::Branch { .. } | End::Switch { .. }) {
             block
                 .stack
