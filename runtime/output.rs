@@ -127,12 +127,20 @@ pub fn bytes(bytes: &[u8]) {
 #[inline(never)]
 pub extern "C" fn befc_print_number(value: i64, then: i64) {
     let cursor = shared::get().output_cursor.get();
-    if cursor + (text::MAX_LEN as isize + 1) < 0 {
-        // SAFETY: there is room for the longest number.
-        let len = text::write_decimal(value, unsafe { &mut *at(cursor).cast() });
-        advance(cursor + len as isize);
-    } else {
-        bytes(Decimal::new(value).bytes());
+    if cursor + text::ROOM as isize >= 0 {
+        return print_number_in_pieces(value, then as u8);
     }
-    byte(then as u8);
+    // SAFETY: there is that much room.
+    let out: &mut [u8; text::ROOM] = unsafe { &mut *at(cursor).cast() };
+    let len = text::write_decimal(value, out);
+    out[len] = then as u8;
+    advance(cursor + len as isize + 1);
+}
+
+/// Near the end of the buffer, which may be the output limit.
+#[cold]
+#[inline(never)]
+fn print_number_in_pieces(value: i64, then: u8) {
+    bytes(Decimal::new(value).bytes());
+    byte(then);
 }

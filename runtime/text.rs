@@ -1,42 +1,47 @@
 //! Decimal numbers, without `core::fmt` and its size.
 
-/// The longest decimal: a sign and 19 digits.
-pub const MAX_LEN: usize = 20;
+/// A sign, 19 digits, and a byte that writing the last three spills into.
+pub const ROOM: usize = 21;
 
-const PAIRS: [[u8; 2]; 100] = {
-    let mut pairs = [[0; 2]; 100];
+/// Three digits each, the first in the lowest byte.
+static TRIPLES: [u32; 1000] = {
+    let mut triples = [0; 1000];
     let mut n = 0;
-    while n < 100 {
-        pairs[n] = [b'0' + n as u8 / 10, b'0' + n as u8 % 10];
+    while n < 1000 {
+        triples[n] = u32::from_le_bytes([b'0' + (n / 100) as u8, b'0' + (n / 10 % 10) as u8, b'0' + (n % 10) as u8, 0]);
         n += 1;
     }
-    pairs
+    triples
 };
 
 /// Writes `value` at the start of `out` and returns its length.
-#[inline]
-pub fn write_decimal(value: i64, out: &mut [u8; MAX_LEN]) -> usize {
-    let mut rest = value.unsigned_abs();
-    let len = usize::from(value < 0) + rest.max(1).ilog10() as usize + 1;
-    out[0] = b'-';
-    let mut end = len;
-    while rest >= 10 {
-        end -= 2;
-        out[end..end + 2].copy_from_slice(&PAIRS[(rest % 100) as usize]);
-        rest /= 100;
+#[inline(always)]
+pub fn write_decimal(value: i64, out: &mut [u8; ROOM]) -> usize {
+    // A stack of the later triples, ten bits each, above a 1 that marks its bottom.
+    let (mut first, mut later) = (value.unsigned_abs(), 1);
+    while first >= 1000 {
+        (first, later) = (first / 1000, later << 10 | (first % 1000));
     }
-    if end > usize::from(value < 0) {
-        out[end - 1] = b'0' + rest as u8;
+    out[0] = b'-';
+    let mut len = usize::from(value < 0);
+    let mut append = |triple: u64, skipped: usize| {
+        out[len..len + 4].copy_from_slice(&(TRIPLES[triple as usize] >> (8 * skipped)).to_le_bytes());
+        len += 3 - skipped;
+    };
+    append(first, usize::from(first < 100) + usize::from(first < 10));
+    while later > 1 {
+        append(later & 1023, 0);
+        later >>= 10;
     }
     len
 }
 
-pub struct Decimal([u8; MAX_LEN], usize);
+pub struct Decimal([u8; ROOM], usize);
 
 impl Decimal {
     #[inline(never)]
     pub fn new(value: i64) -> Self {
-        let mut digits = [0; MAX_LEN];
+        let mut digits = [0; ROOM];
         let len = write_decimal(value, &mut digits);
         Self(digits, len)
     }
@@ -49,7 +54,7 @@ impl Decimal {
 #[test]
 fn decimals_match_the_standard_library() {
     let near_powers = (0..19).flat_map(|n| [-1, 0, 1].map(|d| 10i64.pow(n) + d));
-    for value in near_powers.flat_map(|n| [n, -n]).chain([i64::MIN, i64::MAX]) {
+    for value in near_powers.chain(0..2000).flat_map(|n| [n, -n]).chain([i64::MIN, i64::MAX]) {
         assert_eq!(Decimal::new(value).bytes(), value.to_string().as_bytes());
     }
 }
