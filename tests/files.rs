@@ -93,6 +93,11 @@ fn warnings() {
 }
 
 #[test]
+fn a_turn_that_appears_beyond_the_edge_is_not_missed() {
+    assert_eq!(read("3 3\nv\tX\n>1v\n  X", None), ("1\n".into(), vec![]));
+}
+
+#[test]
 fn comments_and_stray_words_draw_no_warning() {
     for file in ["1.@\tcafé af+.\n\t'x, é", "1 decade 2 add + then print .@", "1x2y+.@", "v\n \t<- café\n@"] {
         assert_eq!(read(file, None).1, [""; 0]);

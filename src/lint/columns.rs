@@ -24,7 +24,9 @@ pub fn check(
         // One in a string has a warning of its own.
         byte => starts_wide_character(source, byte) && !in_string(*pos),
     };
-    let pos = (0..).zip(last_code).find_map(|(y, &last)| {
+    // Nearly every row is plain, and these two tests take many bytes at a time.
+    let is_plain = |row: &[u8]| row.is_ascii() && !row.contains(&b'\t');
+    let pos = (0..).zip(last_code).filter(|&(y, _)| !is_plain(source.grid.row(y))).find_map(|(y, &last)| {
         let first = (0..source.grid.size.width).map(|x| Pos { x, y }).find(shifts)?;
         (first.x < last || TAB_WIDTHS.iter().any(|&tab| misses_a_turn(source, y, tab, &is_crossed))).then_some(first)
     })?;

@@ -14,7 +14,6 @@ use crate::dialect::Torus;
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::source::Source;
 use crate::trace::{self, Instruction, Plan, Reachable};
-use rustc_hash::FxHashSet;
 
 /// What a program executes as long as it does not rewrite itself.
 struct Survey<'a> {
@@ -42,14 +41,16 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut last_code = vec![0; source.grid.size.height as usize];
     let mut note_code = |pos: Pos| last_code[pos.y as usize] = pos.x.max(last_code[pos.y as usize]);
     if source.rules.is_befungulator() {
-        let mut crossed = FxHashSet::default();
+        let size = source.grid.size;
+        let mut crossed = vec![false; size.cells()];
         trace::befungulator::trace(source, |state| {
-            crossed.extend((!state.direction.is_horizontal()).then_some(state.pos));
+            crossed[size.index(state.pos)] |= !state.direction.is_horizontal();
             if b"0123456789+-*/%<>^vX".contains(&source.grid.byte(state.pos)) {
                 note_code(state.pos);
             }
         })?;
-        return Ok(Vec::from_iter(columns::check(source, &last_code, |pos| crossed.contains(&pos), |_| false)));
+        let is_crossed = |pos: Pos| pos.x < size.width && crossed[size.index(pos)];
+        return Ok(Vec::from_iter(columns::check(source, &last_code, is_crossed, |_| false)));
     }
 
     let reachable = Reachable::explore(&Plan::literal(source));
