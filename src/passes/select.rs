@@ -59,10 +59,13 @@ struct Outcome {
 }
 
 fn convert(graph: &Graph, head: &Block) -> Option<Block> {
-    match head.end {
-        End::Branch { odds, .. } if !is_predictable(odds) && !head.is_full() => {}
-        End::Switch { .. } if !head.is_full() => {}
-        _ => return None,
+    let may_mispredict = match head.end {
+        End::Branch { odds, .. } => !is_predictable(odds),
+        End::Switch { .. } => true,
+        _ => false,
+    };
+    if !may_mispredict || head.is_full() {
+        return None;
     }
     let mut builder = Builder::replacing(graph.source.grid.size, head);
     let end = builder.append(head);
