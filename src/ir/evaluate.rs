@@ -72,8 +72,8 @@ impl<'a> Evaluation<'a> {
                     }
                     Range::ANY
                 }
-                Op::ReadByte => Range::new(-1, 255),
-                Op::Random => Range::new(0, 3),
+                Op::ReadByte => Range::of::<-1, 255>(),
+                Op::Random => Range::of::<0, 3>(),
                 _ => this.compute(op),
             };
             this.ranges.push(range);
@@ -83,10 +83,7 @@ impl<'a> Evaluation<'a> {
 
     fn compute(&self, op: Op) -> Range {
         match op {
-            Op::Binary(Operator::Mul, a, b) if a == b => {
-                let square = self.range(a).apply(Operator::Mul, self.range(a));
-                if square == Range::ANY { square } else { Range::new(square.low.max(0), square.high) }
-            }
+            Op::Binary(Operator::Mul, a, b) if a == b => self.range(a).squared(),
             Op::Binary(operator, a, b) => self.range(a).apply(operator, self.range(b)),
             Op::Select(test, a, b) => match self.range(test).truth() {
                 Some(truth) => self.range(if truth { a } else { b }),
@@ -95,7 +92,9 @@ impl<'a> Evaluation<'a> {
             Op::IsInert(value) => {
                 let range = self.range(value);
                 let known = range.constant().map(super::simplify::is_inert);
-                Range::of_truth(known.or(range.meet(Range::new(b'!'.into(), b'~'.into())).is_none().then_some(true)))
+                Range::of_truth(
+                    known.or(range.meet(Range::spanning(b'!'.into(), b'~'.into())).is_none().then_some(true)),
+                )
             }
             _ => Range::ANY,
         }
@@ -177,8 +176,8 @@ impl<'a> Evaluation<'a> {
             (Op::Binary(Operator::Equal, a, b), Some(false)) => self.assume_different(a, b),
             (Op::Binary(Operator::Greater, a, b), Some(truth)) => {
                 let (large, small, gap) = if truth { (a, b, 1) } else { (b, a, 0) };
-                let above = Range::new(self.range(small).low.checked_add(gap)?, i64::MAX);
-                let below = Range::new(i64::MIN, self.range(large).high.checked_sub(gap)?);
+                let above = Range::at_least(self.range(small).low().checked_add(gap)?);
+                let below = Range::at_most(self.range(large).high().checked_sub(gap)?);
                 self.assume_both(large, above, small, below)
             }
             _ => Some(()),

@@ -14,7 +14,7 @@ impl Display for Value {
 
 impl Display for Range {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        match (self.low, self.high) {
+        match (self.low(), self.high()) {
             (low, high) if low == high => write!(f, "= {low}"),
             (i64::MIN, high) => write!(f, "<= {high}"),
             (low, i64::MAX) => write!(f, ">= {low}"),

@@ -3,31 +3,63 @@
 use super::Operator;
 use crate::dialect::Cells;
 
-/// From `low` to `high`, both included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From `low` to `high`, both included. It is never empty: what could be empty is an `Option`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
-    pub low: i64,
-    pub high: i64,
+    low: i64,
+    high: i64,
 }
 
 impl Range {
-    pub const ANY: Self = Self::new(i64::MIN, i64::MAX);
-    pub const ZERO: Self = Self::new(0, 0);
-    pub const BOOLEAN: Self = Self::new(0, 1);
+    pub const ANY: Self = Self::of::<{ i64::MIN }, { i64::MAX }>();
+    pub const ZERO: Self = Self::of::<0, 0>();
+    pub const BOOLEAN: Self = Self::of::<0, 1>();
 
-    pub const fn new(low: i64, high: i64) -> Self {
-        Self { low, high }
+    /// `None` if no value lies between the two.
+    pub fn new(low: i64, high: i64) -> Option<Self> {
+        (low <= high).then_some(Self { low, high })
+    }
+
+    pub const fn of<const LOW: i64, const HIGH: i64>() -> Self {
+        const { assert!(LOW <= HIGH) };
+        Self { low: LOW, high: HIGH }
     }
 
     pub fn exactly(value: i64) -> Self {
-        Self::new(value, value)
+        Self { low: value, high: value }
+    }
+
+    pub fn at_least(low: i64) -> Self {
+        Self { low, high: i64::MAX }
+    }
+
+    pub fn at_most(high: i64) -> Self {
+        Self { low: i64::MIN, high }
+    }
+
+    /// The smallest range that holds both values.
+    pub fn spanning(a: i64, b: i64) -> Self {
+        Self::exactly(a).join(Self::exactly(b))
     }
 
     pub fn of_cell(cells: Cells) -> Self {
-        match cells.bias_and_mask() {
-            (_, -1) => Self::ANY,
-            (bias, mask) => Self::new(-bias, mask - bias),
+        match cells {
+            Cells::I64 => Self::ANY,
+            Cells::I8 => Self::of::<-128, 127>(),
+            Cells::U8 => Self::of::<0, 255>(),
         }
+    }
+
+    pub fn of_truth(truth: Option<bool>) -> Self {
+        truth.map_or(Self::BOOLEAN, |truth| Self::exactly(truth.into()))
+    }
+
+    pub fn low(self) -> i64 {
+        self.low
+    }
+
+    pub fn high(self) -> i64 {
+        self.high
     }
 
     pub fn constant(self) -> Option<i64> {
@@ -48,25 +80,18 @@ impl Range {
     }
 
     pub fn join(self, other: Self) -> Self {
-        Self::new(self.low.min(other.low), self.high.max(other.high))
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
     pub fn meet(self, other: Self) -> Option<Self> {
-        Some(Self::new(self.low.max(other.low), self.high.min(other.high))).filter(|range| range.low <= range.high)
+        Self::new(self.low.max(other.low), self.high.min(other.high))
     }
 
     /// Without `value`, as far as an interval can say so.
     pub fn without(self, value: i64) -> Option<Self> {
-        match (self.low == value, self.high == value) {
-            (true, true) => None,
-            (true, false) => Some(Self::new(value + 1, self.high)),
-            (false, true) => Some(Self::new(self.low, value - 1)),
-            (false, false) => Some(self),
-        }
-    }
-
-    pub fn of_truth(truth: Option<bool>) -> Self {
-        truth.map_or(Self::BOOLEAN, |truth| Self::exactly(truth.into()))
+        let low = if self.low == value { value.checked_add(1)? } else { self.low };
+        let high = if self.high == value { value.checked_sub(1)? } else { self.high };
+        Self::new(low, high)
     }
 
     /// All that `operator` can give for operands in these ranges.
@@ -75,60 +100,116 @@ impl Range {
             return Self::exactly(operator.apply(a, b));
         }
         match operator {
-            Operator::Add => Self::between(self.low.checked_add(right.low), self.high.checked_add(right.high)),
-            Operator::Sub => Self::between(self.low.checked_sub(right.high), self.high.checked_sub(right.low)),
+            Operator::Add => self.corners(right, i64::checked_add),
+            Operator::Sub => self.corners(right, i64::checked_sub),
             Operator::Mul => self.corners(right, i64::checked_mul),
             Operator::Div if !right.contains(0) => self.corners(right, i64::checked_div),
             Operator::Div if right.low == 0 => self.join(Self::ZERO),
-            Operator::Div => self.corners(Self::new(-1, 1), i64::checked_mul),
+            Operator::Div => self.corners(Self::of::<-1, 1>(), i64::checked_mul),
             Operator::Rem => {
                 let most = right.low.unsigned_abs().max(right.high.unsigned_abs()).saturating_sub(1) as i64;
-                Self::new(self.low.clamp(-most, 0), self.high.clamp(0, most))
+                Self::spanning(self.low.clamp(-most, 0), self.high.clamp(0, most))
             }
-            Operator::Greater => {
-                Self::of_truth((self.low > right.high || self.high <= right.low).then_some(self.low > right.high))
-            }
-            Operator::Below if right.low >= 0 => {
-                let (always, ever) = (Self::new(0, right.low - 1), Self::new(0, right.high - 1));
-                Self::of_truth(if self.is_within(always) {
-                    Some(true)
-                } else {
-                    self.meet(ever).is_none().then_some(false)
-                })
-            }
-            Operator::Below => Self::BOOLEAN,
-            Operator::Equal => Self::of_truth(self.meet(right).is_none().then_some(false)),
-            Operator::And => match [self, right].iter().filter(|range| range.low >= 0).map(|range| range.high).min() {
-                Some(most) => Self::new(0, most),
-                None => Self::ANY,
+            Operator::Greater if self.low > right.high => Self::exactly(1),
+            Operator::Greater if self.high <= right.low => Self::ZERO,
+            Operator::Below if self.low >= 0 && self.high < right.low => Self::exactly(1),
+            Operator::Below if right.low >= 0 && (self.high < 0 || self.low >= right.high) => Self::ZERO,
+            Operator::Equal if self.meet(right).is_none() => Self::ZERO,
+            Operator::Greater | Operator::Below | Operator::Equal => Self::BOOLEAN,
+            Operator::And => match (self.low >= 0, right.low >= 0) {
+                (true, true) => Self::spanning(0, self.high.min(right.high)),
+                (true, false) => Self::spanning(0, self.high),
+                (false, true) => Self::spanning(0, right.high),
+                (false, false) => Self::ANY,
             },
         }
     }
 
-    /// An end that overflowed may have wrapped to anything.
-    fn between(low: Option<i64>, high: Option<i64>) -> Self {
-        low.zip(high).map_or(Self::ANY, |(low, high)| Self::new(low, high))
+    /// All that a value in this range gives when multiplied by itself. A square that wraps may be negative.
+    pub fn squared(self) -> Self {
+        match (self.low.checked_mul(self.low), self.high.checked_mul(self.high)) {
+            (Some(a), Some(b)) if self.contains(0) => Self::spanning(0, a.max(b)),
+            (Some(a), Some(b)) => Self::spanning(a, b),
+            _ => self.apply(Operator::Mul, self),
+        }
     }
 
-    fn corners(self, right: Self, operator: fn(i64, i64) -> Option<i64>) -> Self {
+    /// For an operator whose extremes lie at the operands' ends. One that overflows may wrap to anything.
+    fn corners(self, right: Self, operator: impl Fn(i64, i64) -> Option<i64>) -> Self {
         let corner = |a, b| operator(a, b).map_or(Self::ANY, Self::exactly);
         let edge = |a| corner(a, right.low).join(corner(a, right.high));
         edge(self.low).join(edge(self.high))
     }
 }
 
-#[test]
-fn ranges_hold_every_result() {
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
     use Operator::*;
-    let points = [i64::MIN, i64::MIN + 1, -1 << 32, -7, -2, -1, 0, 1, 2, 7, 1 << 32, i64::MAX - 1, i64::MAX];
-    let spans: Vec<&[i64]> = (1..=points.len()).flat_map(|len| points.windows(len)).collect();
-    let range = |span: &[i64]| Range::new(span[0], span[span.len() - 1]);
-    for operator in [Add, Sub, Mul, Div, Rem, Greater, Below, Equal, And] {
-        for (left, right) in spans.iter().flat_map(|left| spans.iter().map(move |right| (left, right))) {
-            let result = range(left).apply(operator, range(right));
-            for (&a, &b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
-                assert!(result.contains(operator.apply(a, b)), "{a} {operator:?} {b} is not in {result:?}");
+
+    /// Values at the edges of 32 and 64 bits, and where their squares start to wrap.
+    fn edges() -> Vec<i64> {
+        let sizes = [0, 7, 1 << 31, 3_037_000_499, 1 << 32, i64::MAX];
+        let near = sizes.into_iter().flat_map(|n: i64| [n - 1, n, n.wrapping_add(1)]);
+        let mut edges: Vec<i64> = near.flat_map(|n| [n, n.wrapping_neg()]).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        edges
+    }
+
+    /// Every range between two edges, with its ends and some values inside it.
+    pub fn samples() -> Vec<(Range, Vec<i64>)> {
+        let (edges, mut samples) = (edges(), Vec::new());
+        for span in (1..=edges.len()).flat_map(|len| edges.windows(len)) {
+            let (low, high) = (span[0], span[span.len() - 1]);
+            let mut values = vec![low, high, span[span.len() / 2], 0.clamp(low, high), (-1).clamp(low, high)];
+            values.sort_unstable();
+            values.dedup();
+            samples.push((Range::new(low, high).unwrap(), values));
+        }
+        samples
+    }
+
+    #[test]
+    fn operators_hold_every_result() {
+        let samples = samples();
+        for operator in [Add, Sub, Mul, Div, Rem, Greater, Below, Equal, And] {
+            for ((left, a), (right, b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))) {
+                let result = left.apply(operator, *right);
+                for (&a, &b) in a.iter().flat_map(|a| b.iter().map(move |b| (a, b))) {
+                    assert!(result.contains(operator.apply(a, b)), "{a} {operator:?} {b} is not in {result:?}");
+                }
             }
         }
+    }
+
+    #[test]
+    fn squares_hold_every_result() {
+        for (range, values) in samples() {
+            assert!(values.iter().all(|&n| range.squared().contains(n.wrapping_mul(n))), "{range:?}");
+        }
+    }
+
+    #[test]
+    fn set_operations_keep_every_member() {
+        let (samples, edges) = (samples(), edges());
+        for (range, values) in &samples {
+            for &n in values {
+                assert!(range.truth().is_none_or(|truth| truth == (n != 0)));
+                for &other in edges.iter().filter(|&&other| other != n) {
+                    assert!(range.without(other).unwrap().contains(n));
+                }
+                for (other, _) in &samples {
+                    assert!(range.join(*other).contains(n));
+                    assert_eq!(range.meet(*other).is_some_and(|both| both.contains(n)), other.contains(n));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_empty_range_cannot_be_built() {
+        assert_eq!(Range::new(1, 0), None);
+        assert!(edges().into_iter().all(|n| Range::exactly(n).without(n).is_none()));
     }
 }

@@ -22,11 +22,11 @@ impl Rect {
     }
 
     pub fn columns(self) -> Range {
-        Range::new(self.min.x.into(), self.max.x.into())
+        Range::spanning(self.min.x.into(), self.max.x.into())
     }
 
     pub fn rows(self) -> Range {
-        Range::new(self.min.y.into(), self.max.y.into())
+        Range::spanning(self.min.y.into(), self.max.y.into())
     }
 
     pub fn is_empty(self) -> bool {
@@ -39,8 +39,11 @@ impl Rect {
 
     /// The part in these columns and rows.
     pub fn clip(self, columns: Range, rows: Range) -> Self {
+        if self.is_empty() {
+            return self;
+        }
         let (Some(x), Some(y)) = (self.columns().meet(columns), self.rows().meet(rows)) else { return Self::EMPTY };
-        Self { min: Pos { x: x.low as u32, y: y.low as u32 }, max: Pos { x: x.high as u32, y: y.high as u32 } }
+        Self { min: Pos { x: x.low() as u32, y: y.low() as u32 }, max: Pos { x: x.high() as u32, y: y.high() as u32 } }
     }
 
     /// The smallest rectangle that holds both.

@@ -31,14 +31,15 @@ impl Emitter<'_> {
         let signed = |this: &mut Self| [this.signed_quotient(dividend, size)];
         // A test that is predicted costs less than a sign correction or a wide multiplication, which are waited for.
         let seen = self.graph.dividends.get(&self.pos()).copied().unwrap_or(Range::ZERO);
-        let [quotient] = if range.high > SMALL && seen.is_within(Range::new(0, SMALL)) && !size.is_power_of_two() {
+        let [quotient] = if range.high() > SMALL && seen.is_within(Range::spanning(0, SMALL)) && !size.is_power_of_two()
+        {
             let is_small = self.compare(IntCC::UnsignedLessThanOrEqual, dividend, SMALL);
             self.either(&[is_small], |this| natural(this, SMALL), signed)
-        } else if range.low >= 0 {
-            natural(self, range.high)
-        } else if seen.low >= 0 {
+        } else if range.low() >= 0 {
+            natural(self, range.high())
+        } else if seen.low() >= 0 {
             let is_natural = self.compare(IntCC::SignedGreaterThanOrEqual, dividend, 0);
-            self.either(&[is_natural], |this| natural(this, range.high.max(0)), signed)
+            self.either(&[is_natural], |this| natural(this, range.high().max(0)), signed)
         } else {
             signed(self)
         };
@@ -95,10 +96,10 @@ impl Emitter<'_> {
     fn divide(&mut self, a: Value, b: Value, wanted: Operator) -> clif::Value {
         let (dividend, divisor) = (self.value(a), self.value(b));
         let mut unproven = Vec::new();
-        if !self.range(a).is_within(Range::new(0, SMALL)) {
+        if !self.range(a).is_within(Range::spanning(0, SMALL)) {
             unproven.push(dividend);
         }
-        if !self.range(b).is_within(Range::new(1, SMALL)) {
+        if !self.range(b).is_within(Range::spanning(1, SMALL)) {
             unproven.push(self.plus(divisor, -1));
         }
         let bits = unproven.into_iter().reduce(|x, y| self.b.ins().bor(x, y));

@@ -125,8 +125,13 @@ fn entries(graph: &Graph, frames: &[Frame]) -> (Vec<abi::Entry>, Vec<abi::Fact>)
         let cells = block.premise.map(|value| (block.start.pos, Range::exactly(value))).into_iter().chain(variables);
         let cells = cells.map(|(pos, range)| (true, graph.source.grid.size.index(pos), range));
         let stack = block.facts.stack.iter().enumerate().map(|(depth, &range)| (false, depth, range));
-        for (is_cell, index, Range { low, high }) in cells.chain(stack).filter(|&(.., range)| range != Range::ANY) {
-            facts.push(abi::Fact { low, high, is_cell: is_cell.into(), index: index as u32 });
+        for (is_cell, index, range) in cells.chain(stack).filter(|&(.., range)| range != Range::ANY) {
+            facts.push(abi::Fact {
+                low: range.low(),
+                high: range.high(),
+                is_cell: is_cell.into(),
+                index: index as u32,
+            });
         }
         entries.push(abi::Entry {
             state: state(graph, block.start),

@@ -36,7 +36,7 @@ impl Emitter<'_> {
             this.either(&tests, load, |this| [this.constant(0)])
         };
         let Some(array) = self.folded(x, y, torus) else { return plain(self)[0] };
-        let tests = Vec::from_iter(self.within(array.element, Range::new(0, array.len - 1)));
+        let tests = Vec::from_iter(self.within(array.element, Range::spanning(0, array.len - 1)));
         let load = |this: &mut Self| {
             let index = this.folded_index(&array);
             [this.load_cell(index)]
@@ -73,7 +73,7 @@ impl Emitter<'_> {
         let value = self.value(value);
         let array = self.folded(x, y, reach);
         let tests = match &array {
-            Some(array) => Vec::from_iter(self.within(array.element, Range::new(0, array.len - 1))),
+            Some(array) => Vec::from_iter(self.within(array.element, Range::spanning(0, array.len - 1))),
             None => self.bounds(x, y, reach),
         };
         let hit = |this: &mut Self| {
@@ -131,8 +131,8 @@ impl Emitter<'_> {
         }
         let (term, offset) = self.split(value);
         let term = term.unwrap_or_else(|| self.constant(0));
-        let from_low = self.plus(term, offset.wrapping_sub(range.low));
-        Some(self.compare(IntCC::UnsignedLessThanOrEqual, from_low, range.high - range.low))
+        let from_low = self.plus(term, offset.wrapping_sub(range.low()));
+        Some(self.compare(IntCC::UnsignedLessThanOrEqual, from_low, range.high() - range.low()))
     }
 
     fn bounds(&mut self, x: Value, y: Value, area: Rect) -> Vec<Test> {

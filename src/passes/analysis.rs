@@ -92,9 +92,12 @@ fn compared_constant(evaluation: &Evaluation) -> Option<i64> {
 
 /// Moves each bound that grew to the next of `stops`, so that loops settle in a few rounds.
 fn widen(old: Range, new: Range, stops: impl Iterator<Item = i64> + Clone) -> Range {
-    let below = || stops.clone().filter(|&stop| stop <= new.low).max().unwrap_or(i64::MIN);
-    let above = || stops.clone().filter(|&stop| stop >= new.high).min().unwrap_or(i64::MAX);
-    Range::new(if new.low < old.low { below() } else { old.low }, if new.high > old.high { above() } else { old.high })
+    let below = || stops.clone().filter(|&stop| stop <= new.low()).max().unwrap_or(i64::MIN);
+    let above = || stops.clone().filter(|&stop| stop >= new.high()).min().unwrap_or(i64::MAX);
+    Range::spanning(
+        if new.low() < old.low() { below() } else { old.low() },
+        if new.high() > old.high() { above() } else { old.high() },
+    )
 }
 
 fn combine(old: &Facts, new: &Facts, merge: impl Fn(Range, Range) -> Range) -> Facts {
@@ -115,7 +118,7 @@ fn restrict(mut facts: Facts, also: &Facts) -> Option<Facts> {
 
 #[test]
 fn contradictory_facts_make_a_block_unreachable() {
-    let top = |low, high| Facts { stack: vec![Range::new(low, high)], cells: vec![] };
+    let top = |low, high| Facts { stack: vec![Range::spanning(low, high)], cells: vec![] };
     assert!(restrict(top(0, 5), &top(3, 9)) == Some(top(3, 5)));
     assert!(restrict(top(0, 2), &top(3, 9)).is_none());
 }

@@ -29,9 +29,9 @@ fn fold(graph: &Graph, block: &Block) -> Block {
             (Op::Guard(passes, _), _) if !range(passes).contains(0) => Some(Value::Const(0)),
             (Op::Select(test, ..), Op::Select(_, a, b)) => range(test).truth().map(|truth| if truth { a } else { b }),
             (Op::Binary(operator, old_a, _), Op::Binary(_, a, Value::Const(n))) if n > 0 => match operator {
-                Operator::Rem if range(old_a).is_within(Range::new(1 - n, n - 1)) => Some(a),
-                Operator::And if n & n.wrapping_add(1) == 0 && range(old_a).is_within(Range::new(0, n)) => Some(a),
-                Operator::Rem if n.count_ones() == 1 && range(old_a).low >= 0 => {
+                Operator::Rem if range(old_a).is_within(Range::spanning(1 - n, n - 1)) => Some(a),
+                Operator::And if n & n.wrapping_add(1) == 0 && range(old_a).is_within(Range::spanning(0, n)) => Some(a),
+                Operator::Rem if n.count_ones() == 1 && range(old_a).low() >= 0 => {
                     Some(builder.binary(Operator::And, a, Value::Const(n - 1)))
                 }
                 _ => None,

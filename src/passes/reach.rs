@@ -38,12 +38,12 @@ pub fn run(graph: &mut Graph, hints: &Hints) {
 }
 
 fn guess(evaluation: &Evaluation, x: Value, y: Value, reach: Rect) -> Rect {
-    let [columns, rows] = [x, y].map(|value| Range::new(likely_least(evaluation, value, 4), i64::MAX));
+    let [columns, rows] = [x, y].map(|value| Range::at_least(likely_least(evaluation, value, 4)));
     reach.clip(columns, rows)
 }
 
 fn likely_least(evaluation: &Evaluation, value: Value, depth: u32) -> i64 {
-    let low = evaluation.range(value).low;
+    let low = evaluation.range(value).low();
     match evaluation.block().op(value) {
         Some(Op::Binary(Operator::Add, a, b)) if depth > 0 => {
             likely_least(evaluation, a, depth - 1).saturating_add(likely_least(evaluation, b, depth - 1))

@@ -68,7 +68,7 @@ fn learn_from_stores(graph: &Graph, reachable: &Reachable, plan: &mut Plan) -> b
         for op in block.ops() {
             if let Op::Store(pos, value) = op {
                 let range = evaluation.range(value);
-                let values = (range.low.abs_diff(range.high) < FEW_VALUES).then_some(range.low..=range.high);
+                let values = (range.low().abs_diff(range.high()) < FEW_VALUES).then_some(range.low()..=range.high());
                 changed |= plan.make_volatile(pos, values.into_iter().flatten()) && reachable.executes(pos);
             }
         }
