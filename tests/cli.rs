@@ -71,10 +71,9 @@ fn wrong_usage_is_status_2() {
 #[test]
 fn builds_repeat() {
     let [first, second] = [(); 2].map(|()| Folder::with(std::fs::read("benches/programs/gosub-2.bf").unwrap()));
-    assert_eq!(
-        first.sh("befc -g p.bf -o -").stdout,
-        second.sh("BEFC_SEED=9 befc -g p.bf -o other && cat other").stdout
-    );
+    let built = first.sh("befc -g p.bf -o -").stdout;
+    assert!(built.starts_with(b"\x7fELF"));
+    assert!(built == second.sh("BEFC_SEED=9 befc -g p.bf -o other && cat other").stdout);
 }
 
 #[test]

@@ -29,8 +29,9 @@ fn stack() {
 #[test]
 fn movement() {
     check("1#2.0#@_3.1#@_", "", "", "1 3 ");
-    check("0|\n @", "", "", "");
-    check("1|\n @\n .\n 7", "", "", "7 ");
+    for (test, printed) in [("0", "3 "), ("1", "7 ")] {
+        check(&format!("{test}|\n 3\n .\n @\n .\n 7"), "--grid source", "", printed);
+    }
     check("<@.5", "", "", "5 ");
     check("  v\n@7>.#", "--grid source --max-output 4", "", "0 7 ");
     check("4y.@", "", "", "4 ");

@@ -33,12 +33,16 @@ fn assembly_shows_tables_and_constants_as_data() {
 }
 
 #[test]
-fn line_tables_are_added_on_request() {
-    let folder = Folder::with(MARKUP);
-    let has_table = |flags: &str| {
-        folder.sh(&format!("befc p.bf -o - {flags}")).stdout.windows(11).any(|name| name == b".debug_line")
-    };
-    assert!(has_table("-g") && !has_table("--emit obj"));
+fn line_tables_point_at_rows_and_columns() {
+    // binutils come with `cc`.
+    let folder = Folder::with("[\n\"v\",\n\">:1+.v\",\n\"^    <\"\n]");
+    let table = |flags: &str| folder.sh(&format!("befc p.bf {flags} && readelf --debug-dump=rawline p")).text();
+    let with = table("-g");
+    assert!(with.contains("p.bf") && with.contains("Set column to 5"), "{with}");
+    let call = folder.sh("objdump -dl --disassemble=befc_native p | grep -e p.bf: -e 'befc_print_number>'").text();
+    let before_call = call.split_once("befc_print_number").unwrap().0;
+    assert!(before_call.rsplit_once("p.bf:").unwrap().1.starts_with("3\n"), "{call}");
+    assert!(!table("").contains("p.bf"));
 }
 
 #[test]
