@@ -8,10 +8,15 @@ use std::ops::Range;
 /// How many bytes of a long row are shown on each side of the caret.
 const WINDOW: usize = 48;
 
+/// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Severity {
+    /// The source is no program.
     Error,
+    /// It is probably not what its author meant.
     Warning,
+    /// It may be worth knowing.
     Note,
 }
 
@@ -79,6 +84,26 @@ impl Diagnostic {
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// The message alone, on one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The line of the file that it points at, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.line)
+    }
+
+    /// The character in that line, counted from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.column)
     }
 
     /// The message with the file's name, the row, a caret and what to do, in ANSI colours or without.

@@ -4,7 +4,8 @@ use crate::error::Error;
 use std::num::NonZeroU32;
 
 /// A language that befc compiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Dialect {
     /// Befunge-93 as real programs need it: 64-bit cells, on a torus that grows to fit
@@ -18,7 +19,8 @@ pub enum Dialect {
 }
 
 /// What a cell keeps of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Cells {
     /// All of it

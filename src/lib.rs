@@ -16,9 +16,11 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some items serve only the tools"))]
 
 #[path = "../runtime/abi.rs"]
 mod abi;
+#[cfg(feature = "cli")]
 mod cli;
 mod diagnostic;
 mod dialect;
@@ -35,12 +37,14 @@ mod printable;
 mod random;
 mod source;
 mod target;
+#[cfg(feature = "cli")]
 mod tools;
 mod trace;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, Severity};
 pub use dialect::{Cells, Dialect, GridSize, Limit, Options};
 pub use error::Error;
 pub use interpret::Ending;
@@ -68,11 +72,27 @@ pub struct Build {
     pub link_statically: bool,
     /// Whether the executable keeps its warning about input with CRLF to itself.
     pub quiet: bool,
+    /// The source's path, if there are to be DWARF line tables that point into it.
+    pub line_tables: Option<String>,
 }
 
 impl Default for Build {
     fn default() -> Self {
-        Self { optimise: true, target: Target::default(), linker: None, link_statically: false, quiet: false }
+        Self {
+            optimise: true,
+            target: Target::default(),
+            linker: None,
+            link_statically: false,
+            quiet: false,
+            line_tables: None,
+        }
+    }
+}
+
+impl Build {
+    /// The runtime's object file, which [`Program::object`] is linked with. For another target it needs `rustc`.
+    pub fn runtime_object(&self) -> Result<Vec<u8>, Error> {
+        Ok(link::Scratch::new(self.target, &|| false)?.runtime()?.into_owned())
     }
 }
 
@@ -90,6 +110,16 @@ impl Program {
         &self.source.warnings
     }
 
+    /// What `befc check` adds to the warnings. It traces the program, so it costs about as much as compiling.
+    pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
+        Ok(lint::notes(&trace::trace(&self.source, &trace::Hints::gather(&self.source))?))
+    }
+
+    /// The dialect that the options chose, or else the file's form.
+    pub fn dialect(&self) -> Dialect {
+        self.source.rules.dialect
+    }
+
     /// Runs the reference interpreter. With `seed` as `BEFC_SEED`, an executable makes the same choices at `?`.
     pub fn interpret(&self, input: impl BufRead, output: impl Write, seed: u64) -> Result<Ending, Error> {
         let mut console = interpret::Streams::new(input, output);
@@ -100,12 +130,16 @@ impl Program {
     /// Compiles and links, and returns the executable's bytes.
     pub fn executable(&self, build: &Build) -> Result<Vec<u8>, Error> {
         let object = self.object(build)?;
-        link::Workshop::new(build.target, &|| false)?.link(&object, build.linker.as_deref(), build.link_statically)
+        link::Scratch::new(build.target, &|| false)?.link(&object, build.linker.as_deref(), build.link_statically)
     }
 
     /// Compiles to an object file, without the runtime.
     pub fn object(&self, build: &Build) -> Result<Vec<u8>, Error> {
-        self.assemble(build)?.file.write().map_err(Error::internal)
+        let mut object = self.assemble(build)?;
+        if let Some(path) = &build.line_tables {
+            lower::add_line_table(&mut object, &self.source.line_numbers(), path)?;
+        }
+        object.file.write().map_err(Error::internal)
     }
 
     /// befc's own IR, as text for people. It may change in any release.
@@ -127,9 +161,5 @@ impl Program {
 
     fn assemble(&self, build: &Build) -> Result<lower::Object, Error> {
         lower::object(&self.graph(build)?, build.target, build.quiet)
-    }
-
-    fn notes(&self) -> Result<Vec<Diagnostic>, Error> {
-        Ok(lint::notes(&trace::trace(&self.source, &trace::Hints::gather(&self.source))?))
     }
 }

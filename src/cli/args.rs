@@ -193,6 +193,7 @@ impl Toolchain {
             linker: self.linker.clone(),
             link_statically: self.link_statically,
             quiet,
+            ..Build::default()
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::args::{Compile, Emit, Toolchain};
 use super::{Job, files};
-use crate::link::{self, Workshop};
+use crate::link::{self, Scratch};
 use crate::{Build, Error, Target, tools};
 use std::fs::{self, File, Permissions};
 use std::io::{self, IsTerminal};
@@ -26,18 +26,12 @@ impl Job<'_> {
             )));
         }
 
-        let (program, build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet));
-        let object = || {
-            let mut object = program.assemble(&build)?;
-            if args.debug_info {
-                tools::dwarf::add_line_table(&mut object, &program.source, &files::name(&self.input.path))?;
-            }
-            object.file.write().map_err(Error::internal)
-        };
+        let (program, mut build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet));
+        build.line_tables = args.debug_info.then(|| files::name(&self.input.path));
         let bytes = match emit {
-            Emit::Exe => self.link(&object()?, &build)?,
-            Emit::Obj => object()?,
-            Emit::Runtime => self.in_workshop(build.target, |workshop| Ok(workshop.runtime()?.into_owned()))?,
+            Emit::Exe => self.link(&program.object(&build)?, &build)?,
+            Emit::Obj => program.object(&build)?,
+            Emit::Runtime => self.in_scratch(build.target, |scratch| Ok(scratch.runtime()?.into_owned()))?,
             Emit::Ir => program.ir(&build)?.into(),
             Emit::Clif => program.clif(&build)?.into(),
             Emit::Asm => tools::asm::listing(&program.assemble(&build)?, &program.source, build.target)?.into(),
@@ -57,13 +51,13 @@ impl Job<'_> {
     }
 
     fn link(&self, object: &[u8], build: &Build) -> Result<Vec<u8>, Error> {
-        self.in_workshop(build.target, |workshop| workshop.link(object, build.linker.as_deref(), build.link_statically))
+        self.in_scratch(build.target, |scratch| scratch.link(object, build.linker.as_deref(), build.link_statically))
     }
 
-    /// Holds signals for as long as the workshop's folder exists.
-    fn in_workshop<T>(&self, target: Target, work: impl FnOnce(&Workshop) -> Result<T, Error>) -> Result<T, Error> {
+    /// Holds signals for as long as the scratch folder exists.
+    fn in_scratch<T>(&self, target: Target, work: impl FnOnce(&Scratch) -> Result<T, Error>) -> Result<T, Error> {
         self.signals.hold();
-        let result = Workshop::new(target, &|| self.signals.was_caught()).and_then(|workshop| work(&workshop));
+        let result = Scratch::new(target, &|| self.signals.was_caught()).and_then(|scratch| work(&scratch));
         self.signals.release();
         result
     }

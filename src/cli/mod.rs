@@ -95,7 +95,7 @@ impl<'a> Job<'a> {
     }
 
     fn check(&self) -> Result<(), Error> {
-        self.warn(&self.program.notes()?);
+        self.warn(&self.program.findings()?);
         Ok(())
     }
 }

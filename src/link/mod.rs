@@ -21,13 +21,13 @@ const POLL: Duration = Duration::from_micros(500);
 
 /// A temporary folder in which tools are run. Files in it have fixed names, so no name that a user chose
 /// reaches a tool's command line.
-pub struct Workshop<'a> {
+pub struct Scratch<'a> {
     folder: tempfile::TempDir,
     target: Target,
     is_interrupted: &'a dyn Fn() -> bool,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> Scratch<'a> {
     pub fn new(target: Target, is_interrupted: &'a dyn Fn() -> bool) -> Result<Self, Error> {
         let folder = temporary_folder()?;
         Ok(Self { folder, target, is_interrupted })

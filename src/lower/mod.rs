@@ -5,6 +5,7 @@
 
 mod control;
 mod divide;
+mod dwarf;
 mod emitter;
 mod frames;
 mod image;
@@ -25,7 +26,9 @@ use cranelift_module::{DataDescription, FuncId, Linkage, Module, ModuleReloc, Mo
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use std::ops::Range;
 
-pub use cranelift_object::object;
+use cranelift_object::object;
+
+pub use dwarf::add_line_table;
 
 /// An object file that is not yet written out, and what the tools show of it.
 pub struct Object {

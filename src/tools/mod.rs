@@ -4,7 +4,6 @@
 pub mod asm;
 pub mod debug;
 pub mod dot;
-pub mod dwarf;
 pub mod profile;
 
 #[cfg(test)]

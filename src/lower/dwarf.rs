@@ -1,11 +1,10 @@
 //! DWARF line tables, so that gdb and perf point into the source.
 
+use super::Object;
+use super::object::write::Relocation;
+use super::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use crate::abi;
 use crate::error::Error;
-use crate::lower::Object;
-use crate::lower::object::write::Relocation;
-use crate::lower::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
-use crate::source::Source;
 use gimli::write::{self, Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, RelocationTarget};
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use std::collections::HashMap;
@@ -36,10 +35,10 @@ impl write::RelocateWriter for Section {
     }
 }
 
-/// `path` is recorded as given, without the current folder, so that builds repeat anywhere.
-pub fn add_line_table(object: &mut Object, source: &Source, path: &str) -> Result<(), Error> {
+/// `line_numbers` has the line of each row. `path` is recorded as given, without the current folder, so that builds repeat anywhere.
+pub fn add_line_table(object: &mut Object, line_numbers: &[usize], path: &str) -> Result<(), Error> {
     let mut sections = write::Sections::new(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
-    describe(object, source, path).write(&mut sections).map_err(Error::internal)?;
+    describe(object, line_numbers, path).write(&mut sections).map_err(Error::internal)?;
 
     let mut ids = HashMap::new();
     sections.for_each(|kind, section| {
@@ -65,11 +64,10 @@ pub fn add_line_table(object: &mut Object, source: &Source, path: &str) -> Resul
     })
 }
 
-fn describe(object: &Object, source: &Source, path: &str) -> DwarfUnit {
+fn describe(object: &Object, line_numbers: &[usize], path: &str) -> DwarfUnit {
     let text = |text: &str| LineString::String(text.into());
     let mut lines = LineProgram::new(ENCODING, LineEncoding::default(), text("."), None, text(path), None);
     let file = lines.add_file(text(path), lines.default_directory(), None);
-    let line_numbers = source.line_numbers();
     lines.begin_sequence(Some(FUNCTION));
     let origins = object.origins.iter().map(|(range, pos)| (range.start, *pos));
     for (offset, pos) in [(0, Default::default())].into_iter().chain(origins) {
