@@ -1,4 +1,4 @@
-//! Places and directions on the torus.
+//! Places and directions on the torus, where code lives, and addresses in the space that holds data.
 
 use std::fmt;
 
@@ -12,6 +12,72 @@ pub struct Pos {
 impl fmt::Display for Pos {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+/// What `g` and `p` take from the stack. It may lie on the torus or outside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Address {
+    pub y: i64,
+    pub x: i64,
+}
+
+impl From<Pos> for Address {
+    fn from(pos: Pos) -> Self {
+        Self { x: pos.x.into(), y: pos.y.into() }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+/// Cells of the torus.
+pub type Rect = Bounds<Pos>;
+/// Cells anywhere.
+pub type Area = Bounds<Address>;
+
+/// The cells from `min` to `max`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Bounds<Corner> {
+    pub min: Corner,
+    pub max: Corner,
+}
+
+macro_rules! bounds {
+    ($($corner:ident),*) => {$(
+        #[allow(dead_code, reason = "each kind of corner uses a part")]
+        impl Bounds<$corner> {
+            pub fn cell(at: $corner) -> Self {
+                Self { min: at, max: at }
+            }
+
+            pub fn contains(self, at: $corner) -> bool {
+                (self.min.x..=self.max.x).contains(&at.x) && (self.min.y..=self.max.y).contains(&at.y)
+            }
+
+            /// The least that holds both.
+            pub fn hull(self, other: Self) -> Self {
+                let min = $corner { x: self.min.x.min(other.min.x), y: self.min.y.min(other.min.y) };
+                Self { min, max: $corner { x: self.max.x.max(other.max.x), y: self.max.y.max(other.max.y) } }
+            }
+
+            /// The cells that both have.
+            pub fn meet(self, other: Self) -> Option<Self> {
+                let min = $corner { x: self.min.x.max(other.min.x), y: self.min.y.max(other.min.y) };
+                let max = $corner { x: self.max.x.min(other.max.x), y: self.max.y.min(other.max.y) };
+                (min.x <= max.x && min.y <= max.y).then_some(Self { min, max })
+            }
+        }
+    )*};
+}
+bounds!(Pos, Address);
+
+impl<Corner: fmt::Display> fmt::Display for Bounds<Corner> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} to {}", self.min, self.max)
     }
 }
 

@@ -33,6 +33,7 @@ mod lint;
 mod lower;
 mod passes;
 mod printable;
+mod profile;
 #[path = "../runtime/random.rs"]
 mod random;
 mod source;
@@ -112,7 +113,7 @@ impl Program {
 
     /// What `befc check` adds to the warnings. It traces the program, so it costs about as much as compiling.
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
-        Ok(lint::notes(&trace::trace(&self.source, &trace::Hints::gather(&self.source))?))
+        Ok(lint::notes(&trace::trace(&self.source, &self.warm_up())?))
     }
 
     /// The dialect that the options chose, or else the file's form.
@@ -152,8 +153,14 @@ impl Program {
         lower::clif(&self.graph(build)?, build.target)
     }
 
+    fn warm_up(&self) -> profile::Profile {
+        let mut profile = profile::Profile::new(self.source.grid.size);
+        profile.warm_up(&self.source, b"", 300_000);
+        profile
+    }
+
     fn graph(&self, build: &Build) -> Result<ir::Graph<'_>, Error> {
-        let hints = if build.optimise { trace::Hints::gather(&self.source) } else { trace::Hints::default() };
+        let hints = if build.optimise { self.warm_up() } else { profile::Profile::default() };
         let mut graph = trace::trace(&self.source, &hints)?.graph;
         passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut graph, &hints)?;
         Ok(graph)

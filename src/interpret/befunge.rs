@@ -2,7 +2,7 @@
 
 use super::{Console, MAX_STACK, Machine, Stop};
 use crate::dialect::ZeroDivisor;
-use crate::geometry::Direction;
+use crate::geometry::{Address, Direction};
 use crate::random;
 
 impl Machine<'_> {
@@ -74,12 +74,13 @@ impl Machine<'_> {
             b'~' => self.push(console.read_character()?.map_or(-1, |byte| self.rules().input.narrow(byte.into())))?,
             b'g' => {
                 let (y, x) = (self.pop(), self.pop());
+                self.accessed = Some(Address { x, y });
                 self.push(self.field.size().locate(x, y).map_or(0, |pos| self.field.get(pos)))?;
             }
             b'p' => {
                 let (y, x, value) = (self.pop(), self.pop(), self.pop());
-                self.written = self.field.size().locate(x, y);
-                if let Some(pos) = self.written {
+                self.accessed = Some(Address { x, y });
+                if let Some(pos) = self.field.size().locate(x, y) {
                     self.field.set(pos, value)?;
                 }
             }

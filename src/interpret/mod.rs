@@ -14,7 +14,7 @@ pub use playfield::Playfield;
 
 use crate::dialect::Rules;
 use crate::error::Error;
-use crate::geometry::{Pos, State};
+use crate::geometry::{Address, Pos, State};
 use crate::source::Source;
 use std::collections::TryReserveError;
 use std::io;
@@ -82,8 +82,8 @@ pub struct Machine<'a> {
     pub state: State,
     pub steps: u64,
     pub printed: u64,
-    /// The cell that the last step wrote.
-    pub written: Option<Pos>,
+    /// The address that the last step used, if it was a `g` or a `p`.
+    pub accessed: Option<Address>,
     pub calculator: Calculator,
     random: u64,
 }
@@ -97,7 +97,7 @@ impl<'a> Machine<'a> {
             state: State::default(),
             steps: 0,
             printed: 0,
-            written: None,
+            accessed: None,
             calculator: Calculator::default(),
             random,
         }
@@ -123,7 +123,7 @@ impl<'a> Machine<'a> {
             return Err(stop);
         }
         self.steps += 1;
-        self.written = None;
+        self.accessed = None;
         if self.rules().is_befungulator() { self.step_befungulator(console) } else { self.step_befunge(console) }
     }
 

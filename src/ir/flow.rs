@@ -7,7 +7,7 @@ use super::{BlockId, End, Graph};
 /// How often a loop is guessed to go round.
 const LAPS: f64 = 8.0;
 /// How often the warm-up must have seen a branch for its odds to count.
-const ENOUGH: u32 = 16;
+const ENOUGH: u64 = 16;
 
 /// Reverse postorder from the start, then from each of `roots` that is still unvisited.
 pub(super) fn reverse_postorder(graph: &Graph, roots: &[BlockId]) -> Vec<BlockId> {
@@ -96,7 +96,7 @@ impl Flow {
     fn estimate(&self, id: BlockId, end: &End) -> Vec<f64> {
         let weights: Vec<f64> = match end {
             End::Branch { odds, .. } if odds.taken[0] + odds.taken[1] >= ENOUGH => {
-                odds.taken.iter().map(|&count| f64::from(count) + 0.5).collect()
+                odds.taken.iter().map(|&count| count as f64 + 0.5).collect()
             }
             _ => end.targets().map(|target| if self.leaves_loop(id, target) { 1.0 } else { LAPS }).collect(),
         };

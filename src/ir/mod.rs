@@ -181,9 +181,15 @@ pub enum End {
 #[derive(Clone, Copy, Default)]
 pub struct Odds {
     /// For each target.
-    pub taken: [u32; 2],
+    pub taken: [u64; 2],
     /// How often it went the other way than the time before.
-    pub flips: u32,
+    pub flips: u64,
+}
+
+impl Odds {
+    pub fn seen(self) -> u64 {
+        self.taken[0] + self.taken[1]
+    }
 }
 
 impl Value {

@@ -13,9 +13,9 @@ mod zones;
 
 use crate::error::Error;
 use crate::ir::Graph;
-use crate::trace::Hints;
+use crate::profile::Profile;
 
-pub type Pass = (&'static str, fn(&mut Graph, &Hints));
+pub type Pass = (&'static str, fn(&mut Graph, &Profile));
 
 pub const OPTIMISED: &[Pass] = &[
     ("unwatch", |graph, _| unwatch::run(graph)),
@@ -36,7 +36,7 @@ pub const OPTIMISED: &[Pass] = &[
 /// Only what lowering cannot do without.
 pub const UNOPTIMISED: &[Pass] = &[("zones", |graph, _| zones::one_for_each_block(graph))];
 
-pub fn run(passes: &[Pass], graph: &mut Graph, hints: &Hints) -> Result<(), Error> {
+pub fn run(passes: &[Pass], graph: &mut Graph, hints: &Profile) -> Result<(), Error> {
     let verify = |graph: &Graph, after: &str| match cfg!(debug_assertions) {
         true => graph.verify().map_err(|fault| Error::Internal(format!("after {after}: {fault}"))),
         false => Ok(()),

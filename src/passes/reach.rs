@@ -7,12 +7,12 @@
 
 use super::analysis;
 use crate::ir::{End, Evaluation, Facts, Graph, Hazard, Op, Operator, Range, Rect, Value};
-use crate::trace::Hints;
+use crate::profile::Profile;
 
 /// A lower bound above this is believed. One below it is more likely the analysis giving up.
 const CREDIBLE: i64 = -(1 << 25);
 
-pub fn run(graph: &mut Graph, hints: &Hints) {
+pub fn run(graph: &mut Graph, hints: &Profile) {
     analysis::choose_variables(graph);
     let facts = analysis::analyse(graph, &guess);
     let mut open = graph.open;
@@ -25,7 +25,15 @@ pub fn run(graph: &mut Graph, hints: &Hints) {
         for (index, inst) in block.insts.iter().enumerate() {
             if let Op::Put { x, y, reach, .. } = inst.op {
                 let guessed = guess(&evaluation, x, y, reach);
-                reaches.push((id, index, hints.puts.get(&inst.pos).map_or(guessed, |&seen| guessed.hull(seen))));
+                reaches.push((
+                    id,
+                    index,
+                    hints
+                        .puts
+                        .get(&inst.pos)
+                        .and_then(|seen| seen.on_torus)
+                        .map_or(guessed, |seen| guessed.hull(Rect { min: seen.min, max: seen.max })),
+                ));
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::source::Source;
 /// The graph around the first run of a pass in the pipeline.
 fn before_and_after(pass: &str, program: &str) -> String {
     let source = Source::read(program.as_bytes(), &Default::default()).unwrap();
-    let hints = Hints::default();
+    let hints = Profile::default();
     let mut graph = crate::trace::trace(&source, &hints).unwrap().graph;
     let index = OPTIMISED.iter().position(|&(name, _)| name == pass).unwrap();
     run(&OPTIMISED[..index], &mut graph, &hints).unwrap();
@@ -34,7 +34,7 @@ fn snapshots() {
 #[test]
 fn the_verifier_rejects_a_loop_without_an_entry() {
     let source = Source::read(b"1.", &Default::default()).unwrap();
-    let mut graph = crate::trace::trace(&source, &Hints::default()).unwrap().graph;
+    let mut graph = crate::trace::trace(&source, &Profile::default()).unwrap().graph;
     assert_eq!(graph.verify(), Ok(()));
     graph.entries.clear();
     assert!(graph.verify().unwrap_err().contains("no entry"));

@@ -2,11 +2,12 @@
 
 use super::instruction::wraps;
 use super::plan::{Class, Reading};
-use super::{Finding, Hints, Instruction, Plan, Reachable, Trace};
+use super::{Finding, Instruction, Plan, Reachable, Trace};
 use crate::dialect::ZeroDivisor;
 use crate::geometry::State;
 use crate::ir::Value::{self, Const};
 use crate::ir::{Block, BlockId, Builder, End, Exit, Graph, Hazard, Op, Operator, Path, Rect};
+use crate::profile::Profile;
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -26,14 +27,14 @@ enum Case {
 struct Tracer<'p, 'a> {
     plan: &'p Plan<'a>,
     reachable: &'p Reachable,
-    hints: &'p Hints,
+    hints: &'p Profile,
     starts: Vec<Start>,
     ids: FxHashMap<Start, BlockId>,
     paths: Vec<Path>,
     findings: Vec<(crate::geometry::Pos, Finding)>,
 }
 
-pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, hints: &Hints) -> Trace<'a> {
+pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, hints: &Profile) -> Trace<'a> {
     let mut tracer =
         Tracer { plan, reachable, hints, starts: vec![], ids: FxHashMap::default(), paths: vec![], findings: vec![] };
     tracer.block_at(State::default(), None);
@@ -45,7 +46,7 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, hints: &Hints) -> Trace
         blocks.push(block);
     }
     let complete = reachable.complete && size < MAX_SIZE;
-    let open = !complete || !hints.ran_changed.is_empty();
+    let open = !complete || !hints.changed_code.is_empty();
     let graph =
         Graph { paths: tracer.paths, dividends: hints.dividends.clone(), open, ..Graph::new(plan.source, blocks) };
     Trace { graph, findings: tracer.findings, complete }
@@ -90,7 +91,7 @@ impl Tracer<'_, '_> {
         let value = match (self.plan.reading(state), case) {
             (_, Some(Case::Exact(value))) => value,
             (Reading::Fixed(value), _) => {
-                self.path().doubtful |= self.hints.was_written(source.grid.size.index(state.pos));
+                self.path().doubtful |= self.hints.was_written(state.pos);
                 self.path().cells.push((state.pos, value));
                 value
             }
@@ -130,9 +131,11 @@ impl Tracer<'_, '_> {
         }
         let targets: Vec<BlockId> = successors.map(|next| self.block_at(next, None)).collect();
         Break(match targets[..] {
-            [zero, nonzero] => {
-                End::Branch { value: builder.pop(), targets: [zero, nonzero], odds: self.hints.odds(state.pos) }
-            }
+            [zero, nonzero] => End::Branch {
+                value: builder.pop(),
+                targets: [zero, nonzero],
+                odds: self.hints.branches.get(&state.pos).copied().unwrap_or_default(),
+            },
             _ => End::Switch {
                 value: builder.emit(Op::Random),
                 cases: (0..3).zip(targets.clone()).collect(),

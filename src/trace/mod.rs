@@ -5,17 +5,16 @@ mod blocks;
 mod explore;
 mod instruction;
 mod plan;
-mod warm_up;
 
 pub use explore::Reachable;
 pub use instruction::{Instruction, wraps};
 pub use plan::Plan;
-pub use warm_up::Hints;
 
 use crate::diagnostic::Diagnostic;
 use crate::dialect::ZeroDivisor;
 use crate::geometry::Pos;
 use crate::ir::{Block, End, Evaluation, Graph, Hazard, Op};
+use crate::profile::Profile;
 use crate::source::Source;
 
 /// Stopping short of the fixed point is safe: a store to a cell that is not volatile keeps its watch.
@@ -42,7 +41,7 @@ pub enum Finding {
 }
 
 /// Stores make cells volatile, and volatile cells lead to more code: this repeats until neither happens.
-pub fn trace<'a>(source: &'a Source, hints: &Hints) -> Result<Trace<'a>, Diagnostic> {
+pub fn trace<'a>(source: &'a Source, hints: &Profile) -> Result<Trace<'a>, Diagnostic> {
     if source.rules.is_befungulator() {
         return Ok(Trace { graph: befungulator::trace(source, |_| ())?, findings: Vec::new(), complete: true });
     }

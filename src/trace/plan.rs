@@ -3,8 +3,9 @@
 //! A *fixed* cell has one: the source's, or what the warm-up saw the program write there. The runtime
 //! watches it. A *volatile* cell is loaded and tested where it is executed, and needs no watch.
 
-use super::{Hints, Instruction};
+use super::Instruction;
 use crate::geometry::{Pos, State};
+use crate::profile::Profile;
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 
@@ -40,10 +41,10 @@ impl<'a> Plan<'a> {
         Self { source, generated: FxHashMap::default(), volatile: FxHashMap::default() }
     }
 
-    pub fn from_hints(source: &'a Source, hints: &Hints) -> Self {
+    pub fn from_hints(source: &'a Source, hints: &Profile) -> Self {
         let mut plan = Self::literal(source);
-        for (&pos, seen) in &hints.ran_changed {
-            if let ([(value, _)], false) = (&seen[..], hints.ran_unchanged(source.grid.size.index(pos))) {
+        for (&pos, seen) in &hints.changed_code {
+            if let ([(value, _)], false) = (&seen[..], hints.counts(pos).is_some_and(|counts| counts.ran_unchanged)) {
                 plan.generated.insert(pos, *value);
             } else {
                 let mut seen = seen.clone();

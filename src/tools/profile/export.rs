@@ -1,6 +1,6 @@
 //! The profile as JSON, and as one self-contained page.
 
-use super::Profile;
+use super::Report;
 use crate::printable;
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ fn array(items: impl Iterator<Item = Value>) -> String {
     text + "]"
 }
 
-fn loops(profile: &Profile) -> impl Iterator<Item = Value> {
+fn loops(profile: &Report) -> impl Iterator<Item = Value> {
     profile.loops.iter().map(|lap| {
         let (start, min, max) = (lap.start, lap.area.min, lap.area.max);
         json!({
@@ -25,7 +25,7 @@ fn loops(profile: &Profile) -> impl Iterator<Item = Value> {
 }
 
 /// Its fields are a promise: see docs/tools.md.
-pub fn json(profile: &Profile) -> String {
+pub fn json(profile: &Report) -> String {
     let size = profile.source.grid.size;
     let cells = array(profile.executed().map(|cell| {
         let [right, down, left, up] = cell.runs;
@@ -45,7 +45,7 @@ pub fn json(profile: &Profile) -> String {
     )
 }
 
-pub fn html(profile: &Profile, name: &str) -> String {
+pub fn html(profile: &Report, name: &str) -> String {
     let (source, size) = (profile.source, profile.source.grid.size);
     let rows = array((0..size.height).map(|y| {
         let row: String = source.grid.row(y).iter().map(|&byte| printable::cell(byte.into())).collect();

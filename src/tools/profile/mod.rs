@@ -6,31 +6,21 @@ mod text;
 pub use export::{html, json};
 pub use text::text;
 
-use crate::geometry::{Pos, State};
+use crate::geometry::{Rect, State};
 use crate::interpret::{Console, Machine, Stop};
-use crate::ir::Rect;
+use crate::profile::{Counts, Profile};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 
 /// How many loops a report lists.
 const HOTTEST: usize = 10;
 
-pub struct Profile<'a> {
+pub struct Report<'a> {
     source: &'a Source,
     /// The cells that ran or were written, row by row.
     cells: Vec<Counts>,
     /// Hottest first.
     loops: Vec<Loop>,
-}
-
-#[derive(Default)]
-struct Counts {
-    pos: Pos,
-    /// By the direction in which the pointer arrived.
-    runs: [u64; 4],
-    writes: u64,
-    /// For each direction and mode: one more than that state's place in the trail, or 0.
-    places: [u32; 8],
 }
 
 /// The laps that came back to one state.
@@ -42,63 +32,46 @@ struct Loop {
     area: Rect,
 }
 
+/// Collects a profile, and finds the loops as they are run.
 pub struct Profiler<'a> {
     source: &'a Source,
-    /// For each cell, one more than its index in `cells`, or 0.
-    slots: Vec<u32>,
-    cells: Vec<Counts>,
-    /// The way from the start to here, with every finished lap cut out, as (index in `cells`, index in `places`).
+    profile: Profile,
+    /// The way from the start to here, with every finished lap cut out, as indices in `places`.
     trail: Vec<(u32, u8)>,
+    /// For each of the profile's cells, by direction and mode: one more than that state's place in the trail, or 0.
+    places: Vec<[u32; 8]>,
     loops: FxHashMap<State, Loop>,
-}
-
-impl Counts {
-    fn total(&self) -> u64 {
-        self.runs.iter().sum()
-    }
 }
 
 impl<'a> Profiler<'a> {
     pub fn new(source: &'a Source) -> Self {
         Self {
             source,
-            slots: vec![0; source.grid.size.cells()],
-            cells: vec![],
+            profile: Profile::new(source.grid.size),
             trail: vec![],
+            places: vec![],
             loops: FxHashMap::default(),
         }
     }
 
     pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
         // The most that one step can add.
-        self.cells.try_reserve(2)?;
+        self.places.try_reserve(2)?;
         self.trail.try_reserve(1)?;
         self.loops.try_reserve(1)?;
         let (state, before) = (machine.state, machine.steps);
-        let result = machine.step(console);
+        let result = self.profile.step(machine, console);
         if machine.steps > before {
-            self.count(state);
-            if let Some(pos) = machine.written {
-                let slot = self.slot(pos);
-                self.cells[slot].writes += 1;
-            }
+            self.places.resize(self.profile.cells.len(), [0; 8]);
+            self.follow(state);
         }
         result
     }
 
-    fn slot(&mut self, pos: Pos) -> usize {
-        let slot = &mut self.slots[self.source.grid.size.index(pos)];
-        if *slot == 0 {
-            self.cells.push(Counts { pos, ..Counts::default() });
-            *slot = self.cells.len() as u32;
-        }
-        *slot as usize - 1
-    }
-
-    fn count(&mut self, state: State) {
-        let (slot, way) = (self.slot(state.pos), 2 * state.direction as usize + usize::from(state.quoted));
-        self.cells[slot].runs[state.direction as usize] += 1;
-        if let Some(place) = self.cells[slot].places[way].checked_sub(1) {
+    /// Adds a state to the trail, after cutting out the lap that it closes, if it does.
+    fn follow(&mut self, state: State) {
+        let (slot, way) = (self.profile.add_cell(state.pos), 2 * state.direction as usize + usize::from(state.quoted));
+        if let Some(place) = self.places[slot][way].checked_sub(1) {
             let lap = self.loops.entry(state).or_insert(Loop {
                 start: state,
                 laps: 0,
@@ -107,25 +80,26 @@ impl<'a> Profiler<'a> {
             });
             lap.laps += 1;
             for (slot, way) in self.trail.drain(place as usize..) {
-                let cell = &mut self.cells[slot as usize];
-                cell.places[usize::from(way)] = 0;
-                (lap.steps, lap.area) = (lap.steps + 1, lap.area.hull(Rect::cell(cell.pos)));
+                self.places[slot as usize][usize::from(way)] = 0;
+                lap.steps += 1;
+                lap.area = lap.area.hull(Rect::cell(self.profile.cells[slot as usize].pos));
             }
         }
         self.trail.push((slot as u32, way as u8));
-        self.cells[slot].places[way] = self.trail.len() as u32;
+        self.places[slot][way] = self.trail.len() as u32;
     }
 
-    pub fn finish(mut self) -> Profile<'a> {
-        self.cells.sort_unstable_by_key(|cell| cell.pos);
+    pub fn finish(self) -> Report<'a> {
+        let mut cells = self.profile.cells;
+        cells.sort_unstable_by_key(|cell| cell.pos);
         let mut loops: Vec<Loop> = self.loops.into_values().collect();
         loops.sort_unstable_by_key(|lap| (std::cmp::Reverse(lap.steps), lap.start));
         loops.truncate(HOTTEST);
-        Profile { source: self.source, cells: self.cells, loops }
+        Report { source: self.source, cells, loops }
     }
 }
 
-impl Profile<'_> {
+impl Report<'_> {
     pub fn steps(&self) -> u64 {
         self.executed().map(Counts::total).sum()
     }

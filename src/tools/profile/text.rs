@@ -1,8 +1,7 @@
 //! The profile as a report for the terminal.
 
-use super::{Counts, Profile};
-use crate::geometry::Pos;
-use crate::ir::Rect;
+use super::{Counts, Report};
+use crate::geometry::{Pos, Rect};
 use crate::printable;
 use indicatif::HumanCount;
 
@@ -12,7 +11,7 @@ const MAX_ROWS: usize = 48;
 const MAX_WRITTEN: usize = 5;
 const GUTTER: u32 = 8;
 
-pub fn text(profile: &Profile, columns: u32, colour: bool) -> String {
+pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
     let steps = profile.steps();
     let mut report = format!("{} in {}\n", counted(steps, "step"), counted(profile.executed().count() as u64, "cell"));
     if let Some(hottest) = profile.executed().max_by_key(|cell| cell.total()) {
@@ -44,7 +43,7 @@ fn counted(count: u64, noun: &str) -> String {
 }
 
 /// The rows that ran, in a window around the hottest cell. Without colour, digits under each row show its heat.
-fn heat_map(profile: &Profile, hottest: &Counts, columns: u32, colour: bool) -> String {
+fn heat_map(profile: &Report, hottest: &Counts, columns: u32, colour: bool) -> String {
     let mut rows: Vec<u32> = profile.executed().map(|cell| cell.pos.y).collect();
     rows.dedup();
     let first_row = rows
