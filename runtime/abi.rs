@@ -18,6 +18,10 @@ pub const PRINT_NUMBER: &str = "befc_print_number";
 pub const READ_BYTE: &str = "befc_read_byte";
 /// `fn() -> i64`: `&`.
 pub const READ_NUMBER: &str = "befc_read_number";
+/// `fn(x: i64, y: i64) -> i64`: `g`, at any address.
+pub const GET: &str = "befc_get";
+/// `fn(x: i64, y: i64, value: i64, put: i64)`: `p` outside the torus, by the cell with the index `put`.
+pub const PUT_OUTSIDE: &str = "befc_put_outside";
 
 /// The gate at which a program starts. Gate `n + 1` is for row `n` of [`Program::entries`].
 pub const GATE_START: usize = 0;
@@ -37,6 +41,8 @@ pub const MAX_STEPS: u64 = i64::MAX as u64 - (1 << 48);
 /// How far a block may reach below the stack's floor, where zeros lie, or above its limit.
 pub const STACK_SLACK: usize = 1024;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
+/// The most memory that the cells outside the torus may take.
+pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
@@ -53,6 +59,8 @@ pub struct Shared {
     /// Not 0 if native code left before it came to another entry. Only code that expects to leave keeps it.
     pub was_brief: Cell<u64>,
     pub random: Cell<u64>,
+    /// All ones while a write outside the torus is to be kept or reported, and otherwise 0.
+    pub outside_mask: Cell<i64>,
     pub input_next: Cell<*const u8>,
     pub input_end: Cell<*const u8>,
     /// Where the next byte goes, counted from the buffer's end; at zero the buffer is flushed.
@@ -187,6 +195,10 @@ pub const ZERO_DIVISOR_FAILS: u32 = 4;
 pub const SIGNED_INPUT: u32 = 8;
 /// No warning about input with CRLF.
 pub const QUIET: u32 = 16;
+/// Every address outside the torus is a cell.
+pub const UNBOUNDED: u32 = 32;
+/// The first write that is lost outside the torus is reported.
+pub const NAMES_LOST_WRITE: u32 = 64;
 
 /// A (cell, direction, mode) state in one number. Directions count right, down, left, up.
 pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {
@@ -200,3 +212,14 @@ pub const fn split_state(state: u32) -> (u32, u32, bool) {
 
 /// Said once, by executables and by the interpreter, when `~` reads the CR of a first line's CRLF.
 pub const CRLF_WARNING: &str = "warning: the input has CRLF line ends, and `~` reads each CR as a character (13)\n  = help: if the program expects LF alone, pipe the input through `tr -d '\\r'`\n";
+
+/// Said once of a lost write. Between the parts stand the x and y of the `p`, then those of its address.
+pub const LOST_WRITE: [&str; 5] = [
+    "warning: `p` at cell (",
+    ", ",
+    ") wrote to (",
+    ", ",
+    "), outside the torus, and the value is lost\n  = help: `--memory unbounded` keeps it; `--memory torus` drops it without this warning\n",
+];
+
+pub const MEMORY_LIMIT_ERROR: &str = "out of memory: the cells outside the torus have reached their limit of 2 GiB";

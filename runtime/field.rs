@@ -1,6 +1,6 @@
 //! The playfield and its marks.
 
-use crate::{image, shared};
+use crate::{image, outside, shared};
 use core::cell::Cell;
 
 /// Mark bits beside `abi::WATCHED`. A cached path was decoded from this cell.
@@ -19,15 +19,20 @@ pub struct Field {
 }
 
 impl Field {
-    pub fn load() -> Self {
+    #[inline(always)]
+    pub fn new() -> Self {
         let program = image::program();
         let len = program.width as usize * program.height as usize;
         // SAFETY: these are the image's two arrays with a row for each cell.
         let (cells, marks) = unsafe {
             (shared::part(program.cells_offset as usize, len), shared::part(program.marks_offset as usize, len))
         };
+        Self { width: program.width, height: program.height, cells, marks }
+    }
 
-        let (mut rest, mut literals): (&[Cell<i64>], _) = (cells, image::literals());
+    /// Fills the cells from the source.
+    pub fn load(self) {
+        let (mut rest, mut literals) = (self.cells, image::literals());
         for run in image::runs() {
             let (bytes, spelled, repeated);
             (bytes, literals) = literals.split_at(run.literals as usize);
@@ -37,7 +42,6 @@ impl Field {
             let value = narrow(run.byte.into());
             repeated.iter().for_each(|cell| cell.set(value));
         }
-        Self { width: program.width, height: program.height, cells, marks }
     }
 
     #[inline(always)]
@@ -63,6 +67,12 @@ impl Field {
     pub fn unmark(&self, cell: u32, marks: u8) {
         self.marks[cell as usize].update(|old| old & !marks);
     }
+}
+
+#[inline(always)]
+pub fn get_anywhere(x: i64, y: i64) -> i64 {
+    let field = Field::new();
+    field.index(x, y).map_or_else(|| outside::get(x, y), |cell| field.get(cell))
 }
 
 /// What a cell keeps of a value.

@@ -15,6 +15,7 @@ mod image;
 mod input;
 mod native;
 mod output;
+mod outside;
 mod random;
 mod shared;
 mod stack;
@@ -26,7 +27,9 @@ mod zones;
 extern "C" fn main() -> core::ffi::c_int {
     shared::allocate();
     output::open();
-    let field = field::Field::load();
+    outside::open();
+    let field = field::Field::new();
+    field.load();
     let zones = zones::Zones::arm(field);
     let paths = fallback::Paths::new();
     // Last, because it takes all the address space that it can get.

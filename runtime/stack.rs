@@ -29,6 +29,27 @@ pub fn reserve() {
     shared.stack_limit.set(floor.wrapping_add(values));
 }
 
+/// The bytes of address space that the stack holds and does not use.
+pub fn spare() -> usize {
+    let shared = shared::get();
+    shared.stack_limit.get().addr().saturating_sub(shared.stack_top.get().addr() + 8 * STACK_SLACK)
+}
+
+/// Hands this much address space back to the system, if the stack can spare it.
+pub fn give_up(bytes: usize) -> bool {
+    // A multiple of every page size, and one such more, for the part of a page that has to stay.
+    const GRAIN: usize = 1 << 16;
+    let (limit, bytes) = (&shared::get().stack_limit, bytes.next_multiple_of(GRAIN));
+    if bytes + GRAIN > spare() {
+        return false;
+    }
+    let end = limit.get().wrapping_add(3 * STACK_SLACK).map_addr(|end| end / GRAIN * GRAIN).wrapping_byte_sub(bytes);
+    // SAFETY: this lies above the top, and the limit moves below it.
+    unsafe { sys::unmap(end.cast(), bytes) };
+    limit.set(end.wrapping_sub(3 * STACK_SLACK));
+    true
+}
+
 pub fn overflow() -> ! {
     finish::fail(&[b"stack overflow: out of memory for the stack"])
 }
@@ -52,6 +73,12 @@ impl Stack {
 
     pub fn give_to_native(mut self) {
         self.push(0);
+        shared::get().stack_top.set(self.rest);
+    }
+
+    /// Lets `give_up` see how much of the stack is in use.
+    #[inline(always)]
+    pub fn publish(self) {
         shared::get().stack_top.set(self.rest);
     }
 

@@ -20,6 +20,7 @@ const POLLIN: c_short = 1;
 const POLLOUT: c_short = 4;
 const PROT_READ_WRITE: c_int = 3;
 const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
+const MREMAP_MAYMOVE: c_int = 1;
 const MADV_HUGEPAGE: c_int = 14;
 const ITIMER_REAL: c_int = 0;
 pub const HUGE_PAGE: usize = 2 << 20;
@@ -36,6 +37,8 @@ unsafe extern "C" {
     fn write(fd: c_int, buffer: *const u8, len: usize) -> isize;
     fn poll(fds: *mut PollFd, count: c_ulong, timeout: c_int) -> c_int;
     fn mmap(at: *mut c_void, len: usize, protection: c_int, flags: c_int, fd: c_int, offset: i64) -> *mut c_void;
+    fn mremap(at: *mut c_void, old_len: usize, len: usize, flags: c_int, ...) -> *mut c_void;
+    fn munmap(at: *mut c_void, len: usize) -> c_int;
     fn madvise(at: *mut c_void, len: usize, advice: c_int) -> c_int;
     fn signal(signal: c_int, handler: usize) -> usize;
     fn setitimer(which: c_int, new: *const [c_long; 4], old: *mut [c_long; 4]) -> c_int;
@@ -99,11 +102,28 @@ pub fn write_all(fd: c_int, mut bytes: &[u8]) -> Result<(), Errno> {
     Ok(())
 }
 
-/// Zeroed memory that is never freed, and costs nothing until it is touched.
+/// Zeroed memory that costs nothing until it is touched.
 pub fn map(len: usize) -> Option<*mut u8> {
     // SAFETY: a new anonymous mapping overlaps nothing.
     let at = unsafe { mmap(null_mut(), len.max(1), PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS_NORESERVE, -1, 0) };
     (at as isize != -1).then_some(at.cast())
+}
+
+/// Lengthens a mapping with zeros, and moves it if need be.
+///
+/// # Safety
+/// It must be a whole mapping, and no other pointer into it may be used again.
+pub unsafe fn remap(at: *mut u8, old_len: usize, len: usize) -> Option<*mut u8> {
+    // SAFETY: by the caller's promise.
+    let at = unsafe { mremap(at.cast(), old_len, len, MREMAP_MAYMOVE) };
+    (at as isize != -1).then_some(at.cast())
+}
+
+/// # Safety
+/// Nothing may use this memory again.
+pub unsafe fn unmap(at: *mut u8, len: usize) {
+    // SAFETY: by the caller's promise. A length of 0 fails, and changes nothing.
+    unsafe { munmap(at.cast(), len) };
 }
 
 /// Asks for huge pages in a mapping: first touches are most of the cost of a big array.

@@ -50,6 +50,17 @@ impl Cells {
     }
 }
 
+/// What lies outside the torus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Memory {
+    /// Nothing: `g` reads 0, and `p` stores nothing
+    Torus,
+    /// A cell for every address. They start as 0, and are never executed
+    Unbounded,
+}
+
 /// A bound on steps or on output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -83,6 +94,8 @@ pub struct Options {
     pub grid: Option<GridSize>,
     /// `--cells`
     pub cells: Option<Cells>,
+    /// `--memory`. `None` is the torus too, but executables then report the first write that they lose.
+    pub memory: Option<Memory>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +115,15 @@ pub enum ZeroDivisor {
     Fails,
 }
 
+/// What becomes of a write outside the torus.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outside {
+    Kept,
+    Lost,
+    /// Only the first draws one.
+    LostWithAWarning,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
     pub dialect: Dialect,
@@ -114,6 +136,7 @@ pub struct Rules {
     pub input: Cells,
     pub max_steps: Option<u64>,
     pub max_output: Option<u64>,
+    pub outside: Outside,
 }
 
 impl Rules {
@@ -127,7 +150,7 @@ impl Rules {
             Dialect::Codesignal =>   (source,         I64, false, Fails,      I64, Some(100_000), Some(100)),
             Dialect::Befungulator => (source,         I64, false, Fails,      I64, None,          None),
         };
-        Self { dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output }
+        Self { dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output, outside: Outside::LostWithAWarning }
     }
 
     pub fn new(dialect: Dialect, options: &Options) -> Result<Self, Error> {
@@ -136,6 +159,7 @@ impl Rules {
             ("--max-output", options.max_output.is_some()),
             ("--grid", options.grid.is_some()),
             ("--cells", options.cells.is_some()),
+            ("--memory", options.memory.is_some()),
         ];
         if let (Dialect::Befungulator, Some(&(option, _))) = (dialect, given.iter().find(|(_, given)| *given)) {
             return Err(Error::UnsupportedOption(option));
@@ -151,8 +175,17 @@ impl Rules {
             cells: options.cells.unwrap_or(rules.cells),
             max_steps: limit(options.max_steps, rules.max_steps),
             max_output: limit(options.max_output, rules.max_output),
+            outside: match options.memory {
+                None => rules.outside,
+                Some(Memory::Torus) => Outside::Lost,
+                Some(Memory::Unbounded) => Outside::Kept,
+            },
             ..rules
         })
+    }
+
+    pub fn is_unbounded(&self) -> bool {
+        self.outside == Outside::Kept
     }
 
     pub fn is_befungulator(&self) -> bool {

@@ -46,7 +46,7 @@ mod trace;
 #[doc(hidden)]
 pub use cli::main;
 pub use diagnostic::{Diagnostic, Severity};
-pub use dialect::{Cells, Dialect, GridSize, Limit, Options};
+pub use dialect::{Cells, Dialect, GridSize, Limit, Memory, Options};
 pub use error::Error;
 pub use interpret::Ending;
 pub use target::Target;
@@ -71,7 +71,7 @@ pub struct Build {
     pub linker: Option<OsString>,
     /// Whether libc is linked statically.
     pub link_statically: bool,
-    /// Whether the executable keeps its warning about input with CRLF to itself.
+    /// Whether the executable keeps its warnings to itself.
     pub quiet: bool,
     /// The source's path, if there are to be DWARF line tables that point into it.
     pub line_tables: Option<String>,

@@ -24,7 +24,8 @@ pub enum Op {
     Swap,
     Drop,
     Get,
-    Put,
+    /// With its own cell.
+    Put(u32),
     AddConstant(i64),
     MultiplyByConstant(i64),
     /// A divisor and its [`reciprocal`].
@@ -108,7 +109,7 @@ impl Paths {
             b'\\' => Op::Swap,
             b'$' => Op::Drop,
             b'g' => Op::Get,
-            b'p' => Op::Put,
+            b'p' => Op::Put(cell),
             b'/' | b'%' | b'.' | b',' | b'&' | b'~' => Op::Execute(cell, false),
             // These never go straight on, so what follows them is not worth decoding.
             b'?' | b'@' => return (Some(Op::Execute(cell, false)), [Flow::Turn(RIGHT), Flow::Turn(LEFT)]),
@@ -133,7 +134,7 @@ impl Paths {
 fn fuse(before: &[Op], op: Op, field: &Field) -> Option<(u32, Op)> {
     Some(match (before, op) {
         (&[.., Op::Push(x), Op::Push(y)], Op::Get) => (2, Op::GetAt(field.index(x, y)?)),
-        (&[.., Op::Push(x), Op::Push(y)], Op::Put) => (2, Op::PutAt(field.index(x, y)?)),
+        (&[.., Op::Push(x), Op::Push(y)], Op::Put(_)) => (2, Op::PutAt(field.index(x, y)?)),
         (&[.., Op::Push(n)], Op::Add) => (1, Op::AddConstant(n)),
         (&[.., Op::Push(n)], Op::Subtract) => (1, Op::AddConstant(n.wrapping_neg())),
         (&[.., Op::Push(n)], Op::Multiply) => (1, Op::MultiplyByConstant(n)),

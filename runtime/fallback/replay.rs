@@ -118,8 +118,8 @@ impl Fallback {
                     stack.top -= quotient(stack.top, n, reciprocal) * i64::from(n)
                 }
                 Op::GetAt(cell) => stack.push(self.field.get(cell)),
-                Op::Put => {
-                    self.put(stack);
+                Op::Put(cell) => {
+                    self.put(cell, stack);
                     if self.paths.epoch != epoch {
                         return Left::Early(op, Flow::Straight);
                     }

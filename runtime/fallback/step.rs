@@ -5,7 +5,7 @@ use super::pointer::{DOWN, Flow, LEFT, Pointer, RIGHT, UP};
 use crate::field::{self, DECODED};
 use crate::stack::Stack;
 use crate::text::Decimal;
-use crate::{abi, finish, image, input, output, random, shared};
+use crate::{abi, finish, image, input, output, outside, random, shared};
 
 /// The instruction that a cell's value stands for outside a string, or a byte that is none.
 #[inline(always)]
@@ -57,7 +57,7 @@ impl Fallback {
                 stack.push(if image::has_rule(abi::SIGNED_INPUT) { (byte as i8).into() } else { byte });
             }
             b'g' => self.get(stack),
-            b'p' => self.put(stack),
+            b'p' => self.put(cell, stack),
             b'_' => return Flow::Turn(if stack.pop() == 0 { RIGHT } else { LEFT }),
             b'|' => return Flow::Turn(if stack.pop() == 0 { DOWN } else { UP }),
             b'?' => {
@@ -74,14 +74,17 @@ impl Fallback {
 
     #[inline(always)]
     pub(super) fn get(&self, stack: &mut Stack) {
-        combine(stack, |x, y| self.field.index(x, y).map_or(0, |cell| self.field.get(cell)));
+        combine(stack, |x, y| self.field.index(x, y).map_or_else(|| outside::get(x, y), |cell| self.field.get(cell)));
     }
 
     #[inline(always)]
-    pub(super) fn put(&mut self, stack: &mut Stack) {
+    pub(super) fn put(&mut self, put: u32, stack: &mut Stack) {
         let (y, x, value) = (stack.pop(), stack.pop(), stack.pop());
         if let Some(cell) = self.field.index(x, y) {
             self.store(cell, value);
+        } else {
+            stack.publish();
+            outside::befc_put_outside(x, y, field::narrow(value), put.into());
         }
     }
 

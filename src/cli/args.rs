@@ -1,6 +1,6 @@
 //! The command line. Help, completions and the man page are all generated from it.
 
-use crate::{Build, Cells, Dialect, GridSize, Limit, Options, Target};
+use crate::{Build, Cells, Dialect, GridSize, Limit, Memory, Options, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -153,6 +153,9 @@ pub struct Language {
     /// What a cell keeps of a value
     #[arg(long, global = true)]
     cells: Option<Cells>,
+    /// Whether addresses outside the torus are cells too [default: torus, with a warning at the first lost write]
+    #[arg(long, global = true)]
+    memory: Option<Memory>,
     /// Print no warnings
     #[arg(short, long, global = true)]
     pub quiet: bool,
@@ -180,8 +183,8 @@ fn grid(text: &str) -> Result<GridSize, &'static str> {
 
 impl Language {
     pub fn options(&self) -> Options {
-        let Self { dialect, max_steps, max_output, grid, cells, quiet: _ } = *self;
-        Options { dialect, max_steps, max_output, grid, cells }
+        let Self { dialect, max_steps, max_output, grid, cells, memory, quiet: _ } = *self;
+        Options { dialect, max_steps, max_output, grid, cells, memory }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Standard input and output, behaving for the interpreter as the runtime's do for executables.
 
 use super::signals::Signals;
-use crate::interpret::{Console, Stop, Streams};
+use crate::interpret::{Console, LostWrite, Stop, Streams};
 use crate::{Error, abi};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Write};
@@ -92,6 +92,7 @@ pub struct Stdio<'a> {
     pub streams: Streams<BufReader<Box<dyn Read + 'a>>, BufWriter<Patient<File>>>,
     /// Whether the warning about CRLF may still be given: only the first line's end counts.
     minds_crlf: bool,
+    quiet: bool,
 }
 
 impl<'a> Stdio<'a> {
@@ -99,7 +100,7 @@ impl<'a> Stdio<'a> {
         let input: Box<dyn Read> =
             if has_input { Box::new(Interruptible { signals, reader: None }) } else { Box::new(io::empty()) };
         let output = BufWriter::with_capacity(BUFFER, stdout().map_err(Error::io("write the output"))?);
-        Ok(Self { streams: Streams::new(BufReader::with_capacity(BUFFER, input), output), minds_crlf: !quiet })
+        Ok(Self { streams: Streams::new(BufReader::with_capacity(BUFFER, input), output), minds_crlf: !quiet, quiet })
     }
 }
 
@@ -116,6 +117,12 @@ impl Console for Stdio<'_> {
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Stop> {
         self.streams.write(bytes)
+    }
+
+    fn report(&mut self, lost: LostWrite) {
+        if !self.quiet {
+            super::say(&lost.to_string());
+        }
     }
 
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {

@@ -1,7 +1,7 @@
 //! One step of Befunge.
 
-use super::{Console, MAX_STACK, Machine, Stop};
-use crate::dialect::ZeroDivisor;
+use super::{Console, LostWrite, MAX_STACK, Machine, Stop};
+use crate::dialect::{Outside, ZeroDivisor};
 use crate::geometry::{Address, Direction};
 use crate::random;
 
@@ -75,16 +75,25 @@ impl Machine<'_> {
             b'g' => {
                 let (y, x) = (self.pop(), self.pop());
                 self.accessed = Some(Address { x, y });
-                self.push(self.field.size().locate(x, y).map_or(0, |pos| self.field.get(pos)))?;
+                self.push(self.field.read(Address { x, y }))?;
             }
             b'p' => {
                 let (y, x, value) = (self.pop(), self.pop(), self.pop());
-                self.accessed = Some(Address { x, y });
-                if let Some(pos) = self.field.size().locate(x, y) {
-                    self.field.set(pos, value)?;
-                }
+                self.put(Address { x, y }, value, console)?;
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, address: Address, value: i64, console: &mut impl Console) -> Result<(), Stop> {
+        self.accessed = Some(address);
+        self.field.write(address, value)?;
+        if self.rules().outside == Outside::LostWithAWarning
+            && self.lost_write.is_none()
+            && self.field.read(address) != self.rules().cells.narrow(value)
+        {
+            console.report(*self.lost_write.insert(LostWrite { put: self.state.pos, address }));
         }
         Ok(())
     }

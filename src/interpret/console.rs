@@ -1,6 +1,6 @@
 //! A program's input and output.
 
-use super::Stop;
+use super::{LostWrite, Stop};
 use std::io::{self, BufRead, Write};
 
 pub trait Console {
@@ -11,6 +11,9 @@ pub trait Console {
     fn consume(&mut self);
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Stop>;
+
+    /// Hears of the first write that is lost.
+    fn report(&mut self, _: LostWrite) {}
 
     /// What `~` does. It is apart so that a console can tell it from `&`.
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {

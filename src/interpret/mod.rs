@@ -6,6 +6,7 @@
 mod befunge;
 mod befungulator;
 mod console;
+mod outside;
 mod playfield;
 
 pub use befungulator::Calculator;
@@ -30,6 +31,8 @@ pub enum Stop {
     DivisionByZero(Pos),
     StackOverflow,
     OutOfMemory,
+    /// The cells outside the torus have taken all that they may.
+    MemoryLimit,
     /// Befungulator reached `X` after an expression that first went wrong at this cell.
     Malformed(Pos),
     Input(io::Error),
@@ -66,11 +69,27 @@ impl Stop {
             Self::DivisionByZero(pos) => Err(Error::Run(format!("division by zero at cell {pos}"))),
             Self::StackOverflow => Err(Error::Run("stack overflow: out of memory for the stack".into())),
             Self::OutOfMemory => Err(Error::Run("out of memory".into())),
+            Self::MemoryLimit => Err(Error::Run(crate::abi::MEMORY_LIMIT_ERROR.into())),
             Self::Malformed(pos) => Err(Error::Run(format!("malformed expression at cell {pos}"))),
             Self::Input(error) => Err(Error::io("read the input")(error)),
             Self::Output(error) => Err(Error::io("write the output")(error)),
             Self::Interrupted => Err(Error::Interrupted),
         }
+    }
+}
+
+/// A value other than 0 that the `p` at `put` wrote outside the torus, where there are no cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LostWrite {
+    pub put: Pos,
+    pub address: Address,
+}
+
+/// The warning, in the words of executables.
+impl std::fmt::Display for LostWrite {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let ([a, b, c, d, e], Self { put, address }) = (crate::abi::LOST_WRITE, self);
+        write!(f, "{a}{}{b}{}{c}{}{d}{}{e}", put.x, put.y, address.x, address.y)
     }
 }
 
@@ -84,6 +103,8 @@ pub struct Machine<'a> {
     pub printed: u64,
     /// The address that the last step used, if it was a `g` or a `p`.
     pub accessed: Option<Address>,
+    /// The first write that was lost, unless `--memory torus` asked for that.
+    pub lost_write: Option<LostWrite>,
     pub calculator: Calculator,
     random: u64,
 }
@@ -98,6 +119,7 @@ impl<'a> Machine<'a> {
             steps: 0,
             printed: 0,
             accessed: None,
+            lost_write: None,
             calculator: Calculator::default(),
             random,
         }

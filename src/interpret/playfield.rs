@@ -4,7 +4,8 @@
 //! on a huge grid is cheap, and so are the debugger's snapshots.
 
 use super::Stop;
-use crate::geometry::{Pos, Size};
+use super::outside::Outside;
+use crate::geometry::{Address, Pos, Size};
 use crate::source::Source;
 use std::rc::Rc;
 
@@ -14,11 +15,12 @@ const PAGE: usize = 1024;
 pub struct Playfield<'a> {
     pub source: &'a Source,
     pages: Vec<Option<Rc<[i64; PAGE]>>>,
+    outside: Outside,
 }
 
 impl<'a> Playfield<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, pages: vec![None; source.grid.size.cells().div_ceil(PAGE)] }
+        Self { source, pages: vec![None; source.grid.size.cells().div_ceil(PAGE)], outside: Outside::default() }
     }
 
     pub fn size(&self) -> Size {
@@ -34,7 +36,23 @@ impl<'a> Playfield<'a> {
         }
     }
 
-    pub fn set(&mut self, pos: Pos, value: i64) -> Result<(), Stop> {
+    /// What `g` pushes.
+    #[inline]
+    pub fn read(&self, address: Address) -> i64 {
+        self.size().locate(address.x, address.y).map_or_else(|| self.outside.get(address), |pos| self.get(pos))
+    }
+
+    /// What `p` does.
+    pub fn write(&mut self, address: Address, value: i64) -> Result<(), Stop> {
+        let rules = &self.source.rules;
+        match self.size().locate(address.x, address.y) {
+            Some(pos) => self.set(pos, value),
+            None if rules.is_unbounded() => self.outside.set(address, rules.cells.narrow(value)),
+            None => Ok(()),
+        }
+    }
+
+    fn set(&mut self, pos: Pos, value: i64) -> Result<(), Stop> {
         let (index, source) = (self.size().index(pos), self.source);
         if self.pages[index / PAGE].is_none() {
             // `Rc::new` aborts if it is refused, so ask first, for the page and for room to report an error.
@@ -50,12 +68,12 @@ impl<'a> Playfield<'a> {
 
     /// The most memory that a clone can come to hold alone.
     pub fn bytes_used(&self) -> usize {
-        8 * (self.pages.len() + PAGE * self.pages.iter().flatten().count())
+        8 * (self.pages.len() + PAGE * self.pages.iter().flatten().count()) + self.outside.bytes_used()
     }
 }
 
 impl PartialEq for Playfield<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.pages == other.pages
+        self.pages == other.pages && self.outside == other.outside
     }
 }

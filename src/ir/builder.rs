@@ -87,15 +87,16 @@ impl Builder {
             Err(op) => op,
         };
         match op {
-            Op::Get(Value::Const(x), Value::Const(y)) => {
-                return self.size.locate(x, y).map_or(Value::Const(0), |pos| self.emit(Op::Load(pos)));
+            Op::Get(Value::Const(x), Value::Const(y)) if let Some(pos) = self.size.locate(x, y) => {
+                return self.emit(Op::Load(pos));
             }
-            Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach } => {
-                return match self.size.locate(x, y) {
-                    Some(pos) if reach.contains(pos) => self.emit_with(Op::Store(pos, value), exit),
+            Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach }
+                if let Some(pos) = self.size.locate(x, y) =>
+            {
+                return match pos {
+                    _ if reach.contains(pos) => self.emit_with(Op::Store(pos, value), exit),
                     // Facts further on rely on this put leaving.
-                    Some(_) => self.emit_with(Op::Guard(Value::Const(0), Hazard::UnknownCode), exit),
-                    None => NO_RESULT,
+                    _ => self.emit_with(Op::Guard(Value::Const(0), Hazard::UnknownCode), exit),
                 };
             }
             Op::Guard(Value::Const(passes), _) => {

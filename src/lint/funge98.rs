@@ -10,7 +10,7 @@ use crate::trace::Instruction;
 
 pub(super) fn check(survey: &Survey) -> Option<Diagnostic> {
     let (grid, never_ends) = (&survey.source.grid, !survey.executes(|instruction| instruction == Instruction::End));
-    let meaning = |state: &State| {
+    let meaning = |state: State| {
         // The cell `n` ahead, or behind; a space past the edge.
         let at = |n: i64| {
             let x = i64::from(state.pos.x) + if state.direction == Default::default() { n } else { -n };
@@ -31,7 +31,7 @@ pub(super) fn check(survey: &Survey) -> Option<Diagnostic> {
             _ => None,
         }
     };
-    let along_rows = survey.states.iter().filter(|state| !state.quoted && state.direction.is_horizontal());
+    let along_rows = survey.reachable.states().filter(|state| !state.quoted && state.direction.is_horizontal());
     let (state, meaning) = along_rows.filter_map(|state| Some((state, meaning(state)?))).next()?;
     let message = format!("`{}` does nothing here, but {meaning} in Funge-98", char::from(grid.byte(state.pos)));
     Some(survey.warn(state.pos, message, "befc compiles Befunge-93; rewrite it with the instructions of that language"))

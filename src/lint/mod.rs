@@ -18,8 +18,7 @@ use crate::trace::{self, Instruction, Plan, Reachable};
 /// What a program executes as long as it does not rewrite itself.
 struct Survey<'a> {
     source: &'a Source,
-    states: Vec<State>,
-    complete: bool,
+    reachable: Reachable,
 }
 
 impl Survey<'_> {
@@ -28,7 +27,7 @@ impl Survey<'_> {
     }
 
     fn executes(&self, wanted: impl Fn(Instruction) -> bool) -> bool {
-        self.states.iter().any(|&state| wanted(self.instruction(state)))
+        self.reachable.states().any(|state| wanted(self.instruction(state)))
     }
 
     fn warn(&self, pos: Pos, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
@@ -53,13 +52,12 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
         return Ok(Vec::from_iter(columns::check(source, &last_code, is_crossed, |_| false)));
     }
 
-    let reachable = Reachable::explore(&Plan::literal(source));
-    let survey = Survey { source, states: reachable.states.clone(), complete: reachable.complete };
+    let survey = Survey { source, reachable: Reachable::explore(&Plan::literal(source)) };
     let code =
-        survey.states.iter().filter(|&&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
+        survey.reachable.states().filter(|&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
     code.for_each(|state| note_code(state.pos));
     let passes = |pos: Pos, ways: [Direction; 2], quoted: bool| {
-        ways.iter().any(|&direction| reachable.contains(State { pos, direction, quoted }))
+        ways.iter().any(|&direction| survey.reachable.contains(State { pos, direction, quoted }))
     };
     let is_crossed = |pos: Pos| passes(pos, [Direction::Down, Direction::Up], false);
     let in_string = |pos: Pos| passes(pos, [Direction::Right, Direction::Left], true);
@@ -77,8 +75,8 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
 fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {
     let source = survey.source;
     let state = survey
-        .states
-        .iter()
+        .reachable
+        .states()
         .find(|state| state.quoted && columns::starts_wide_character(source, source.grid.byte(state.pos)))?;
     let bytes = source.grid.byte(state.pos).leading_ones();
     let message = format!("this character in a string is {bytes} values, not one, and takes {bytes} columns");
@@ -96,14 +94,14 @@ fn does_nothing(survey: &Survey) -> Option<Diagnostic> {
         true => "execution starts here and stays in this blank row: remove it",
         false => "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`",
     };
-    (survey.complete && !survey.executes(acts))
+    (survey.reachable.complete && !survey.executes(acts))
         .then(|| survey.warn(Pos::default(), "the program can neither print nor end", help))
 }
 
 fn missing_instruction(survey: &Survey) -> Option<Diagnostic> {
     let source = survey.source;
-    let is_missing = |state: &&State| !state.quoted && b"gp?&~".contains(&source.grid.byte(state.pos));
-    let state = survey.states.iter().filter(|_| !source.rules.full_instruction_set).find(is_missing)?;
+    let is_missing = |state: &State| !state.quoted && b"gp?&~".contains(&source.grid.byte(state.pos));
+    let state = survey.reachable.states().filter(|_| !source.rules.full_instruction_set).find(is_missing)?;
     let message = format!("`{}` does nothing in the codesignal dialect", char::from(source.grid.byte(state.pos)));
     Some(survey.warn(state.pos, message, "`--dialect befunge93` has `g p ? & ~`"))
 }
@@ -113,13 +111,13 @@ fn grown_edge(survey: &Survey) -> Option<Diagnostic> {
     let has_grown = |way: Direction| {
         if way.is_horizontal() { size.width > Size::CLASSIC.width } else { size.height > Size::CLASSIC.height }
     };
-    let what_wraps = |&state: &State| {
+    let what_wraps = |state: State| {
         let instruction = survey.instruction(state);
         let next = instruction.successors(state, size).next().filter(|&next| trace::wraps(state, next))?;
         let what = if instruction == Instruction::Skip { "`#`" } else { next.quoted.then_some("string")? };
         (survey.source.rules.torus == Torus::Grown && has_grown(state.direction)).then_some((state, what))
     };
-    let (mut state, what) = survey.states.iter().find_map(what_wraps)?;
+    let (mut state, what) = survey.reachable.states().find_map(what_wraps)?;
     // The edge is usually padding, so point at the quote that opened the string.
     while state.quoted && survey.source.grid.byte(state.pos) != b'"' {
         state.pos = size.wrapping_neighbour(state.pos, Direction::ALL[(state.direction as usize + 2) % 4]);

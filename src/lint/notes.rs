@@ -57,7 +57,7 @@ fn describe(trace: &Trace, pos: Pos, finding: Finding) -> Diagnostic {
             ZeroDivisor::Fails => "in this dialect it is a run-time error",
         }),
         Finding::Outside(x, y) => Diagnostic::warning(format!("({x}, {y}) is outside the {} torus", source.grid.size))
-            .help("there `g` pushes 0 and `p` stores nothing; `--grid WxH` sets the size"),
+            .help("there `g` pushes 0 and `p` stores nothing; `--memory unbounded` makes it a cell"),
         Finding::Cut(whole, kept) => {
             Diagnostic::warning(format!("{whole} does not fit in a cell, and is cut to {kept}"))
                 .help("`--cells i64` keeps whole values")

@@ -57,6 +57,8 @@ pub struct Runtime {
     pub print_number: FuncRef,
     pub read_byte: FuncRef,
     pub read_number: FuncRef,
+    pub get: FuncRef,
+    pub put_outside: FuncRef,
 }
 
 /// A comparison that is not yet emitted, so that it can be negated and placed beside its branch.
@@ -91,6 +93,8 @@ pub fn emit(
         print_number: import(abi::PRINT_NUMBER, 2, 0)?,
         read_byte: import(abi::READ_BYTE, 0, 1)?,
         read_number: import(abi::READ_NUMBER, 0, 1)?,
+        get: import(abi::GET, 2, 1)?,
+        put_outside: import(abi::PUT_OUTSIDE, 4, 0)?,
     };
 
     let evaluations: Vec<Evaluation> = blocks.iter().map(|block| Evaluation::new(graph, block, &block.facts)).collect();

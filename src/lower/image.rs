@@ -3,7 +3,7 @@
 use super::Plan;
 use super::frames::Frame;
 use crate::abi::{self, Record, Shared};
-use crate::dialect::{Cells, ZeroDivisor};
+use crate::dialect::{Cells, Outside, ZeroDivisor};
 use crate::geometry::State;
 use crate::ir::{BlockId, Graph, Range};
 
@@ -46,6 +46,8 @@ pub fn write(plan: &Plan, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool)
         (rules.zero_divisor == ZeroDivisor::Fails, abi::ZERO_DIVISOR_FAILS),
         (rules.input == Cells::I8, abi::SIGNED_INPUT),
         (quiet, abi::QUIET),
+        (rules.is_unbounded(), abi::UNBOUNDED),
+        (rules.outside == Outside::LostWithAWarning && !quiet, abi::NAMES_LOST_WRITE),
     ];
     let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
     let (runs, literals) = compress(&grid.bytes);

@@ -33,7 +33,14 @@ impl Emitter<'_> {
                 let index = this.index(x, y);
                 [this.load_cell(index)]
             };
-            this.either(&tests, load, |this| [this.constant(0)])
+            this.either(&tests, load, |this| {
+                if !this.graph.source.rules.is_unbounded() {
+                    return [this.constant(0)];
+                }
+                let arguments = [this.value(x), this.value(y)];
+                let call = this.b.ins().call(this.runtime.get, &arguments);
+                [this.b.inst_results(call)[0]]
+            })
         };
         let Some(array) = self.folded(x, y, torus) else { return plain(self)[0] };
         let tests = Vec::from_iter(self.within(array.element, Range::spanning(0, array.len - 1)));
@@ -55,12 +62,16 @@ impl Emitter<'_> {
     pub fn put(&mut self, x: Value, y: Value, value: Value, reach: Rect, exit: &Exit) {
         let torus = Rect::whole(self.graph.source.grid.size);
         let area = reach.clip(self.range(x), self.range(y));
-        // A put outside the torus does nothing. Any other that misses its reach is for the fallback.
+        // A put outside the torus is for the runtime. Any other that misses its reach is for the fallback.
         let miss = |this: &mut Self| {
-            let outside = this.label(0);
+            let (outside, before) = (this.label(0), this.registers.clone());
             this.bounds(x, y, torus).into_iter().for_each(|test| this.require(test, outside));
             this.leave(exit, None);
             this.b.switch_to_block(outside);
+            this.registers = before;
+            let cell = this.graph.source.grid.size.index(this.pos());
+            let arguments = [this.value(x), this.value(y), this.value(value), this.constant(cell as i64)];
+            this.b.ins().call(this.runtime.put_outside, &arguments);
             []
         };
         if area.is_empty() {
@@ -88,7 +99,7 @@ impl Emitter<'_> {
             this.b.ins().store(TRUSTED, value, address, offset);
             []
         };
-        self.either(&tests, hit, |this| if array.is_none() && reach == torus { [] } else { miss(this) });
+        self.either(&tests, hit, miss);
         self.forget(|home| matches!(home, Home::Cell(pos) if area.contains(pos)));
     }
 

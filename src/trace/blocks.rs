@@ -205,6 +205,7 @@ impl Tracer<'_, '_> {
     fn address(&mut self, builder: &mut Builder) -> (Value, Value) {
         let (y, x) = (builder.pop(), builder.pop());
         if let (Const(x), Const(y)) = (x, y)
+            && !self.plan.source.rules.is_unbounded()
             && self.plan.source.grid.size.locate(x, y).is_none()
         {
             self.findings.push((builder.pos, Finding::Outside(x, y)));

@@ -9,8 +9,7 @@ use std::collections::VecDeque;
 const MAX_STATES: usize = 1 << 20;
 
 pub struct Reachable {
-    /// Along each path, and breadth first from one path to the next.
-    pub states: Vec<State>,
+    states: Vec<State>,
     /// Whether the budget allowed them all.
     pub complete: bool,
     /// For each state, whether there are several ways to it.
@@ -41,6 +40,11 @@ impl Reachable {
             joins.entry(state).and_modify(|join| *join = true);
         }
         Self { states, complete, joins }
+    }
+
+    /// Along each path, and breadth first from one path to the next.
+    pub fn states(&self) -> impl Iterator<Item = State> {
+        self.states.iter().copied()
     }
 
     pub fn contains(&self, state: State) -> bool {

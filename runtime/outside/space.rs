@@ -1,0 +1,72 @@
+//! Address space for the cells outside the torus, within their limit.
+//!
+//! The stack reserves all that the system grants. When more is refused, the stack gives up a part that it has not used.
+
+use crate::shared::{Global, Zeroed};
+use crate::{abi, finish, stack, sys};
+use core::cell::Cell;
+
+static MAPPED: Global<Cell<usize>> = Global(Cell::new(0));
+
+/// An array that grows with zeros, and may move when it does.
+pub struct Array<T> {
+    start: *mut T,
+    len: usize,
+}
+
+pub enum Refusal {
+    PastTheLimit,
+    ByTheSystem,
+}
+
+impl Refusal {
+    #[cold]
+    pub fn end_the_run(self) -> ! {
+        finish::fail(&[match self {
+            Self::PastTheLimit => abi::MEMORY_LIMIT_ERROR.as_bytes(),
+            Self::ByTheSystem => b"out of memory",
+        }])
+    }
+}
+
+impl<T: Zeroed> Array<T> {
+    pub const EMPTY: Self = Self { start: core::ptr::dangling_mut(), len: 0 };
+
+    #[inline(always)]
+    pub fn rows(&self) -> &[Cell<T>] {
+        // SAFETY: `len` rows are mapped, zeros are a value, and they move only through `&mut self`.
+        unsafe { core::slice::from_raw_parts(self.start.cast(), self.len) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+
+    pub fn grow(&mut self, len: usize) -> Result<(), Refusal> {
+        self.start = remap(self.start.cast(), self.bytes(), len * size_of::<T>())?.cast();
+        self.len = len;
+        Ok(())
+    }
+
+    pub fn free(self) {
+        MAPPED.set(MAPPED.get() - self.bytes());
+        // SAFETY: the mapping is this array's own, and the array is gone.
+        unsafe { sys::unmap(self.start.cast(), self.bytes()) };
+    }
+}
+
+#[inline(never)]
+fn remap(old: *mut u8, old_len: usize, len: usize) -> Result<*mut u8, Refusal> {
+    let mapped = MAPPED.get() + (len - old_len);
+    if mapped > abi::MAX_OUTSIDE_BYTES {
+        return Err(Refusal::PastTheLimit);
+    }
+    // SAFETY: `old` is a mapping of that length, to which the caller holds the only pointer.
+    let attempt = || if old_len == 0 { sys::map(len) } else { unsafe { sys::remap(old, old_len, len) } };
+    let start = attempt().or_else(|| stack::give_up(len - old_len).then(attempt)?).ok_or(Refusal::ByTheSystem)?;
+    MAPPED.set(mapped);
+    if len >= sys::HUGE_PAGE {
+        sys::prefer_huge_pages(start, len);
+    }
+    Ok(start)
+}
