@@ -33,6 +33,8 @@ pub const EXIT_END: u64 = u32::MAX as u64;
 pub const EXIT_STACK_FULL: u64 = EXIT_END - 1;
 /// For an entry in code that is never stale, or an exit that no stale zone caused.
 pub const NO_ZONE: u32 = u32::MAX;
+/// For a fact about a cell.
+pub const NO_DEPTH: u64 = u64::MAX;
 /// [`Program::max_steps`] or [`Program::max_output`] where there is no limit.
 pub const NO_LIMIT: u64 = u64::MAX;
 /// Step counts are clamped to this, so that a biased counter cannot overflow.
@@ -46,6 +48,10 @@ pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
+/// In a cell's mark: native code depends only on the cell being no instruction.
+pub const WATCHED_BLANK: u8 = 2;
+/// The most cells in a [`Span`].
+pub const MAX_SPAN: u32 = 64;
 
 /// The state that native code and the runtime both work on.
 #[repr(C)]
@@ -66,6 +72,8 @@ pub struct Shared {
     /// Where the next byte goes, counted from the buffer's end; at zero the buffer is flushed.
     /// It never starts further back than the output limit allows, so one test serves both.
     pub output_cursor: Cell<isize>,
+    /// For each value up to 127, which stands for all the others too: the marks that forbid writing it.
+    pub forbidding_marks: [Cell<u8>; 128],
     /// Stack values on their way between registers and the stack, deepest first.
     pub handoff: [Cell<i64>; STACK_SLACK],
     pub output: [Cell<u8>; OUTPUT_BUFFER],
@@ -85,7 +93,7 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(u8, u32, u64, i64);
+integers!(u8, u16, u32, u64, i64);
 
 macro_rules! records {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {$(
@@ -122,13 +130,17 @@ records! {
         /// The flags below.
         rules: u32,
         zone_count: u32,
+        assumption_count: u64,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,
         runs: Table,
         literals: Table,
-        /// Sorted by cell.
-        assumptions: Table,
+        /// Sorted by key.
+        spans: Table,
+        text: Table,
+        /// Sorted by assumption.
+        dependencies: Table,
         /// Sorted by state.
         entries: Table,
         facts: Table,
@@ -143,10 +155,19 @@ records! {
         byte: u32,
     }
 
-    /// The code in `zone` is valid only while `cell` holds `value`.
-    struct Assumption {
-        value: i64,
-        cell: u32,
+    /// Cells in a line that belong to an assumption, and were traced as the `len` bytes at `text` in [`Program::text`].
+    struct Span {
+        /// See [`span_key`].
+        key: u32,
+        text: u32,
+        assumption: u32,
+        len: u16,
+        quoted: u16,
+    }
+
+    /// The code in `zone` is valid only while `assumption` holds.
+    struct Dependency {
+        assumption: u32,
         zone: u32,
     }
 
@@ -161,12 +182,13 @@ records! {
         fact_count: u32,
     }
 
-    /// What an entry requires of a cell, or of the value `index` deep in the stack.
+    /// What an entry requires of the value `depth` below the top of the stack, or if that is [`NO_DEPTH`], of a cell.
     struct Fact {
         low: i64,
         high: i64,
-        is_cell: u32,
-        index: u32,
+        depth: u64,
+        x: i64,
+        y: i64,
     }
 
     /// A way into native code: the `fn(*const Shared, row: u64) -> exit: u64` at `offset` in [`NATIVE`].
@@ -208,6 +230,16 @@ pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {
 /// The inverse of [`state`].
 pub const fn split_state(state: u32) -> (u32, u32, bool) {
     (state >> 3, state >> 1 & 3, state & 1 == 1)
+}
+
+/// Numbers the cells along the rows, then again down the columns, so that those of a span are in sequence.
+pub const fn span_key(x: u32, y: u32, is_vertical: bool, width: u32, height: u32) -> u32 {
+    if is_vertical { (width + x) * height + y } else { y * width + x }
+}
+
+/// The index of the cell with this key, and what is added to it for the next key.
+pub const fn span_cells(key: u32, width: u32, height: u32) -> (u32, u32) {
+    if key < width * height { (key, 1) } else { (key % height * width + (key / height - width), width) }
 }
 
 /// Said once, by executables and by the interpreter, when `~` reads the CR of a first line's CRLF.

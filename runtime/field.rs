@@ -1,12 +1,12 @@
 //! The playfield and its marks.
 
-use crate::{image, outside, shared};
+use crate::{abi, image, outside, shared};
 use core::cell::Cell;
 
-/// Mark bits beside `abi::WATCHED`. A cached path was decoded from this cell.
-pub const DECODED: u8 = 2;
+/// Mark bits beside those of `abi`. A cached path was decoded from this cell.
+pub const DECODED: u8 = 16;
 /// The cell has changed under a path, so paths look at it each time instead of decoding it.
-pub const RESTLESS: u8 = 4;
+pub const UNSTABLE: u8 = 4;
 /// Native code has an entry at this cell, in some direction.
 pub const ENTRY: u8 = 8;
 
@@ -32,6 +32,12 @@ impl Field {
 
     /// Fills the cells from the source.
     pub fn load(self) {
+        let forbidding_marks = &shared::get().forbidding_marks;
+        forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
+        for &instruction in b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@" {
+            forbidding_marks[usize::from(instruction)].set(abi::WATCHED | abi::WATCHED_BLANK);
+        }
+
         let (mut rest, mut literals) = (self.cells, image::literals());
         for run in image::runs() {
             let (bytes, spelled, repeated);
@@ -73,6 +79,18 @@ impl Field {
 pub fn get_anywhere(x: i64, y: i64) -> i64 {
     let field = Field::new();
     field.index(x, y).map_or_else(|| outside::get(x, y), |cell| field.get(cell))
+}
+
+/// The marks that make it a change of code to write this value.
+#[inline(always)]
+pub fn forbidding_marks(value: i64) -> u8 {
+    shared::get().forbidding_marks[(value as u64).min(127) as usize].get()
+}
+
+/// Whether a cell with this value does nothing.
+#[inline(always)]
+pub fn is_inert(value: i64) -> bool {
+    forbidding_marks(value) == abi::WATCHED
 }
 
 /// What a cell keeps of a value.

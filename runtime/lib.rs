@@ -30,7 +30,8 @@ extern "C" fn main() -> core::ffi::c_int {
     outside::open();
     let field = field::Field::new();
     field.load();
-    let zones = zones::Zones::arm(field);
+    let mut zones = zones::Zones::new(field);
+    zones.arm();
     let paths = fallback::Paths::new();
     // Last, because it takes all the address space that it can get.
     stack::reserve();

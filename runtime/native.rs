@@ -1,11 +1,10 @@
 //! Crossing between the fallback and native code.
 
 use crate::abi::{self, Entry, Shared};
-use crate::field::Field;
 use crate::finish::{self, STATS};
 use crate::stack::{self, Stack};
 use crate::zones::Zones;
-use crate::{image, shared};
+use crate::{field, image, shared};
 
 unsafe extern "C" {
     fn befc_native();
@@ -25,10 +24,10 @@ pub fn first_entry(state: u32) -> Option<u32> {
 
 /// Runs native code, if an entry at the state of entry `first` has all that it assumes.
 #[inline(never)]
-pub fn resume(first: u32, mut stack: Stack, field: &Field, zones: &mut Zones) -> Option<(u32, Stack)> {
+pub fn resume(first: u32, mut stack: Stack, zones: &mut Zones) -> Option<(u32, Stack)> {
     let entries = &image::entries()[first as usize..];
     let mut candidates = entries.iter().take_while(|entry| entry.state == entries[0].state);
-    let chosen = candidates.position(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack, field))?;
+    let chosen = candidates.position(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack))?;
 
     for slot in shared::get().handoff[..entries[chosen].held as usize].iter().rev() {
         slot.set(stack.pop());
@@ -38,9 +37,13 @@ pub fn resume(first: u32, mut stack: Stack, field: &Field, zones: &mut Zones) ->
     Some(call(abi::GATE_START + 1 + first as usize + chosen, zones))
 }
 
-fn facts_hold(entry: &Entry, stack: Stack, field: &Field) -> bool {
+fn facts_hold(entry: &Entry, stack: Stack) -> bool {
     image::facts()[entry.first_fact as usize..][..entry.fact_count as usize].iter().all(|fact| {
-        let value = if fact.is_cell != 0 { field.get(fact.index) } else { stack.peek(fact.index as usize) };
+        let value = if fact.depth == abi::NO_DEPTH {
+            field::get_anywhere(fact.x, fact.y)
+        } else {
+            stack.peek(fact.depth as usize)
+        };
         (fact.low..=fact.high).contains(&value)
     })
 }

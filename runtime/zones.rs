@@ -1,60 +1,101 @@
 //! Which native code is stale.
 //!
-//! A write to a watched cell casts doubt on every assumption about it, and lifts the watch, so a
-//! cell that has become data costs nothing more. The doubts are settled only when the zone is about
-//! to run: it is valid again if each doubted cell holds what it should.
+//! A write to a watched cell casts doubt on every span that holds it, and so on their assumptions, and on the
+//! zones that rest on those. It lifts the watch, so a cell that has become data costs nothing more. The doubts
+//! are settled only when a zone is about to run: it is valid again if each doubted cell means what it should.
 
-use crate::abi::{NO_ZONE, Shared, WATCHED};
-use crate::field::Field;
+use crate::abi::{self, MAX_SPAN, NO_ZONE, Span, WATCHED, WATCHED_BLANK};
+use crate::field::{self, Field};
 use crate::{image, shared};
 use core::cell::Cell;
 
-/// In `Zones::next`: the assumption is in no list. Links are an assumption's index plus `FIRST`.
+/// For each owner, a linked list of its doubted rows. Each row has one owner.
+struct Doubts {
+    /// Links are a row's index plus `FIRST`.
+    heads: &'static mut [u32],
+    next: &'static mut [u32],
+}
+
+/// In `Doubts::next`: the row is in no list.
 const TRUSTED: u32 = 0;
-const LAST: u32 = 1;
 const FIRST: u32 = 2;
+
+impl Doubts {
+    fn new(owners: usize, rows: usize) -> Self {
+        let (heads, next) = shared::array(owners + rows).split_at_mut(owners);
+        Self { heads, next }
+    }
+
+    fn add(&mut self, owner: u32, row: usize) {
+        if self.next[row] == TRUSTED {
+            self.next[row] = core::mem::replace(&mut self.heads[owner as usize], row as u32 + FIRST).max(FIRST - 1);
+        }
+    }
+
+    /// Drops an owner's doubts until one is found to be true. Returns whether none is left.
+    fn settle(&mut self, owner: u32, mut holds: impl FnMut(usize) -> bool) -> bool {
+        while let Some(row) = self.heads[owner as usize].checked_sub(FIRST) {
+            if !holds(row as usize) {
+                return false;
+            }
+            self.heads[owner as usize] = core::mem::replace(&mut self.next[row as usize], TRUSTED);
+        }
+        true
+    }
+}
 
 pub struct Zones {
     field: Field,
     /// The flags that native code tests.
     stale: &'static [Cell<u8>],
-    /// For each zone, a linked list of its doubted assumptions.
-    doubts: &'static mut [u32],
-    next: &'static mut [u32],
+    /// Each assumption's doubted spans, and each zone's doubted dependencies.
+    spans: Doubts,
+    dependencies: Doubts,
 }
 
 impl Zones {
-    /// Watches the assumed cells. Code that the program has yet to write starts stale.
-    pub fn arm(field: Field) -> Self {
-        let count = image::program().zone_count as usize;
-        let (doubts, next) = shared::array(count + image::assumptions().len()).split_at_mut(count);
-        doubts.fill(LAST);
+    pub fn new(field: Field) -> Self {
+        let program = image::program();
         // SAFETY: the stale flags follow `Shared`, one for each zone.
-        let stale = unsafe { shared::part(size_of::<Shared>(), count) };
-        let mut zones = Self { field, stale, doubts, next };
-        for (index, assumption) in image::assumptions().iter().enumerate() {
-            if field.get(assumption.cell) == assumption.value {
-                field.mark(assumption.cell, WATCHED);
-            } else {
-                zones.doubt(index);
-            }
-        }
-        zones
+        let stale = unsafe { shared::part(size_of::<abi::Shared>(), program.zone_count as usize) };
+        let spans = Doubts::new(program.assumption_count as usize, image::spans().len());
+        Self { field, stale, spans, dependencies: Doubts::new(stale.len(), image::dependencies().len()) }
     }
 
-    fn doubt(&mut self, index: usize) {
-        let zone = image::assumptions()[index].zone as usize;
-        if self.next[index] == TRUSTED {
-            self.next[index] = core::mem::replace(&mut self.doubts[zone], index as u32 + FIRST);
-            self.stale[zone].set(1);
+    /// Watches the assumed cells. Code that the program has yet to write starts stale.
+    pub fn arm(&mut self) {
+        for (index, span) in image::spans().iter().enumerate() {
+            if !watch(&self.field, span, WATCHED) {
+                self.doubt(index);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn doubt(&mut self, span: usize) {
+        let (assumption, all) = (image::spans()[span].assumption, image::dependencies());
+        self.spans.add(assumption, span);
+        let first = all.partition_point(|dependency| dependency.assumption < assumption);
+        for (index, dependency) in
+            all.iter().enumerate().skip(first).take_while(|(_, row)| row.assumption == assumption)
+        {
+            self.dependencies.add(dependency.zone, index);
+            self.stale[dependency.zone as usize].set(1);
         }
     }
 
     pub fn watched_cell_changed(&mut self, cell: u32) {
-        self.field.unmark(cell, WATCHED);
-        let all = image::assumptions();
-        let first = all.partition_point(|assumption| assumption.cell < cell);
-        (first..all.len()).take_while(|&index| all[index].cell == cell).for_each(|index| self.doubt(index));
+        self.field.unmark(cell, WATCHED | WATCHED_BLANK);
+        let (Field { width, height, .. }, spans) = (self.field, image::spans());
+        for is_vertical in [false, true] {
+            let key = abi::span_key(cell % width, cell / width, is_vertical, width, height);
+            let past = spans.partition_point(|span| span.key <= key);
+            for index in (0..past).rev().take_while(|&index| key - spans[index].key < MAX_SPAN) {
+                if key - spans[index].key < spans[index].len.into() {
+                    self.doubt(index);
+                }
+            }
+        }
     }
 
     /// Whether the zone may run. Takes constant time for each write that it follows.
@@ -62,16 +103,27 @@ impl Zones {
         if zone == NO_ZONE {
             return true;
         }
-        let zone = zone as usize;
-        while let Some(index) = self.doubts[zone].checked_sub(FIRST) {
-            let assumption = image::assumptions()[index as usize];
-            if self.field.get(assumption.cell) != assumption.value {
-                return false;
-            }
-            self.field.mark(assumption.cell, WATCHED);
-            self.doubts[zone] = core::mem::replace(&mut self.next[index as usize], TRUSTED);
-        }
-        self.stale[zone].set(0);
-        true
+        // A blank that is overwritten and then executed is likely to hold data again.
+        let span_holds = |span: usize| watch(&self.field, &image::spans()[span], WATCHED_BLANK);
+        let assumption_holds = |row: usize| self.spans.settle(image::dependencies()[row].assumption, span_holds);
+        let is_valid = self.dependencies.settle(zone, assumption_holds);
+        self.stale[zone as usize].set((!is_valid).into());
+        is_valid
     }
+}
+
+/// Watches a span's cells, its blanks with this mark, for as far as they mean what they should. Returns whether all do.
+#[inline(never)]
+fn watch(field: &Field, span: &Span, blank_mark: u8) -> bool {
+    let (mut cell, stride) = abi::span_cells(span.key, field.width, field.height);
+    for &byte in &image::text()[span.text as usize..][..span.len.into()] {
+        let (expected, value) = (field::narrow(byte.into()), field.get(cell));
+        let is_blank = span.quoted == 0 && field::is_inert(expected);
+        if value != expected && !(is_blank && field::is_inert(value)) {
+            return false;
+        }
+        field.mark(cell, if is_blank { blank_mark } else { WATCHED });
+        cell += stride;
+    }
+    true
 }

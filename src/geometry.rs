@@ -48,7 +48,6 @@ pub struct Bounds<Corner> {
 
 macro_rules! bounds {
     ($($corner:ident),*) => {$(
-        #[allow(dead_code, reason = "each kind of corner uses a part")]
         impl Bounds<$corner> {
             pub fn cell(at: $corner) -> Self {
                 Self { min: at, max: at }
@@ -74,6 +73,24 @@ macro_rules! bounds {
     )*};
 }
 bounds!(Pos, Address);
+
+impl Rect {
+    pub fn whole(size: Size) -> Self {
+        Self { min: Pos::default(), max: Pos { x: size.width - 1, y: size.height - 1 } }
+    }
+
+    /// The part that lies in an area.
+    pub fn clip(self, area: Area) -> Option<Self> {
+        let Area { min, max } = Area::from(self).meet(area)?;
+        Some(Self { min: Pos { x: min.x as u32, y: min.y as u32 }, max: Pos { x: max.x as u32, y: max.y as u32 } })
+    }
+}
+
+impl From<Rect> for Area {
+    fn from(rect: Rect) -> Self {
+        Self { min: rect.min.into(), max: rect.max.into() }
+    }
+}
 
 impl<Corner: fmt::Display> fmt::Display for Bounds<Corner> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -20,12 +20,14 @@
 
 #[path = "../runtime/abi.rs"]
 mod abi;
+mod budgets;
 #[cfg(feature = "cli")]
 mod cli;
 mod diagnostic;
 mod dialect;
 mod error;
 mod geometry;
+mod grid;
 mod interpret;
 mod ir;
 mod link;
@@ -38,6 +40,8 @@ mod profile;
 mod random;
 mod source;
 mod target;
+#[cfg(test)]
+mod testing;
 #[cfg(feature = "cli")]
 mod tools;
 mod trace;
@@ -51,6 +55,7 @@ pub use error::Error;
 pub use interpret::Ending;
 pub use target::Target;
 
+use budgets::Budgets;
 use std::ffi::OsString;
 use std::io::{BufRead, Write};
 
@@ -113,7 +118,7 @@ impl Program {
 
     /// What `befc check` adds to the warnings. It traces the program, so it costs about as much as compiling.
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
-        Ok(lint::notes(&trace::trace(&self.source, &self.warm_up())?))
+        Ok(lint::notes(&trace::trace(&self.source, &self.warm_up(), &Budgets::default())?))
     }
 
     /// The dialect that the options chose, or else the file's form.
@@ -155,14 +160,14 @@ impl Program {
 
     fn warm_up(&self) -> profile::Profile {
         let mut profile = profile::Profile::new(self.source.grid.size);
-        profile.warm_up(&self.source, b"", 300_000);
+        profile.warm_up(&self.source, b"", Budgets::default().warm_up);
         profile
     }
 
     fn graph(&self, build: &Build) -> Result<ir::Graph<'_>, Error> {
         let hints = if build.optimise { self.warm_up() } else { profile::Profile::default() };
-        let mut graph = trace::trace(&self.source, &hints)?.graph;
-        passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut graph, &hints)?;
+        let mut graph = trace::trace(&self.source, &hints, &Budgets::default())?.graph;
+        passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut graph)?;
         Ok(graph)
     }
 

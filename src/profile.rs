@@ -2,7 +2,8 @@
 
 use crate::geometry::{Address, Area, Direction, Pos, Rect, Size, State};
 use crate::interpret::{Console, Machine, Stop, Streams};
-use crate::ir::{Odds, Range};
+pub use crate::ir::Footprint;
+use crate::ir::{Hints, Odds, Range};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::io;
@@ -39,14 +40,6 @@ pub struct Counts {
     pub ran_unchanged: bool,
     /// Whether a `_` or `|` here last found something other than zero.
     last_taken: bool,
-}
-
-/// The addresses that one `g` or `p` used.
-#[derive(Clone, Copy, Default)]
-pub struct Footprint {
-    pub on_torus: Option<Rect>,
-    pub outside: Option<Area>,
-    pub times_outside: u64,
 }
 
 impl Counts {
@@ -142,6 +135,12 @@ impl Profile {
     pub fn counts(&self, pos: Pos) -> Option<&Counts> {
         let slot = self.slots.get(pos.y as usize * self.width + pos.x as usize)?.checked_sub(1)?;
         Some(&self.cells[slot as usize])
+    }
+
+    /// What the passes make use of.
+    pub fn hints(&self) -> Hints {
+        let footprints = self.gets.iter().chain(&self.puts).map(|(&pos, &footprint)| (pos, footprint)).collect();
+        Hints { dividends: self.dividends.clone(), footprints }
     }
 
     pub fn was_written(&self, pos: Pos) -> bool {

@@ -1,9 +1,9 @@
 //! Cells to ops. Blanks, arrows and bridges vanish, and a constant joins the op that consumes it.
 
-use super::paths::{MAX_LEN, NONE, Origin, Path, Paths, Source};
-use super::pointer::{DOWN, Flow, LEFT, Pointer, RIGHT, UP};
+use super::paths::{MAX_LEN, NONE, Origin, Path, Paths, Reading};
+use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
 use super::step::instruction;
-use crate::field::{DECODED, ENTRY, Field, RESTLESS};
+use crate::field::{DECODED, ENTRY, Field, UNSTABLE};
 use crate::native;
 use crate::shared::Zeroed;
 
@@ -35,8 +35,8 @@ pub enum Op {
     PutAt(u32),
     /// Executes whatever the cell holds by then, in string mode or not.
     Execute(u32, bool),
-    /// The same, for a cell that is restless.
-    Restless(u32, bool),
+    /// The same, for a cell that is unstable.
+    Unstable(u32, bool),
 }
 
 // SAFETY: the tag is a leading byte, and zero is `Jump`.
@@ -51,7 +51,7 @@ impl Paths {
     /// Decodes from `start` to a branch, a native entry or the length limit.
     #[inline(never)]
     pub(super) fn decode(&mut self, start: Pointer, next_in_bucket: u32, field: &Field) -> Path {
-        let (first_op, first_source) = (self.ops.len, self.sources.len);
+        let (first_op, first_reading) = (self.ops.len, self.readings.len);
         let entry_at = |at: Pointer| field.has(at.cell(field), ENTRY).then(|| native::first_entry(at.state(field)))?;
         let (mut at, mut steps) = (start, 0);
         let ends = loop {
@@ -61,14 +61,14 @@ impl Paths {
                 break [at; 2];
             }
             steps += 1;
-            let (op, flows) = self.read(at, field);
+            let (op, motions) = self.read(at, field);
             if let Some(op) = op {
                 self.emit(op, origin, first_op, field);
             }
-            if flows[0] != flows[1] {
-                break flows.map(|flow| at.after(flow, field));
+            if motions[0] != motions[1] {
+                break motions.map(|motion| at.after(motion, field));
             }
-            at = at.after(flows[0], field);
+            at = at.after(motions[0], field);
         };
         Path {
             epoch: self.epoch,
@@ -80,24 +80,24 @@ impl Paths {
             backoff: 0,
             start,
             ends,
-            sources: (first_source, self.sources.len),
+            readings: (first_reading, self.readings.len),
             state: start.state(field),
             next_in_bucket,
         }
     }
 
-    /// A cell's op, and its flow for a zero and for any other value.
-    fn read(&mut self, at: Pointer, field: &Field) -> (Option<Op>, [Flow; 2]) {
+    /// A cell's op, and its motion for a zero and for any other value.
+    fn read(&mut self, at: Pointer, field: &Field) -> (Option<Op>, [Motion; 2]) {
         let cell = at.cell(field);
         let value = field.get(cell);
-        if field.has(cell, RESTLESS) {
+        if field.has(cell, UNSTABLE) {
             // Should it turn, `replay` leaves the path.
-            return (Some(Op::Restless(cell, at.quoted)), [Flow::Straight; 2]);
+            return (Some(Op::Unstable(cell, at.quoted)), [Motion::Straight; 2]);
         }
         field.mark(cell, DECODED);
-        self.sources.push(Source { value, cell });
+        self.readings.push(Reading { value, cell });
         let op = match instruction(value) {
-            b'"' => return (None, [Flow::Quote; 2]),
+            b'"' => return (None, [Motion::Quote; 2]),
             _ if at.quoted => Op::Push(value),
             digit @ b'0'..=b'9' => Op::Push((digit - b'0').into()),
             b'+' => Op::Add,
@@ -112,12 +112,12 @@ impl Paths {
             b'p' => Op::Put(cell),
             b'/' | b'%' | b'.' | b',' | b'&' | b'~' => Op::Execute(cell, false),
             // These never go straight on, so what follows them is not worth decoding.
-            b'?' | b'@' => return (Some(Op::Execute(cell, false)), [Flow::Turn(RIGHT), Flow::Turn(LEFT)]),
-            b'_' => return (Some(Op::Branch), [Flow::Turn(RIGHT), Flow::Turn(LEFT)]),
-            b'|' => return (Some(Op::Branch), [Flow::Turn(DOWN), Flow::Turn(UP)]),
-            other => return (None, [Flow::of(other); 2]),
+            b'?' | b'@' => return (Some(Op::Execute(cell, false)), [Motion::Turn(RIGHT), Motion::Turn(LEFT)]),
+            b'_' => return (Some(Op::Branch), [Motion::Turn(RIGHT), Motion::Turn(LEFT)]),
+            b'|' => return (Some(Op::Branch), [Motion::Turn(DOWN), Motion::Turn(UP)]),
+            other => return (None, [Motion::of(other); 2]),
         };
-        (Some(op), [Flow::Straight; 2])
+        (Some(op), [Motion::Straight; 2])
     }
 
     fn emit(&mut self, mut op: Op, origin: Origin, first_op: u32, field: &Field) {

@@ -6,15 +6,15 @@
 
 use super::decode::Op;
 use super::pointer::Pointer;
-use crate::field::{DECODED, Field, RESTLESS};
+use crate::field::{DECODED, Field, UNSTABLE};
 use crate::shared::{self, Zeroed};
 
 /// The most cells in one path.
 pub const MAX_LEN: usize = 256;
 const MAX_PATHS: usize = 1 << 14;
 const BUCKET_BITS: u32 = 14;
-/// How often restless cells run before they get another chance to be decoded.
-const PATIENCE: u32 = 1 << 22;
+/// How often unstable cells run before they get another chance to be decoded.
+const UNSTABLE_RUNS: u32 = 1 << 22;
 
 /// No path, in a link or a bucket.
 pub const NONE: u32 = 0;
@@ -34,14 +34,14 @@ pub struct Path {
     pub start: Pointer,
     /// Where it leads: for a zero or without a branch, and for any other value.
     pub ends: [Pointer; 2],
-    pub sources: (u32, u32),
+    pub readings: (u32, u32),
     pub state: u32,
     pub next_in_bucket: u32,
 }
 
 /// A cell that a path was decoded from.
 #[derive(Clone, Copy)]
-pub struct Source {
+pub struct Reading {
     pub value: i64,
     pub cell: u32,
 }
@@ -56,7 +56,7 @@ pub struct Origin {
 // SAFETY: integers, and booleans that are false.
 unsafe impl Zeroed for Path {}
 // SAFETY: integers.
-unsafe impl Zeroed for Source {}
+unsafe impl Zeroed for Reading {}
 // SAFETY: integers, and a boolean that is false.
 unsafe impl Zeroed for Origin {}
 
@@ -86,12 +86,12 @@ pub struct Paths {
     pub ops: Pool<Op>,
     /// One for each op.
     pub origins: &'static mut [Origin],
-    pub sources: Pool<Source>,
+    pub readings: Pool<Reading>,
     pub epoch: u64,
-    /// Counts down as restless cells run.
-    pub patience: u32,
+    /// Counts down as unstable cells run.
+    pub runs_before_clearing: u32,
     buckets: &'static mut [u32],
-    restless: Pool<u32>,
+    unstable: Pool<u32>,
 }
 
 impl Paths {
@@ -100,19 +100,19 @@ impl Paths {
             paths: Pool { len: NONE + 1, ..Pool::new(MAX_PATHS) },
             ops: Pool::new(4 * MAX_PATHS),
             origins: shared::array(4 * MAX_PATHS),
-            sources: Pool::new(16 * MAX_PATHS),
+            readings: Pool::new(16 * MAX_PATHS),
             epoch: 0,
-            patience: PATIENCE,
+            runs_before_clearing: UNSTABLE_RUNS,
             buckets: shared::array(1 << BUCKET_BITS),
-            restless: Pool::new(4 * MAX_PATHS),
+            unstable: Pool::new(4 * MAX_PATHS),
         }
     }
 
-    /// Empties the cache if it is full or its restless cells are due another chance.
+    /// Empties the cache if it is full or its unstable cells are due another chance.
     /// Returns whether it did, which voids every path number.
     #[inline(always)]
     pub fn tidy(&mut self, field: &Field) -> bool {
-        let due = self.patience == 0;
+        let due = self.runs_before_clearing == 0;
         if due {
             self.clear(field);
         }
@@ -121,16 +121,16 @@ impl Paths {
 
     #[cold]
     fn clear(&mut self, field: &Field) {
-        self.sources.rows[..self.sources.len as usize].iter().for_each(|source| field.unmark(source.cell, DECODED));
-        self.restless.rows[..self.restless.len as usize].iter().for_each(|&cell| field.unmark(cell, RESTLESS));
+        self.readings.rows[..self.readings.len as usize].iter().for_each(|reading| field.unmark(reading.cell, DECODED));
+        self.unstable.rows[..self.unstable.len as usize].iter().for_each(|&cell| field.unmark(cell, UNSTABLE));
         self.buckets.fill(NONE);
-        (self.paths.len, self.ops.len, self.sources.len, self.restless.len) = (NONE + 1, 0, 0, 0);
-        self.patience = PATIENCE;
+        (self.paths.len, self.ops.len, self.readings.len, self.unstable.len) = (NONE + 1, 0, 0, 0);
+        self.runs_before_clearing = UNSTABLE_RUNS;
     }
 
     fn request_clearing_if_full(&mut self) {
-        if self.paths.is_nearly_full() || self.ops.is_nearly_full() || self.sources.is_nearly_full() {
-            self.patience = 0;
+        if self.paths.is_nearly_full() || self.ops.is_nearly_full() || self.readings.is_nearly_full() {
+            self.runs_before_clearing = 0;
         }
     }
 
@@ -156,33 +156,33 @@ impl Paths {
 
     pub fn decoded_cell_changed(&mut self, cell: u32, field: &Field) {
         self.epoch += 1;
-        self.make_restless(cell, field);
+        self.make_unstable(cell, field);
     }
 
-    fn make_restless(&mut self, cell: u32, field: &Field) {
+    fn make_unstable(&mut self, cell: u32, field: &Field) {
         field.unmark(cell, DECODED);
-        if self.restless.is_nearly_full() {
-            self.patience = 0;
-        } else if !field.has(cell, RESTLESS) {
-            field.mark(cell, RESTLESS);
-            self.restless.push(cell);
+        if self.unstable.is_nearly_full() {
+            self.runs_before_clearing = 0;
+        } else if !field.has(cell, UNSTABLE) {
+            field.mark(cell, UNSTABLE);
+            self.unstable.push(cell);
         }
     }
 
     /// Brings a path up to the current epoch. Returns its number, which a clearing may change.
     #[inline(never)]
     pub fn refresh(&mut self, id: u32, field: &Field) -> u32 {
-        let Path { start, sources: (first, end), next_in_bucket, .. } = self.paths.rows[id as usize];
-        // A restless cell is no longer guarded by its mark, even if its value is back.
-        let holds = |source: &Source| field.get(source.cell) == source.value && field.has(source.cell, DECODED);
-        if self.sources.rows[first as usize..end as usize].iter().all(holds) {
+        let Path { start, readings: (first, end), next_in_bucket, .. } = self.paths.rows[id as usize];
+        // An unstable cell is no longer guarded by its mark, even if its value is back.
+        let holds = |reading: &Reading| field.get(reading.cell) == reading.value && field.has(reading.cell, DECODED);
+        if self.readings.rows[first as usize..end as usize].iter().all(holds) {
             self.paths.rows[id as usize].epoch = self.epoch;
             return id;
         }
         for index in first..end {
-            let source = self.sources.rows[index as usize];
-            if !holds(&source) {
-                self.make_restless(source.cell, field);
+            let reading = self.readings.rows[index as usize];
+            if !holds(&reading) {
+                self.make_unstable(reading.cell, field);
             }
         }
         // Other paths through those cells must notice that the marks are gone.

@@ -10,15 +10,15 @@ pub const UP: u8 = 3;
 
 /// What an executed cell does to the pointer before it moves on.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Flow {
+pub enum Motion {
     Straight,
     Turn(u8),
     Skip,
     Quote,
 }
 
-impl Flow {
-    /// The flow of the instructions that do nothing else.
+impl Motion {
+    /// The motion of the instructions that do nothing else.
     #[inline(always)]
     pub fn of(instruction: u8) -> Self {
         match instruction {
@@ -56,12 +56,12 @@ impl Pointer {
     }
 
     #[inline(always)]
-    pub fn after(mut self, flow: Flow, field: &Field) -> Self {
-        match flow {
-            Flow::Straight => {}
-            Flow::Turn(direction) => self.direction = direction,
-            Flow::Skip => self.advance(field),
-            Flow::Quote => self.quoted = !self.quoted,
+    pub fn after(mut self, motion: Motion, field: &Field) -> Self {
+        match motion {
+            Motion::Straight => {}
+            Motion::Turn(direction) => self.direction = direction,
+            Motion::Skip => self.advance(field),
+            Motion::Quote => self.quoted = !self.quoted,
         }
         self.advance(field);
         self

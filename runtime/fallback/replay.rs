@@ -3,7 +3,7 @@
 use super::Fallback;
 use super::decode::Op;
 use super::paths::NONE;
-use super::pointer::{Flow, Pointer};
+use super::pointer::{Motion, Pointer};
 use super::step::combine;
 use crate::stack::Stack;
 use crate::{native, shared};
@@ -16,7 +16,7 @@ enum Left {
     /// By one of its two ends.
     AtEnd(usize),
     /// After an op that turned the pointer or changed decoded code.
-    Early(*const Op, Flow),
+    Early(*const Op, Motion),
 }
 
 impl Fallback {
@@ -44,16 +44,16 @@ impl Fallback {
 
             id = match self.run_ops(path.first_op, &mut stack) {
                 Left::AtEnd(end) => match self.paths.paths.rows[id as usize].links[end] {
-                    link if link == NONE || self.paths.patience == 0 => self.link(id, end),
+                    link if link == NONE || self.paths.runs_before_clearing == 0 => self.link(id, end),
                     link => link,
                 },
-                Left::Early(op, flow) => {
+                Left::Early(op, motion) => {
                     let index = (op.addr() - self.paths.ops.rows.as_ptr().addr()) / size_of::<Op>();
                     let origin = self.paths.origins[index];
                     let untaken = self.paths.paths.rows[id as usize].steps - origin.steps_before - 1;
                     steps.set(steps.get() + i64::from(untaken));
                     self.paths.tidy(&self.field);
-                    self.paths.find(origin.at.after(flow, &self.field), &self.field)
+                    self.paths.find(origin.at.after(motion, &self.field), &self.field)
                 }
             };
         }
@@ -78,7 +78,7 @@ impl Fallback {
             path.wait -= 1;
             return None;
         }
-        let resumed = native::resume(path.entry - 1, stack, &self.field, &mut self.zones);
+        let resumed = native::resume(path.entry - 1, stack, &mut self.zones);
         (path.wait, path.backoff) = match resumed.is_none() || shared::get().was_brief.get() != 0 {
             true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
             false => (0, 0),
@@ -121,20 +121,21 @@ impl Fallback {
                 Op::Put(cell) => {
                     self.put(cell, stack);
                     if self.paths.epoch != epoch {
-                        return Left::Early(op, Flow::Straight);
+                        return Left::Early(op, Motion::Straight);
                     }
                 }
                 Op::PutAt(cell) => {
                     self.store(cell, stack.pop());
                     if self.paths.epoch != epoch {
-                        return Left::Early(op, Flow::Straight);
+                        return Left::Early(op, Motion::Straight);
                     }
                 }
-                kind @ (Op::Execute(cell, quoted) | Op::Restless(cell, quoted)) => {
-                    self.paths.patience = self.paths.patience.saturating_sub(matches!(kind, Op::Restless(..)).into());
-                    let flow = self.execute(cell, quoted, stack);
-                    if flow != Flow::Straight || self.paths.epoch != epoch {
-                        return Left::Early(op, flow);
+                kind @ (Op::Execute(cell, quoted) | Op::Unstable(cell, quoted)) => {
+                    self.paths.runs_before_clearing =
+                        self.paths.runs_before_clearing.saturating_sub(matches!(kind, Op::Unstable(..)).into());
+                    let motion = self.execute(cell, quoted, stack);
+                    if motion != Motion::Straight || self.paths.epoch != epoch {
+                        return Left::Early(op, motion);
                     }
                 }
             }

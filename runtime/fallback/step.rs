@@ -1,7 +1,7 @@
 //! Executing one cell, whatever it holds.
 
 use super::Fallback;
-use super::pointer::{DOWN, Flow, LEFT, Pointer, RIGHT, UP};
+use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
 use crate::field::{self, DECODED};
 use crate::stack::Stack;
 use crate::text::Decimal;
@@ -26,16 +26,16 @@ impl Fallback {
         }
         steps.set(steps.get() - 1);
         stack.check_room();
-        let flow = self.execute(at.cell(&self.field), at.quoted, &mut stack);
-        (at.after(flow, &self.field), stack)
+        let motion = self.execute(at.cell(&self.field), at.quoted, &mut stack);
+        (at.after(motion, &self.field), stack)
     }
 
     #[inline(always)]
-    pub(super) fn execute(&mut self, cell: u32, quoted: bool, stack: &mut Stack) -> Flow {
+    pub(super) fn execute(&mut self, cell: u32, quoted: bool, stack: &mut Stack) -> Motion {
         let value = self.field.get(cell);
         if quoted && value != i64::from(b'"') {
             stack.push(value);
-            return Flow::Straight;
+            return Motion::Straight;
         }
         match instruction(value) {
             digit @ b'0'..=b'9' => stack.push((digit - b'0').into()),
@@ -58,18 +58,18 @@ impl Fallback {
             }
             b'g' => self.get(stack),
             b'p' => self.put(cell, stack),
-            b'_' => return Flow::Turn(if stack.pop() == 0 { RIGHT } else { LEFT }),
-            b'|' => return Flow::Turn(if stack.pop() == 0 { DOWN } else { UP }),
+            b'_' => return Motion::Turn(if stack.pop() == 0 { RIGHT } else { LEFT }),
+            b'|' => return Motion::Turn(if stack.pop() == 0 { DOWN } else { UP }),
             b'?' => {
                 let mut state = shared::get().random.get();
                 let direction = random::direction(&mut state);
                 shared::get().random.set(state);
-                return Flow::Turn(direction as u8);
+                return Motion::Turn(direction as u8);
             }
             b'@' => finish::end(),
-            other => return Flow::of(other),
+            other => return Motion::of(other),
         }
-        Flow::Straight
+        Motion::Straight
     }
 
     #[inline(always)]
@@ -92,14 +92,14 @@ impl Fallback {
     pub(super) fn store(&mut self, cell: u32, value: i64) {
         let value = field::narrow(value);
         let old = self.field.cells[cell as usize].replace(value);
-        if self.field.has(cell, abi::WATCHED | DECODED) && old != value {
+        if self.field.has(cell, abi::WATCHED | abi::WATCHED_BLANK | DECODED) && old != value {
             self.code_changed(cell);
         }
     }
 
     #[cold]
     fn code_changed(&mut self, cell: u32) {
-        if self.field.has(cell, abi::WATCHED) {
+        if self.field.has(cell, field::forbidding_marks(self.field.get(cell))) {
             self.zones.watched_cell_changed(cell);
         }
         if self.field.has(cell, DECODED) {

@@ -1,32 +1,39 @@
 //! Builds one block, folding as it goes. The tracer feeds it cells, and the passes feed it other blocks.
 
-use super::{Block, End, Exit, Hazard, Inst, Op, StackEffect, Value};
-use crate::geometry::{Pos, Size, State};
+use super::{Block, End, Exit, Graph, Hazard, Inst, Op, StackEffect, Temp, Value};
+use crate::dialect::Outside;
+use crate::geometry::{Address, Pos, Size, State};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+const NO_RESULT: Value = Value::Const(0);
+
 pub struct Builder {
-    size: Size,
+    torus: Size,
+    outside: Outside,
     /// Finished but for its end.
     pub(super) block: Block,
     /// The cell that new instructions come from.
     pub pos: Pos,
-    /// Results that can be used again: of pure operations, and of loads and gets that no write has outdated.
-    available: FxHashMap<Op, Value>,
+    /// The pure operations, guards and assumptions so far, which need no repeating.
+    computed: FxHashMap<Op, Value>,
+    /// The results of loads and gets that no write has outdated.
+    known_cells: Vec<(Op, Value)>,
     /// The exit of a guard that always fails, and the length of the block before it.
     dead_end: Option<(Exit, usize)>,
     exits: usize,
 }
 
 impl Builder {
-    pub fn new(size: Size, start: State) -> Self {
-        let block = Block::leaving(start);
-        Self { size, block, pos: start.pos, available: FxHashMap::default(), dead_end: None, exits: 0 }
+    pub fn new(torus: Size, outside: Outside, start: State) -> Self {
+        let (block, computed) = (Block::leaving(start), FxHashMap::default());
+        Self { torus, outside, block, pos: start.pos, computed, known_cells: Vec::new(), dead_end: None, exits: 0 }
     }
 
     /// An empty block to take the place of `block`.
-    pub fn replacing(size: Size, block: &Block) -> Self {
-        let mut builder = Self::new(size, block.start);
-        (builder.block.premise, builder.block.facts) = (block.premise, block.facts.clone());
+    pub fn replacing(graph: &Graph, block: &Block) -> Self {
+        let mut builder = Self::new(graph.grid.size, graph.rules.outside, block.start);
+        builder.block = Block { case: block.case, facts: block.facts.clone(), zone: block.zone, ..builder.block };
         builder
     }
 
@@ -38,14 +45,10 @@ impl Builder {
             || pushed.len().max(*popped) >= Block::MAX_SLOTS
     }
 
-    /// Counts the step of a cell that the source spells as `byte`.
-    pub fn count_step(&mut self, byte: u8) {
-        self.block.steps += 1;
-        self.spell(&[byte]);
-    }
-
-    fn spell(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
+    /// Counts steps, over cells that the source spells as `text`.
+    pub fn count_steps(&mut self, steps: u32, text: &[u8]) {
+        self.block.steps += steps;
+        for &byte in text {
             if self.block.text.len() < Block::MAX_TEXT && (byte != b' ' || self.block.text.last() != Some(&b' ')) {
                 self.block.text.push(byte);
             }
@@ -75,58 +78,99 @@ impl Builder {
         Exit { state, stack: self.block.stack.clone(), steps: self.block.steps }
     }
 
+    /// Goes back to the stack and the steps of an exit, to build another way from there.
+    pub fn rewind(&mut self, to: Exit) {
+        (self.block.stack, self.block.steps) = (to.stack, to.steps);
+    }
+
     /// Adds an operation that has no exit.
     pub fn emit(&mut self, op: Op) -> Value {
         self.emit_with(op, None)
     }
 
     pub fn emit_with(&mut self, op: Op, exit: Option<Exit>) -> Value {
-        const NO_RESULT: Value = Value::Const(0);
         let op = match self.simplify(op) {
             Ok(value) => return value,
             Err(op) => op,
         };
         match op {
-            Op::Get(Value::Const(x), Value::Const(y)) if let Some(pos) = self.size.locate(x, y) => {
-                return self.emit(Op::Load(pos));
-            }
-            Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach }
-                if let Some(pos) = self.size.locate(x, y) =>
-            {
-                return match pos {
-                    _ if reach.contains(pos) => self.emit_with(Op::Store(pos, value), exit),
-                    // Facts further on rely on this put leaving.
-                    _ => self.emit_with(Op::Guard(Value::Const(0), Hazard::UnknownCode), exit),
-                };
+            Op::Get(..) | Op::Load(_) => self.read(op),
+            Op::Put { .. } | Op::Store(..) => {
+                self.write(op, exit);
+                NO_RESULT
             }
             Op::Guard(Value::Const(passes), _) => {
                 if passes == 0 && self.dead_end.is_none() {
                     self.dead_end = exit.map(|exit| (exit, self.block.insts.len()));
                 }
-                return NO_RESULT;
+                NO_RESULT
             }
-            Op::Refund(Value::Const(0)) => return NO_RESULT,
-            Op::Store(pos, value) => {
-                self.available.retain(|known, _| !matches!(known, Op::Get(..)));
-                self.available.insert(Op::Load(pos), value);
+            Op::Refund(Value::Const(0)) => NO_RESULT,
+            _ if op.is_pure() || matches!(op, Op::Guard(..) | Op::Assume(_)) => {
+                let new = Value::Temp(self.block.insts.next_key());
+                let known = *self.computed.entry(op).or_insert(new);
+                if known == new { self.add(op, exit) } else { known }
             }
-            Op::Put { reach, .. } => self.available.retain(|known, _| match *known {
-                Op::Load(pos) => !reach.contains(pos),
-                other => !matches!(other, Op::Get(..)),
-            }),
+            _ => self.add(op, exit),
+        }
+    }
+
+    fn add(&mut self, op: Op, exit: Option<Exit>) -> Value {
+        self.exits += usize::from(exit.is_some());
+        Value::Temp(self.block.insts.push(Inst { op, pos: self.pos, exit: exit.map(Box::new) }))
+    }
+
+    fn read(&mut self, op: Op) -> Value {
+        if let Op::Get(Value::Const(x), Value::Const(y)) = op {
+            let is_cell = self.outside == Outside::Kept || self.torus.locate(x, y).is_some();
+            return if is_cell { self.read(Op::Load(Address { x, y })) } else { Value::Const(0) };
+        }
+        if let Some(&(_, value)) = self.known_cells.iter().find(|&&(known, _)| known == op) {
+            return value;
+        }
+        let value = self.add(op, None);
+        self.known_cells.push((op, value));
+        value
+    }
+
+    fn write(&mut self, op: Op, exit: Option<Exit>) {
+        let torus = self.torus;
+        // Whether code needs a watch depends on the writes before it.
+        if exit.is_some() {
+            self.computed.retain(|known, _| !matches!(known, Op::Assume(_)));
+        }
+        match op {
+            Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach } => {
+                match (torus.locate(x, y), self.outside) {
+                    (Some(pos), _) if reach.is_some_and(|reach| reach.contains(pos)) => {
+                        self.write(Op::Store(pos.into(), value), exit);
+                    }
+                    // Facts further on rely on this put leaving.
+                    (Some(_), _) => _ = self.emit_with(Op::Guard(Value::Const(0), Hazard::UnknownCode), exit),
+                    (None, Outside::Kept) => self.write(Op::Store(Address { x, y }, value), None),
+                    (None, Outside::LostWithAWarning) if value != Value::Const(0) => {
+                        self.add(Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach: None }, exit);
+                    }
+                    (None, _) => {}
+                }
+            }
+            Op::Put { x, y, value, reach } => {
+                let is_spared = |pos: Pos| reach.is_none_or(|reach| !reach.contains(pos));
+                self.known_cells.retain(|&(known, _)| {
+                    matches!(known, Op::Load(Address { x, y }) if torus.locate(x, y).is_some_and(is_spared))
+                });
+                if self.outside == Outside::Kept {
+                    self.known_cells.push((Op::Get(x, y), value));
+                }
+                self.add(op, exit);
+            }
+            Op::Store(address, value) => {
+                self.known_cells.retain(|&(known, _)| matches!(known, Op::Load(other) if other != address));
+                self.known_cells.push((Op::Load(address), value));
+                self.add(op, exit);
+            }
             _ => {}
         }
-
-        let result = Value::Temp(self.block.insts.len());
-        if !op.has_effect() || matches!(op, Op::Guard(..)) {
-            let known = *self.available.entry(op).or_insert(result);
-            if known != result {
-                return known;
-            }
-        }
-        self.exits += usize::from(exit.is_some());
-        self.block.insts.push(Inst { op, pos: self.pos, exit: exit.map(Box::new) });
-        result
     }
 
     /// Goes on with the work of `block`, and returns its end.
@@ -134,16 +178,12 @@ impl Builder {
         self.append_with(block, |_, _, _| None)
     }
 
-    /// Like `append`, but `replace` sees each operation first, with its index, and may stand in for it.
-    pub fn append_with(
-        &mut self,
-        block: &Block,
-        mut replace: impl FnMut(&mut Self, usize, Op) -> Option<Value>,
-    ) -> End {
-        let mut results = Vec::with_capacity(block.insts.len());
+    /// Like `append`, but `replace` sees each instruction first, with its new operands, and may stand in for it.
+    pub fn append_with(&mut self, block: &Block, mut replace: impl FnMut(&mut Self, Temp, Op) -> Option<Value>) -> End {
+        let mut results: PrimaryMap<Temp, Value> = PrimaryMap::with_capacity(block.insts.len());
         let translate =
-            |results: &[Value], value: Value| if let Value::Temp(index) = value { results[index] } else { value };
-        for (index, inst) in block.insts.iter().enumerate() {
+            |results: &PrimaryMap<Temp, Value>, value: Value| value.temp().map_or(value, |temp| results[temp]);
+        for (temp, inst) in &block.insts {
             self.pos = inst.pos;
             let op = inst.op.map(|value| translate(&results, value));
             let exit = inst.exit.as_ref().map(|exit| {
@@ -152,88 +192,40 @@ impl Builder {
                 new.stack.then(exit.stack.popped, exit.stack.pushed.iter().map(|&value| translate(&results, value)));
                 new
             });
-            results.push(replace(self, index, op).unwrap_or_else(|| match op {
+            results.push(replace(self, temp, op).unwrap_or_else(|| match op {
                 Op::Input(depth) => self.peek(depth),
                 _ => self.emit_with(op, exit),
             }));
         }
         self.block.stack.then(block.stack.popped, block.stack.pushed.iter().map(|&value| translate(&results, value)));
-        self.block.steps += block.steps;
-        self.spell(&block.text);
+        self.count_steps(block.steps, &block.text);
         self.pos = block.end_pos;
         let mut end = block.end.clone();
         end.update_value(|value| translate(&results, value));
         self.simplify_end(end)
     }
 
-    /// The stack and the steps so far.
-    pub fn progress(&self) -> (StackEffect, u32) {
-        (self.block.stack.clone(), self.block.steps)
-    }
-
-    /// Exchanges the stack and the steps so far for others, to build two ways from one point.
-    pub fn swap_progress(&mut self, stack: StackEffect, steps: u32) -> (StackEffect, u32) {
-        (std::mem::replace(&mut self.block.stack, stack), std::mem::replace(&mut self.block.steps, steps))
-    }
-
     pub fn finish(mut self, end: End) -> Block {
         self.block.end = self.simplify_end(end);
         let mut block = Block { end_pos: self.pos, ..self.block };
         if let Some((exit, len)) = self.dead_end {
-            block.insts.truncate(len);
+            block.insts = block.insts.into_iter().map(|(_, inst)| inst).take(len).collect();
             (block.end, block.end_pos) = (End::Leave(exit.state), exit.state.pos);
             (block.stack, block.steps) = (exit.stack, exit.steps);
         }
-        let ops: Vec<Op> = block.ops().collect();
-        let exits = block.insts.iter_mut().filter_map(|inst| inst.exit.as_mut());
-        exits.map(|exit| &mut exit.stack).chain([&mut block.stack]).for_each(|stack| stack.trim(&ops));
+        let exits = block.insts.values_mut().filter_map(|inst| inst.exit.as_mut());
+        for stack in exits.map(|exit| &mut exit.stack).chain([&mut block.stack]) {
+            trim(stack, &self.computed);
+        }
         block.remove_unused();
         block
     }
 }
 
-impl StackEffect {
-    /// Follows this effect with another.
-    pub fn then(&mut self, popped: usize, pushed: impl IntoIterator<Item = Value>) {
-        self.popped += popped.saturating_sub(self.pushed.len());
-        self.pushed.truncate(self.pushed.len().saturating_sub(popped));
-        self.pushed.extend(pushed);
-    }
-
-    /// Leaves out the values that are popped only to be pushed back.
-    fn trim(&mut self, ops: &[Op]) {
-        let in_place =
-            |&(&value, depth): &(&Value, usize)| matches!(value, Value::Temp(n) if ops[n] == Op::Input(depth));
-        let unchanged = self.pushed.iter().zip((0..self.popped).rev()).take_while(in_place).count();
-        self.pushed.drain(..unchanged);
-        self.popped -= unchanged;
-    }
-}
-
-impl Block {
-    pub fn remove_unused(&mut self) {
-        let mut used: Vec<bool> = self.ops().map(Op::has_effect).collect();
-        let mark = |used: &mut [bool], value: Value| {
-            if let Value::Temp(index) = value {
-                used[index] = true;
-            }
-            value
-        };
-        self.end.update_value(|value| mark(&mut used, value));
-        self.stack.pushed.iter().for_each(|&value| _ = mark(&mut used, value));
-        for (index, inst) in self.insts.iter_mut().enumerate().rev() {
-            if used[index] {
-                inst.update_uses(|value| mark(&mut used, value));
-            }
-        }
-
-        let indices: Vec<usize> =
-            used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + usize::from(used)))).collect();
-        let renumber = |value: Value| if let Value::Temp(index) = value { Value::Temp(indices[index]) } else { value };
-        let mut keep = used.iter();
-        self.insts.retain(|_| keep.next() == Some(&true));
-        self.insts.iter_mut().for_each(|inst| inst.update_uses(renumber));
-        self.stack.pushed.iter_mut().for_each(|value| *value = renumber(*value));
-        self.end.update_value(renumber);
-    }
+/// Leaves out the values that are popped only to be pushed back.
+fn trim(stack: &mut StackEffect, computed: &FxHashMap<Op, Value>) {
+    let is_in_place = |&(value, depth): &(&Value, usize)| computed.get(&Op::Input(depth)) == Some(value);
+    let unchanged = stack.pushed.iter().zip((0..stack.popped).rev()).take_while(is_in_place).count();
+    stack.pushed.drain(..unchanged);
+    stack.popped -= unchanged;
 }

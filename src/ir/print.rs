@@ -1,12 +1,12 @@
 //! The graph as text, for people.
 
-use super::{Block, BlockId, End, Graph, Hazard, Op, Operator, Range, Rect, StackEffect, Value};
+use super::{Block, BlockId, End, Graph, Hazard, Op, Operator, Range, StackEffect, Value};
 use std::fmt::{self, Display, Formatter};
 
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Temp(index) => write!(f, "t{index}"),
+            Self::Temp(temp) => write!(f, "{temp}"),
             Self::Const(n) => write!(f, "{n}"),
         }
     }
@@ -20,12 +20,6 @@ impl Display for Range {
             (low, i64::MAX) => write!(f, ">= {low}"),
             (low, high) => write!(f, "in {low}..={high}"),
         }
-    }
-}
-
-impl Display for Rect {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if self.is_empty() { f.write_str("nothing") } else { write!(f, "{} to {}", self.min, self.max) }
     }
 }
 
@@ -59,7 +53,8 @@ impl Display for Op {
             Self::Load(pos) => write!(f, "load {pos}"),
             Self::Get(x, y) => write!(f, "get ({x}, {y})"),
             Self::Store(pos, value) => write!(f, "store {pos} <- {value}"),
-            Self::Put { x, y, value, reach } => write!(f, "put ({x}, {y}) <- {value} within {reach}"),
+            Self::Put { x, y, value, reach: Some(reach) } => write!(f, "put ({x}, {y}) <- {value} within {reach}"),
+            Self::Put { x, y, value, reach: None } => write!(f, "put ({x}, {y}) <- {value} outside"),
             Self::ReadByte => f.write_str("read_byte"),
             Self::ReadNumber => f.write_str("read_number"),
             Self::Random => f.write_str("random"),
@@ -67,7 +62,7 @@ impl Display for Op {
             Self::PrintNumber(value, then) => write!(f, "print_number {value}, {then}"),
             Self::Guard(value, Hazard::UnknownCode) => write!(f, "guard {value}"),
             Self::Guard(value, Hazard::ZeroDivisor) => write!(f, "guard divisor {value}"),
-            Self::Assume(path) => write!(f, "assume path {path}"),
+            Self::Assume(assumption) => write!(f, "assume {assumption}"),
             Self::Refund(steps) => write!(f, "refund {steps} steps"),
         }
     }
@@ -76,14 +71,14 @@ impl Display for Op {
 impl Display for End {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Jump(target) => write!(f, "jump b{target}"),
+            Self::Jump(target) => write!(f, "jump {target}"),
             Self::Branch { value, targets: [zero, nonzero], .. } => {
-                write!(f, "if {value} then b{nonzero} else b{zero}")
+                write!(f, "if {value} then {nonzero} else {zero}")
             }
             Self::Switch { value, cases, default } => {
                 write!(f, "switch {value}: ")?;
-                cases.iter().try_for_each(|(case, target)| write!(f, "{case} -> b{target}, "))?;
-                write!(f, "else b{default}")
+                cases.iter().try_for_each(|(case, target)| write!(f, "{case} -> {target}, "))?;
+                write!(f, "else {default}")
             }
             Self::Leave(state) => write!(f, "leave at {state}"),
             Self::Halt => f.write_str("halt"),
@@ -95,15 +90,15 @@ impl Graph<'_> {
     /// A block's heading, and a line for each thing that it does.
     pub fn describe(&self, id: BlockId) -> (String, Vec<String>) {
         let block = &self.blocks[id];
-        let mut heading = format!("b{id}: {}, {} step", block.start, block.steps);
+        let mut heading = format!("{id}: {}, {} step", block.start, block.steps);
         heading.extend((block.steps != 1).then_some('s'));
-        heading.extend(block.premise.map(|value| format!(", holding {value}")));
-        heading.extend(block.zone.map(|zone| format!(", zone {zone}")));
+        heading.extend(block.case.map(|value| format!(", holding {value}")));
+        heading.extend(block.zone.map(|zone| format!(", {zone}")));
         heading.extend(self.is_entry(id).then_some(", entry"));
 
         let mut lines = Vec::from_iter(self.is_entry(id).then(|| self.describe_facts(block)).flatten());
-        for (index, inst) in block.insts.iter().enumerate() {
-            let mut text = if inst.op.has_result() { format!("t{index} = {}", inst.op) } else { inst.op.to_string() };
+        for (temp, inst) in &block.insts {
+            let mut text = if inst.op.has_result() { format!("{temp} = {}", inst.op) } else { inst.op.to_string() };
             text.extend(inst.exit.as_ref().map(|exit| format!(", or leave with {}", exit.stack)));
             lines.push(format!("{text:<31} ; {}", inst.pos));
         }
@@ -130,7 +125,7 @@ impl Graph<'_> {
 
 impl Display for Graph<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        for id in 0..self.blocks.len() {
+        for id in self.blocks.keys() {
             let (heading, lines) = self.describe(id);
             writeln!(f, "{heading}")?;
             lines.iter().try_for_each(|line| writeln!(f, "    {line}"))?;

@@ -2,21 +2,7 @@
 
 use super::Operator::{self, *};
 use super::Value::{self, Const};
-use super::{Builder, End, Op, op_of, split_offset};
-
-const INSTRUCTIONS: &[u8] = b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@";
-
-/// Whether a cell with this value does nothing, in any dialect.
-pub fn is_inert(value: i64) -> bool {
-    !u8::try_from(value).is_ok_and(|byte| INSTRUCTIONS.contains(&byte))
-}
-
-impl Op {
-    /// A bit for each instruction's value, for lowering [`Op::IsInert`].
-    pub fn instruction_bits() -> u128 {
-        INSTRUCTIONS.iter().fold(0, |bits, &byte| bits | 1 << byte)
-    }
-}
+use super::{Builder, End, Op, is_inert};
 
 impl Builder {
     pub fn binary(&mut self, operator: Operator, left: Value, right: Value) -> Value {
@@ -29,10 +15,6 @@ impl Builder {
         let biased = self.binary(Add, value, Const(bias));
         let kept = self.binary(And, biased, Const(mask));
         self.binary(Sub, kept, Const(bias))
-    }
-
-    fn op(&self, value: Value) -> Option<Op> {
-        op_of(&self.block.insts, value)
     }
 
     /// A value that equals `op`, or else the operation to emit.
@@ -65,13 +47,13 @@ impl Builder {
             (Equal, ..) if a == b => Const(1),
             (Mul | Div, _, Const(-1)) => self.binary(Sub, Const(0), a),
             (Sub, _, Const(n)) => self.binary(Add, a, Const(n.wrapping_neg())),
-            (Add | Mul, _, Const(n)) => match self.op(a) {
+            (Add | Mul, _, Const(n)) => match self.block.op(a) {
                 Some(Op::Binary(inner, term, Const(m))) if inner == operator => {
                     self.binary(operator, term, Const(operator.apply(m, n)))
                 }
                 _ => return Err(Op::Binary(operator, a, b)),
             },
-            (Equal, _, Const(n)) => match (self.truth(a), split_offset(&self.block.insts, a), self.op(a)) {
+            (Equal, _, Const(n)) => match (self.truth(a), self.block.split_offset(a), self.block.op(a)) {
                 ((simpler, false), ..) if n == 0 && simpler != a => self.binary(Equal, simpler, b),
                 (_, (term, offset), _) if offset != 0 => self.binary(Equal, term, Const(n.wrapping_sub(offset))),
                 (.., Some(Op::Binary(Sub, left, right))) if n == 0 => self.binary(Equal, left, right),
@@ -83,7 +65,7 @@ impl Builder {
 
     /// A cheaper value that is zero exactly when `value` is, or, if the flag is set, exactly when it is not.
     fn truth(&mut self, value: Value) -> (Value, bool) {
-        match self.op(value) {
+        match self.block.op(value) {
             Some(Op::Binary(Equal, inner, Const(0))) => {
                 let (inner, negated) = self.truth(inner);
                 (inner, !negated)

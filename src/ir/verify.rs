@@ -1,7 +1,8 @@
 //! The graph's invariants. Builds with debug assertions check them after every pass.
 
-use super::{Block, Graph, Op, StackEffect, Value};
-use crate::abi::STACK_SLACK;
+use super::{Block, BlockId, CellSet, Graph, Inst, Op, StackEffect, Temp, Value};
+use crate::dialect::Outside;
+use cranelift_entity::EntityRef;
 
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -13,61 +14,122 @@ macro_rules! require {
 
 impl Graph<'_> {
     pub fn verify(&self) -> Result<(), String> {
-        require!(self.blocks.first().is_some_and(|block| block.start == Default::default()), "b0 is not the start");
+        let first = self.blocks.get(BlockId::START);
+        require!(first.is_some_and(|block| block.start == Default::default()), "b0 is not the start");
         require!(self.entries.is_sorted(), "the entries are out of order");
+        for (id, block) in &self.blocks {
+            self.verify_block(id, block).map_err(|fault| format!("{id}: {fault}"))?;
+        }
         let watched = self.watched_cells();
-        for (id, block) in self.blocks.iter().enumerate() {
-            self.verify_block(block).map_err(|fault| format!("b{id}: {fault}"))?;
-            for target in block.end.targets() {
-                require!(target < self.blocks.len(), "b{id} leads to b{target}, which does not exist");
-                require!(target > id || self.is_entry(target), "b{id} leads back to b{target}, which is no entry");
-            }
-            for inst in &block.insts {
-                if let (Op::Store(pos, _), None) = (inst.op, &inst.exit) {
-                    require!(!watched.contains(pos), "b{id} stores to the watched cell {pos} without an exit");
-                }
+        for (id, block) in &self.blocks {
+            for (temp, inst) in &block.insts {
+                self.verify_inst(block, temp, inst, &watched).map_err(|fault| format!("{id}: {temp} {fault}"))?;
             }
         }
         Ok(())
     }
 
-    fn verify_block(&self, block: &Block) -> Result<(), String> {
-        let is_defined = |value: Value, before: usize| match value {
-            Value::Temp(index) => index < before && block.insts[index].op.has_result(),
-            Value::Const(_) => true,
-        };
-        let is_sound = |stack: &StackEffect, before: usize| {
-            stack.popped.max(stack.pushed.len()) < STACK_SLACK / 2
-                && stack.pushed.iter().all(|&value| is_defined(value, before))
-        };
-        let size = self.source.grid.size;
-        for (index, inst) in block.insts.iter().enumerate() {
-            let mut defined = true;
-            inst.op.map(|value| {
-                defined &= is_defined(value, index);
-                value
-            });
-            require!(defined, "t{index} uses a value that is not defined before it");
-            match inst.op {
-                Op::Guard(..) | Op::Put { .. } => require!(inst.exit.is_some(), "t{index} has no exit"),
-                Op::Load(pos) | Op::Store(pos, _) => {
-                    require!(pos.x < size.width && pos.y < size.height, "t{index} is outside")
-                }
-                Op::Assume(path) => require!(path < self.paths.len(), "t{index} names no path"),
-                _ => require!(inst.exit.is_none(), "t{index} cannot leave"),
-            }
-            if let Some(exit) = &inst.exit {
-                require!(is_sound(&exit.stack, index) && exit.steps <= block.steps, "t{index} has a bad exit");
-            }
+    fn verify_block(&self, id: BlockId, block: &Block) -> Result<(), String> {
+        for target in block.end.targets() {
+            require!(self.blocks.is_valid(target), "it leads to {target}, which does not exist");
+            require!(target > id || self.is_entry(target), "it leads back to {target}, which is no entry");
         }
-        require!(is_sound(&block.stack, block.insts.len()) && block.depth() < STACK_SLACK / 2, "bad stack effect");
-        let mut defined = true;
-        block.end.clone().update_value(|value| {
-            defined = is_defined(value, block.insts.len());
-            value
-        });
-        require!(defined, "its end tests a value that is not defined");
+        let end = block.insts.next_key();
+        require!(is_sound(block, &block.stack, end) && block.depth() < Block::STACK_BOUND, "bad stack effect");
+        require!(
+            block.end.value().is_none_or(|value| is_defined(block, value, end)),
+            "its end tests an undefined value"
+        );
         require!(block.facts.cells.len() <= self.variables.len(), "it has facts about unknown variables");
+        for assumption in block.assumptions() {
+            require!(self.assumptions.is_valid(assumption), "it assumes {assumption}, which does not exist");
+            let has_flag = |count: usize| block.zone.is_some_and(|zone| zone.index() < count);
+            let is_covered = self.assumptions[assumption].spans.is_empty() || self.zone_count.is_none_or(has_flag);
+            require!(is_covered, "no stale flag covers {assumption}");
+        }
         Ok(())
+    }
+
+    fn verify_inst(&self, block: &Block, temp: Temp, inst: &Inst, watched: &CellSet) -> Result<(), String> {
+        let mut has_operands = true;
+        inst.op.for_each_operand(|value| has_operands &= is_defined(block, value, temp));
+        require!(has_operands, "uses a value that is not defined before it");
+        if let Op::Load(address) | Op::Store(address, _) = inst.op {
+            require!(self.rules.outside == Outside::Kept || self.on_torus(address).is_some(), "names no cell");
+        }
+        match (inst.op, &inst.exit) {
+            (Op::Guard(..) | Op::Put { .. } | Op::Store(..), Some(exit)) => {
+                require!(is_sound(block, &exit.stack, temp) && exit.steps <= block.steps, "has a bad exit");
+            }
+            (_, Some(_)) => return Err("cannot leave".into()),
+            (Op::Guard(..), None) => return Err("has no exit".into()),
+            (Op::Put { reach, .. }, None) => {
+                require!(reach.is_none() && self.rules.outside != Outside::LostWithAWarning, "has no exit");
+            }
+            (Op::Store(address, _), None) => {
+                let is_watched = self.on_torus(address).is_some_and(|pos| watched.contains(pos));
+                require!(!is_watched, "stores to a watched cell without an exit");
+            }
+            (_, None) => {}
+        }
+        Ok(())
+    }
+}
+
+fn is_defined(block: &Block, value: Value, before: Temp) -> bool {
+    value.temp().is_none_or(|temp| temp < before && block.insts[temp].op.has_result())
+}
+
+fn is_sound(block: &Block, stack: &StackEffect, before: Temp) -> bool {
+    stack.popped.max(stack.pushed.len()) < Block::STACK_BOUND
+        && stack.pushed.iter().all(|&value| is_defined(block, value, before))
+}
+
+#[test]
+fn each_rule_rejects() {
+    use super::{AssumptionId, End, Hazard, Range};
+    use crate::geometry::Address;
+
+    // A loop with an exit and an assumption in its one block, b1, after the passes that lowering needs.
+    let source = crate::testing::source("v\n>&&&p", &Default::default());
+    let sound = crate::testing::unoptimised(&source);
+    assert_eq!(sound.verify(), Ok(()));
+
+    const B1: fn() -> BlockId = || BlockId::new(1);
+    fn add(graph: &mut Graph, op: Op, leaves: bool) {
+        let block = &mut graph.blocks[B1()];
+        let exit = block.exits().next().cloned().filter(|_| leaves).map(Box::new);
+        block.insts.push(Inst { op, pos: block.end_pos, exit });
+    }
+    fn undefined() -> Value {
+        Value::Temp(Temp::new(99))
+    }
+    let faults: [(&str, fn(&mut Graph)); 18] = [
+        ("not the start", |graph| graph.blocks[BlockId::START].start.quoted = true),
+        ("out of order", |graph| graph.entries.push(BlockId::START)),
+        ("b9, which does not exist", |graph| graph.blocks[B1()].end = End::Jump(BlockId::new(9))),
+        ("no entry", |graph| graph.entries.clear()),
+        ("bad stack effect", |graph| graph.blocks[B1()].stack.pushed.push(undefined())),
+        ("bad stack effect", |graph| add(graph, Op::Input(Block::STACK_BOUND), false)),
+        ("tests an undefined", |graph| {
+            graph.blocks[B1()].end = End::Switch { value: undefined(), cases: vec![], default: B1() }
+        }),
+        ("unknown variables", |graph| graph.blocks[B1()].facts.cells.push(Range::ZERO)),
+        ("a99, which does not exist", |graph| add(graph, Op::Assume(AssumptionId::new(99)), false)),
+        ("no stale flag", |graph| graph.blocks[B1()].zone = None),
+        ("no stale flag", |graph| graph.zone_count = Some(0)),
+        ("not defined before", |graph| add(graph, Op::PrintByte(undefined()), false)),
+        ("names no cell", |graph| add(graph, Op::Load(Address { x: -1, y: 0 }), false)),
+        ("bad exit", |graph| graph.blocks[B1()].steps = 0),
+        ("cannot leave", |graph| add(graph, Op::ReadByte, true)),
+        ("has no exit", |graph| add(graph, Op::Guard(Value::Const(1), Hazard::UnknownCode), false)),
+        ("has no exit", |graph| graph.blocks[B1()].insts.values_mut().for_each(|inst| inst.exit = None)),
+        ("watched cell", |graph| add(graph, Op::Store(Address { x: 2, y: 1 }, Value::Const(0)), false)),
+    ];
+    for (words, spoil) in faults {
+        let mut graph = sound.clone();
+        spoil(&mut graph);
+        let verdict = graph.verify();
+        assert!(verdict.as_ref().is_err_and(|fault| fault.contains(words)), "{words}: {verdict:?}");
     }
 }

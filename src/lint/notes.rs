@@ -12,7 +12,7 @@ const SHOWN: usize = 3;
 const LISTED: usize = 20;
 
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
-    let source = trace.graph.source;
+    let source = trace.source;
     let mut findings = trace.findings.clone();
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
@@ -28,7 +28,7 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
         }
     }
 
-    let may_end = trace.graph.blocks.iter().any(|block| matches!(block.end, End::Halt | End::Leave(_)));
+    let may_end = trace.graph.blocks.values().any(|block| matches!(block.end, End::Halt | End::Leave(_)));
     if !trace.complete {
         let note = Diagnostic::new(Severity::Note, "the program is too large to compile whole");
         notes.push(note.help("the rest runs in the fallback, correctly but more slowly"));
@@ -49,7 +49,7 @@ fn rank(finding: Finding) -> u8 {
 }
 
 fn describe(trace: &Trace, pos: Pos, finding: Finding) -> Diagnostic {
-    let source = trace.graph.source;
+    let source = trace.source;
     match finding {
         Finding::ZeroDivisor => Diagnostic::warning("division by zero").help(match source.rules.zero_divisor {
             ZeroDivisor::PushesZero => "in this dialect it pushes 0",

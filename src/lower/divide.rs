@@ -30,7 +30,7 @@ impl Emitter<'_> {
         let natural = |this: &mut Self, most: i64| [this.natural_quotient(dividend, size, most as u64)];
         let signed = |this: &mut Self| [this.signed_quotient(dividend, size)];
         // A test that is predicted costs less than a sign correction or a wide multiplication, which are waited for.
-        let seen = self.graph.dividends.get(&self.pos()).copied().unwrap_or(Range::ZERO);
+        let seen = self.graph.hints.dividends.get(&self.pos()).copied().unwrap_or(Range::ZERO);
         let [quotient] = if range.high() > SMALL && seen.is_within(Range::spanning(0, SMALL)) && !size.is_power_of_two()
         {
             let is_small = self.compare(IntCC::UnsignedLessThanOrEqual, dividend, SMALL);

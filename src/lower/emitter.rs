@@ -1,16 +1,17 @@
 //! The state of lowering, and the walk over blocks and their instructions.
 
-use super::frames::Home;
+use super::frames::Word;
 use super::parts::Part;
-use super::{Plan, signature};
+use super::{Decisions, signature};
 use crate::abi::{self, Shared};
 use crate::error::Error;
 use crate::geometry::Pos;
-use crate::ir::{Block, BlockId, Evaluation, Graph, Inst, Op, Range, Value};
+use crate::ir::{Block, BlockId, Graph, Inst, Op, Range, Ranges, Temp, Value};
 use crate::random;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, BlockArg, FuncRef, InstBuilder, MemFlagsData, SourceLoc};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{Linkage, Module};
 use std::mem::offset_of;
@@ -20,7 +21,7 @@ pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 pub struct Emitter<'a> {
     pub b: FunctionBuilder<'a>,
     pub graph: &'a Graph<'a>,
-    pub plan: &'a Plan<'a>,
+    pub decisions: &'a Decisions<'a>,
     pub part: &'a Part,
     pub runtime: Runtime,
     /// The address of [`Shared`].
@@ -33,7 +34,7 @@ pub struct Emitter<'a> {
 
     /// The block being lowered.
     pub block: &'a Block,
-    pub evaluation: &'a Evaluation<'a>,
+    pub ranges: &'a Ranges<'a>,
     pub registers: Registers,
     /// Whether new Cranelift blocks are cold: they do not inherit it.
     pub cold: bool,
@@ -44,9 +45,9 @@ pub struct Emitter<'a> {
 pub struct Registers {
     /// The stack as it was at the block's start, top first.
     pub held: Vec<clif::Value>,
-    pub homes: Vec<(Home, clif::Value)>,
+    pub words: Vec<(Word, clif::Value)>,
     /// The results of the block's instructions. Pure ones are computed when first needed.
-    pub temps: Vec<Option<clif::Value>>,
+    pub temps: SecondaryMap<Temp, Option<clif::Value>>,
     /// With a step limit: steps left, plus `owed`.
     pub counter: Option<clif::Value>,
     pub owed: i64,
@@ -73,13 +74,14 @@ impl Test {
 
 /// Fills in `function` with one part, and adds its exits.
 pub fn emit(
-    plan: &Plan,
+    decisions: &Decisions,
     part: &Part,
     exits: &mut Vec<abi::Exit>,
     module: &mut impl Module,
     function: &mut clif::Function,
 ) -> Result<(), Error> {
-    let (graph, blocks) = (plan.graph, &plan.graph.blocks[part.blocks.clone()]);
+    let graph = decisions.graph;
+    let blocks: Vec<&Block> = part.ids().map(|id| &graph.blocks[id]).collect();
     function.signature = signature(module, 2, 1);
     let mut import = |name: &str, params: usize, returns: usize| {
         let id = module.declare_function(name, Linkage::Import, &signature(module, params, returns));
@@ -97,14 +99,15 @@ pub fn emit(
         put_outside: import(abi::PUT_OUTSIDE, 4, 0)?,
     };
 
-    let evaluations: Vec<Evaluation> = blocks.iter().map(|block| Evaluation::new(graph, block, &block.facts)).collect();
+    let all_ranges: Vec<Ranges> = blocks.iter().map(|block| Ranges::of(graph, block)).collect();
     let mut context = FunctionBuilderContext::new();
     let mut b = FunctionBuilder::new(function, &mut context);
     let prologue = b.create_block();
     let [base, row] = [(); 2].map(|()| b.append_block_param(prologue, I64));
-    let counters = usize::from(graph.source.rules.max_steps.is_some());
-    let labels = plan.frames[part.blocks.clone()]
-        .iter()
+    let counters = usize::from(graph.rules.max_steps.is_some());
+    let labels = part
+        .ids()
+        .map(|id| &decisions.frames[id])
         .map(|frame| new_block(&mut b, frame.held + frame.cached.len() + counters))
         .collect();
     let epilogue = new_block(&mut b, 1);
@@ -114,21 +117,21 @@ pub fn emit(
     let mut emitter = Emitter {
         b,
         graph,
-        plan,
+        decisions,
         part,
         runtime,
         base,
         labels,
         epilogue,
         exits,
-        block: &blocks[0],
-        evaluation: &evaluations[0],
+        block: blocks[0],
+        ranges: &all_ranges[0],
         registers: Registers::default(),
         cold: false,
     };
     emitter.dispatch(row);
-    for (id, evaluation) in part.blocks.clone().zip(&evaluations) {
-        (emitter.block, emitter.evaluation) = (&graph.blocks[id], evaluation);
+    for (id, ranges) in part.ids().zip(&all_ranges) {
+        (emitter.block, emitter.ranges) = (&graph.blocks[id], ranges);
         emitter.lower_block(id);
     }
     let Emitter { mut b, .. } = emitter;
@@ -152,22 +155,22 @@ pub fn arguments(values: &[clif::Value]) -> Vec<BlockArg> {
 
 impl Emitter<'_> {
     fn lower_block(&mut self, id: BlockId) {
-        let (block, frame) = (self.block, &self.plan.frames[id]);
-        let label = self.labels[id - self.part.blocks.start];
+        let (block, frame) = (self.block, &self.decisions.frames[id]);
+        let label = self.labels[id.index() - self.part.blocks.start.index()];
         self.b.switch_to_block(label);
         let mut params = self.b.block_params(label).iter().copied();
         self.registers = Registers {
             held: params.by_ref().take(frame.held).collect(),
-            homes: frame.cached.iter().copied().zip(params.by_ref()).collect(),
-            temps: vec![None; block.insts.len()],
+            words: frame.cached.iter().copied().zip(params.by_ref()).collect(),
+            temps: SecondaryMap::new(),
             counter: params.next(),
             owed: frame.owed,
         };
         self.locate(block.start.pos);
-        if id == 0 || self.graph.is_entry(id) {
+        if id == BlockId::START || self.graph.is_entry(id) {
             self.check_steps(frame.horizon);
         }
-        for (index, inst) in block.insts.iter().enumerate().filter(|(_, inst)| !inst.op.is_pure()) {
+        for (index, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
             self.locate(inst.pos);
             self.registers.temps[index] = self.lower_effect(inst);
         }
@@ -178,13 +181,13 @@ impl Emitter<'_> {
     fn lower_effect(&mut self, inst: &Inst) -> Option<clif::Value> {
         let exit = inst.exit.as_deref();
         match inst.op {
-            Op::Load(pos) => return Some(self.read(Home::Cell(pos))),
+            Op::Load(address) => return Some(self.read(Word::Cell(address))),
             Op::Get(x, y) => return Some(self.get(x, y)),
             Op::ReadByte => return Some(self.read_byte()),
             Op::ReadNumber => return Some(self.read_number()),
             Op::Random => return Some(self.random()),
-            Op::Store(pos, value) => self.store(pos, value, exit),
-            Op::Put { x, y, value, reach } => self.put(x, y, value, reach, exit?),
+            Op::Store(address, value) => self.store(address, value, exit),
+            Op::Put { x, y, value, reach } => self.put(x, y, value, reach, exit),
             Op::PrintByte(value) => self.print_byte(value),
             Op::PrintNumber(value, then) => self.print_number(value, then),
             Op::Guard(passes, _) => {
@@ -201,24 +204,24 @@ impl Emitter<'_> {
     }
 
     fn random(&mut self) -> clif::Value {
-        let state = self.read(Home::Random);
+        let state = self.read(Word::Random);
         let state = self.b.ins().imul_imm_s(state, random::MULTIPLIER as i64);
         let state = self.b.ins().iadd_imm_s(state, random::INCREMENT as i64);
-        self.write(Home::Random, state);
+        self.write(Word::Random, state);
         self.b.ins().ushr_imm_u(state, i64::from(random::DIRECTION_SHIFT))
     }
 
     pub fn locate(&mut self, pos: Pos) {
-        self.b.set_srcloc(SourceLoc::new(self.graph.source.grid.size.index(pos) as u32));
+        self.b.set_srcloc(SourceLoc::new(self.graph.grid.size.index(pos) as u32));
     }
 
     /// The cell that is being lowered.
     pub fn pos(&self) -> Pos {
-        self.graph.source.grid.size.pos(self.b.srcloc().bits() as usize)
+        self.graph.grid.size.pos(self.b.srcloc().bits() as usize)
     }
 
     pub fn range(&self, value: Value) -> Range {
-        self.evaluation.range(value)
+        self.ranges.range(value)
     }
 
     pub fn constant(&mut self, n: i64) -> clif::Value {
@@ -241,40 +244,48 @@ impl Emitter<'_> {
         self.b.ins().store(TRUSTED, value, self.base, offset as i32);
     }
 
-    fn offset(&self, home: Home) -> usize {
-        match home {
-            Home::StackTop => offset_of!(Shared, stack_top),
-            Home::OutputCursor => offset_of!(Shared, output_cursor),
-            Home::InputNext => offset_of!(Shared, input_next),
-            Home::Random => offset_of!(Shared, random),
-            Home::Cell(pos) => self.plan.layout.cells + 8 * self.graph.source.grid.size.index(pos),
+    fn offset(&self, word: Word) -> usize {
+        match word {
+            Word::StackTop => offset_of!(Shared, stack_top),
+            Word::OutputCursor => offset_of!(Shared, output_cursor),
+            Word::InputNext => offset_of!(Shared, input_next),
+            Word::Random => offset_of!(Shared, random),
+            Word::Cell(address) => {
+                self.decisions.layout.cells
+                    + 8 * self.graph.grid.size.index(self.graph.on_torus(address).unwrap_or_default())
+            }
         }
     }
 
-    pub fn cached(&self, home: Home) -> Option<clif::Value> {
-        self.registers.homes.iter().find(|(cached, _)| *cached == home).map(|&(_, value)| value)
+    pub fn cached(&self, word: Word) -> Option<clif::Value> {
+        self.registers.words.iter().find(|(cached, _)| *cached == word).map(|&(_, value)| value)
     }
 
-    pub fn read(&mut self, home: Home) -> clif::Value {
-        self.cached(home).unwrap_or_else(|| {
-            let value = self.load_shared(self.offset(home));
-            self.remember(home, value);
+    pub fn read(&mut self, word: Word) -> clif::Value {
+        self.cached(word).unwrap_or_else(|| {
+            let value = match word {
+                Word::Cell(address) if self.graph.on_torus(address).is_none() => {
+                    self.get(Value::Const(address.x), Value::Const(address.y))
+                }
+                _ => self.load_shared(self.offset(word)),
+            };
+            self.remember(word, value);
             value
         })
     }
 
-    pub fn write(&mut self, home: Home, value: clif::Value) {
-        self.store_shared(self.offset(home), value);
-        self.remember(home, value);
+    pub fn write(&mut self, word: Word, value: clif::Value) {
+        self.store_shared(self.offset(word), value);
+        self.remember(word, value);
     }
 
-    pub fn remember(&mut self, home: Home, value: clif::Value) {
-        self.forget(|other| other == home);
-        self.registers.homes.push((home, value));
+    pub fn remember(&mut self, word: Word, value: clif::Value) {
+        self.forget(|other| other == word);
+        self.registers.words.push((word, value));
     }
 
-    pub fn forget(&mut self, is_outdated: impl Fn(Home) -> bool) {
-        self.registers.homes.retain(|&(home, _)| !is_outdated(home));
+    pub fn forget(&mut self, is_outdated: impl Fn(Word) -> bool) {
+        self.registers.words.retain(|&(word, _)| !is_outdated(word));
     }
 
     pub fn label(&mut self, params: usize) -> clif::Block {

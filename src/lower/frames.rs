@@ -1,127 +1,150 @@
-//! What each block receives in registers.
+//! What each block receives in registers: this is how values cross from block to block.
 //!
 //! Any choice is correct, since an edge converts between the frames at its ends. A good one leaves
 //! nothing to convert on the edges that run most.
 
-use crate::geometry::Pos;
-use crate::ir::{Block, BlockId, Flow, Graph, Op};
-use rustc_hash::FxHashMap;
+use crate::geometry::Address;
+use crate::ir::{Block, BlockId, Graph, Loops, Op};
+use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_HELD: usize = 6;
 const MAX_CACHED: usize = 6;
 
-/// A word of memory that is always written through, and that a loop may also carry in a register.
+/// A word of the machine's state that is always written through to memory, and may also be cached in a register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Home {
+pub enum Word {
     StackTop,
     OutputCursor,
     InputNext,
     Random,
-    Cell(Pos),
+    Cell(Address),
 }
 
 #[derive(Clone, Default)]
 pub struct Frame {
     /// How many values from the top of the stack.
     pub held: usize,
-    pub cached: Vec<Home>,
+    pub cached: Vec<Word>,
     /// Steps that are taken, but not yet subtracted from the counter.
     pub owed: i64,
     /// The most steps from here to the next entry, which is where the counter is next tested.
     pub horizon: i64,
 }
 
-pub fn choose(graph: &Graph, flow: &Flow) -> Vec<Frame> {
-    let mut frames = vec![Frame::default(); graph.blocks.len()];
-    hold_stack(graph, flow, &mut frames);
-    cache_homes(graph, flow, &mut frames);
-    defer_steps(graph, flow, &mut frames);
+pub type Frames = SecondaryMap<BlockId, Frame>;
+
+pub fn choose(graph: &Graph, loops: &Loops) -> Frames {
+    let mut frames = Frames::with_capacity(graph.blocks.len());
+    hold_stack(graph, loops, &mut frames);
+    let mut members: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
+    for id in graph.blocks.keys() {
+        if let Some(header) = loops.innermost[id] {
+            members.entry(header).or_default().push(id);
+        }
+    }
+    for members in members.values() {
+        cache_words(graph, loops, members, &mut frames);
+    }
+    defer_steps(graph, loops, &mut frames);
     frames
 }
 
-fn growth(block: &Block) -> i64 {
-    block.stack.pushed.len() as i64 - block.stack.popped as i64
-}
-
 /// Holds, throughout a nest of loops, all that lies above the deepest value that the nest reads.
-fn hold_stack(graph: &Graph, flow: &Flow, frames: &mut [Frame]) {
-    let mut heights = vec![0; frames.len()];
-    let mut floors: FxHashMap<BlockId, i64> = FxHashMap::default();
-    let nest = |id: BlockId| flow.loops_around(id).last().unwrap_or(id);
-    for (id, block) in graph.blocks.iter().enumerate() {
-        heights[id] = flow.main_predecessor(id).map_or(0, |from| heights[from] + growth(&graph.blocks[from]));
-        let floor = floors.entry(nest(id)).or_insert(i64::MAX);
-        *floor = (heights[id] - block.depth() as i64).min(*floor);
+fn hold_stack(graph: &Graph, loops: &Loops, frames: &mut Frames) {
+    let nest = |id: BlockId| loops.around(id).last().unwrap_or(id);
+    let mut heights = SecondaryMap::with_default(0);
+    let mut floors = SecondaryMap::with_default(i64::MAX);
+    for (id, block) in &graph.blocks {
+        if let Some(from) = loops.main_predecessor(id) {
+            heights[id] = heights[from] + graph.blocks[from].stack.growth();
+        }
+        floors[nest(id)] = floors[nest(id)].min(heights[id] - block.depth() as i64);
     }
-    for (id, frame) in frames.iter_mut().enumerate() {
-        frame.held = MAX_HELD.min((heights[id] - floors[&nest(id)]) as usize);
+    for id in graph.blocks.keys() {
+        frames[id].held = MAX_HELD.min((heights[id] - floors[nest(id)]) as usize);
     }
 }
 
-/// Caches the homes that a loop both reads and writes, wherever in the loop they may be read before they are written.
-fn cache_homes(graph: &Graph, flow: &Flow, frames: &mut [Frame]) {
-    let mut loops: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
-    for (id, header) in flow.innermost.iter().enumerate() {
-        header.iter().for_each(|&header| loops.entry(header).or_default().push(id));
-    }
-    for (header, members) in loops {
-        let inside = |id: BlockId| graph.blocks[id].end.targets().filter(|&to| flow.innermost[to] == Some(header));
-        let accesses: Vec<(BTreeSet<Home>, BTreeSet<Home>)> = members
-            .iter()
-            .map(|&id| {
-                let block = &graph.blocks[id];
-                let spills = inside(id).any(|to| frames[id].held as i64 + growth(block) != frames[to].held as i64);
-                reads_and_writes(block, spills || block.depth() > frames[id].held)
-            })
-            .collect();
-        let written: BTreeSet<Home> = accesses.iter().flat_map(|(_, writes)| writes).copied().collect();
-        let mut counts: BTreeMap<Home, usize> = BTreeMap::new();
-        accesses
-            .iter()
-            .flat_map(|(reads, _)| reads.intersection(&written))
-            .for_each(|&home| *counts.entry(home).or_default() += 1);
-        let mut carried: Vec<Home> = counts.keys().copied().collect();
-        carried.sort_by_key(|home| std::cmp::Reverse(counts[home]));
-        carried.truncate(MAX_CACHED);
+/// The words that a block reads before it writes them, and those that it writes.
+#[derive(Default)]
+struct Accesses {
+    reads: BTreeSet<Word>,
+    writes: BTreeSet<Word>,
+}
 
-        // Backwards twice: the second time sees what the header needs. A miss only costs a load.
-        for _ in 0..2 {
-            for (&id, (reads, writes)) in members.iter().zip(&accesses).rev() {
-                let needed_later = |home: &Home| inside(id).any(|to| frames[to].cached.contains(home));
-                let live =
-                    carried.iter().filter(|home| reads.contains(home) || !writes.contains(home) && needed_later(home));
-                frames[id].cached = live.copied().collect();
+impl Accesses {
+    fn of(block: &Block, moves_stack_top: bool) -> Self {
+        let mut accesses = Self::default();
+        if moves_stack_top {
+            accesses.update(Word::StackTop);
+        }
+        for op in block.ops() {
+            match op {
+                Op::Load(address) => accesses.read(Word::Cell(address)),
+                Op::Store(address, _) => _ = accesses.writes.insert(Word::Cell(address)),
+                Op::PrintByte(_) => accesses.update(Word::OutputCursor),
+                Op::ReadByte => accesses.update(Word::InputNext),
+                Op::Random => accesses.update(Word::Random),
+                _ => {}
             }
+        }
+        accesses
+    }
+
+    fn read(&mut self, word: Word) {
+        if !self.writes.contains(&word) {
+            self.reads.insert(word);
+        }
+    }
+
+    fn update(&mut self, word: Word) {
+        self.read(word);
+        self.writes.insert(word);
+    }
+}
+
+/// Caches the words that one loop both reads and writes, wherever in it they may be read before they are written.
+fn cache_words(graph: &Graph, loops: &Loops, members: &[BlockId], frames: &mut Frames) {
+    let successors =
+        |id: BlockId| graph.blocks[id].end.targets().filter(move |&to| loops.innermost[to] == loops.innermost[id]);
+    let mut accesses = Vec::new();
+    for &id in members {
+        let (block, held) = (&graph.blocks[id], frames[id].held);
+        let spills = successors(id).any(|to| held as i64 + block.stack.growth() != frames[to].held as i64);
+        accesses.push(Accesses::of(block, spills || block.depth() > held));
+    }
+    let carried = most_read_of_the_written(&accesses);
+
+    // Backwards twice: the second time sees what the header needs. A miss only costs a load.
+    for _ in 0..2 {
+        for (&id, Accesses { reads, writes }) in members.iter().zip(&accesses).rev() {
+            let is_needed_later = |word: &Word| successors(id).any(|to| frames[to].cached.contains(word));
+            let is_live = |word: &&Word| reads.contains(word) || !writes.contains(word) && is_needed_later(word);
+            frames[id].cached = carried.iter().filter(is_live).copied().collect();
         }
     }
 }
 
-fn reads_and_writes(block: &Block, moves_stack_top: bool) -> (BTreeSet<Home>, BTreeSet<Home>) {
-    let mut reads = BTreeSet::from_iter(moves_stack_top.then_some(Home::StackTop));
-    let mut writes = reads.clone();
-    for op in block.ops() {
-        let (home, is_read, is_written) = match op {
-            Op::Load(pos) => (Home::Cell(pos), true, false),
-            Op::Store(pos, _) => (Home::Cell(pos), false, true),
-            Op::PrintByte(_) => (Home::OutputCursor, true, true),
-            Op::ReadByte => (Home::InputNext, true, true),
-            Op::Random => (Home::Random, true, true),
-            _ => continue,
-        };
-        reads.extend((is_read && !writes.contains(&home)).then_some(home));
-        writes.extend(is_written.then_some(home));
+fn most_read_of_the_written(accesses: &[Accesses]) -> Vec<Word> {
+    let written: BTreeSet<&Word> = accesses.iter().flat_map(|block| &block.writes).collect();
+    let mut readers: BTreeMap<Word, usize> = BTreeMap::new();
+    for word in accesses.iter().flat_map(|block| &block.reads).filter(|word| written.contains(word)) {
+        *readers.entry(*word).or_default() += 1;
     }
-    (reads, writes)
+    let mut words: Vec<Word> = readers.keys().copied().collect();
+    words.sort_by_key(|word| std::cmp::Reverse(readers[word]));
+    words.truncate(MAX_CACHED);
+    words
 }
 
 /// Lets steps pile up along each block's main way in, so that a lap of a loop subtracts once.
-fn defer_steps(graph: &Graph, flow: &Flow, frames: &mut [Frame]) {
+fn defer_steps(graph: &Graph, loops: &Loops, frames: &mut Frames) {
     let steps = |id: BlockId| i64::from(graph.blocks[id].steps);
-    for id in 0..frames.len() {
-        frames[id].owed = flow.main_predecessor(id).map_or(0, |from| frames[from].owed + steps(from));
+    for id in graph.blocks.keys() {
+        frames[id].owed = loops.main_predecessor(id).map_or(0, |from| frames[from].owed + steps(from));
     }
-    for id in (0..frames.len()).rev() {
+    for id in graph.blocks.keys().rev() {
         let untested = graph.blocks[id].end.targets().filter(|&to| !graph.is_entry(to));
         frames[id].horizon = steps(id) + untested.map(|to| frames[to].horizon).max().unwrap_or(0);
     }

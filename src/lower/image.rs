@@ -1,11 +1,13 @@
 //! The constant data that describes the program to the runtime. `abi` declares its records.
 
-use super::Plan;
-use super::frames::Frame;
+use super::Decisions;
+use super::frames::Frames;
+use super::watches::Watches;
 use crate::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, ZeroDivisor};
-use crate::geometry::State;
+use crate::geometry::{Address, State};
 use crate::ir::{BlockId, Graph, Range};
+use cranelift_entity::EntityRef;
 
 /// Fewer equal bytes than this are not worth a run.
 const MIN_REPEAT: usize = 24;
@@ -20,14 +22,14 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(graph: &Graph) -> Self {
-        let zone_count = graph.blocks.iter().filter_map(|block| block.zone).max().map_or(0, |last| last as usize + 1);
+        let zone_count = graph.zone_count.unwrap_or(0);
         let marks = size_of::<Shared>() + zone_count;
-        Self { zone_count, marks, cells: (marks + graph.source.grid.size.cells()).next_multiple_of(64) }
+        Self { zone_count, marks, cells: (marks + graph.grid.size.cells()).next_multiple_of(64) }
     }
 }
 
 pub fn state(graph: &Graph, state: State) -> u32 {
-    abi::state(graph.source.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
+    abi::state(graph.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
 }
 
 /// The entries in the order of their table.
@@ -37,9 +39,9 @@ pub fn sorted_entries(graph: &Graph) -> Vec<BlockId> {
     entries
 }
 
-pub fn write(plan: &Plan, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool) -> Vec<u8> {
-    let Plan { graph, frames, layout, .. } = plan;
-    let (rules, grid) = (&graph.source.rules, &graph.source.grid);
+pub fn write(decisions: &Decisions, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool) -> Vec<u8> {
+    let Decisions { graph, frames, layout, .. } = decisions;
+    let (rules, grid) = (&graph.rules, &graph.grid);
     let flags = [
         (rules.full_instruction_set, abi::FULL_INSTRUCTION_SET),
         (rules.zero_divisor == ZeroDivisor::Asks, abi::ZERO_DIVISOR_ASKS),
@@ -53,6 +55,7 @@ pub fn write(plan: &Plan, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool)
     let (runs, literals) = compress(&grid.bytes);
     let (entries, facts) = entries(graph, frames);
 
+    let watches = Watches::of(graph);
     let mut image = vec![0; size_of::<abi::Program>()];
     let program = abi::Program {
         max_steps: rules.max_steps.unwrap_or(abi::NO_LIMIT),
@@ -67,7 +70,10 @@ pub fn write(plan: &Plan, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool)
         cells_offset: layout.cells as u32,
         runs: table(&mut image, &runs),
         literals: table(&mut image, &literals),
-        assumptions: table(&mut image, &assumptions(graph)),
+        assumption_count: watches.assumption_count.into(),
+        spans: table(&mut image, &watches.spans),
+        text: table(&mut image, &watches.text),
+        dependencies: table(&mut image, &watches.dependencies),
         entries: table(&mut image, &entries),
         facts: table(&mut image, &facts),
         gates: table(&mut image, gates),
@@ -104,40 +110,21 @@ fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {
     (runs, literals)
 }
 
-fn assumptions(graph: &Graph) -> Vec<abi::Assumption> {
-    let mut rows = Vec::new();
-    for (block, zone) in graph.blocks.iter().filter_map(|block| Some((block, block.zone?))) {
-        let cells = block.paths().flat_map(|path| &graph.paths[path].cells);
-        rows.extend(cells.map(|&(pos, value)| abi::Assumption {
-            value,
-            cell: graph.source.grid.size.index(pos) as u32,
-            zone,
-        }));
-    }
-    rows.sort_unstable_by_key(|row| (row.cell, row.zone));
-    rows.dedup_by_key(|row| (row.cell, row.zone));
-    rows
-}
-
-fn entries(graph: &Graph, frames: &[Frame]) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
+fn entries(graph: &Graph, frames: &Frames) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
     let (mut entries, mut facts) = (Vec::new(), Vec::new());
     for id in sorted_entries(graph) {
         let (block, first_fact) = (&graph.blocks[id], facts.len());
         let variables = graph.variables.iter().copied().zip(block.facts.cells.iter().copied());
-        let cells = block.premise.map(|value| (block.start.pos, Range::exactly(value))).into_iter().chain(variables);
-        let cells = cells.map(|(pos, range)| (true, graph.source.grid.size.index(pos), range));
-        let stack = block.facts.stack.iter().enumerate().map(|(depth, &range)| (false, depth, range));
-        for (is_cell, index, range) in cells.chain(stack).filter(|&(.., range)| range != Range::ANY) {
-            facts.push(abi::Fact {
-                low: range.low(),
-                high: range.high(),
-                is_cell: is_cell.into(),
-                index: index as u32,
-            });
+        let case = block.case.map(|value| (block.start.pos.into(), Range::exactly(value)));
+        for (Address { x, y }, range) in case.into_iter().chain(variables).filter(|&(_, range)| range != Range::ANY) {
+            facts.push(abi::Fact { low: range.low(), high: range.high(), depth: abi::NO_DEPTH, x, y });
+        }
+        for (depth, range) in (0..).zip(&block.facts.stack).filter(|&(_, &range)| range != Range::ANY) {
+            facts.push(abi::Fact { low: range.low(), high: range.high(), depth, x: 0, y: 0 });
         }
         entries.push(abi::Entry {
             state: state(graph, block.start),
-            zone: block.zone.unwrap_or(abi::NO_ZONE),
+            zone: block.zone.map_or(abi::NO_ZONE, |zone| zone.index() as u32),
             held: frames[id].held as u32,
             first_fact: first_fact as u32,
             fact_count: (facts.len() - first_fact) as u32,

@@ -13,11 +13,12 @@ mod parts;
 mod playfield;
 mod streams;
 mod values;
+mod watches;
 
 use crate::abi;
 use crate::error::Error;
 use crate::geometry::Pos;
-use crate::ir::{CellSet, Flow, Graph};
+use crate::ir::{CellSet, Graph, Loops};
 use crate::target::Target;
 use cranelift_codegen::ir::{AbiParam, Signature, types};
 use cranelift_codegen::isa;
@@ -47,20 +48,20 @@ pub struct Object {
 const CODE_ALIGNMENT: usize = 64;
 
 /// What is decided for the whole graph before any of it is lowered.
-struct Plan<'a> {
+struct Decisions<'a> {
     graph: &'a Graph<'a>,
-    flow: Flow,
-    frames: Vec<frames::Frame>,
+    loops: Loops,
+    frames: frames::Frames,
     parts: parts::Parts,
     layout: image::Layout,
     watched: CellSet,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Decisions<'a> {
     fn new(graph: &'a Graph) -> Self {
-        let flow = Flow::new(graph);
-        let (frames, parts) = (frames::choose(graph, &flow), parts::Parts::new(graph));
-        Self { graph, flow, frames, parts, layout: image::Layout::new(graph), watched: graph.watched_cells() }
+        let loops = Loops::new(graph);
+        let (frames, parts) = (frames::choose(graph, &loops), parts::Parts::new(graph));
+        Self { graph, loops, frames, parts, layout: image::Layout::new(graph), watched: graph.watched_cells() }
     }
 }
 
@@ -90,11 +91,11 @@ fn signature(module: &impl Module, params: usize, returns: usize) -> Signature {
 }
 
 pub fn clif(graph: &Graph, target: Target) -> Result<String, Error> {
-    let (plan, mut module, mut exits) = (Plan::new(graph), module(target)?, Vec::new());
+    let (decisions, mut module, mut exits) = (Decisions::new(graph), module(target)?, Vec::new());
     let mut text = String::from("; Each @hex is the cell that an instruction came from: y * width + x.\n");
-    for part in &plan.parts.parts {
+    for part in &decisions.parts.parts {
         let mut context = module.make_context();
-        emitter::emit(&plan, part, &mut exits, &mut module, &mut context.func)?;
+        emitter::emit(&decisions, part, &mut exits, &mut module, &mut context.func)?;
         text += &context.func.to_string();
     }
     Ok(text)
@@ -102,15 +103,15 @@ pub fn clif(graph: &Graph, target: Target) -> Result<String, Error> {
 
 /// Compiles the parts one by one, and lays them end to end under one symbol.
 pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Error> {
-    let (plan, mut module, mut exits) = (Plan::new(graph), module(target)?, Vec::new());
+    let (decisions, mut module, mut exits) = (Decisions::new(graph), module(target)?, Vec::new());
     let function =
         module.declare_function(abi::NATIVE, Linkage::Export, &signature(&module, 2, 1)).map_err(Error::internal)?;
     let (mut code, mut block_starts, mut origins, mut relocations) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut gates = vec![abi::Gate::default(); plan.parts.gates.len()];
+    let mut gates = vec![abi::Gate::default(); decisions.parts.gates.len()];
     let mut context = module.make_context();
-    for part in &plan.parts.parts {
+    for part in &decisions.parts.parts {
         module.clear_context(&mut context);
-        emitter::emit(&plan, part, &mut exits, &mut module, &mut context.func)?;
+        emitter::emit(&decisions, part, &mut exits, &mut module, &mut context.func)?;
         context.compile(module.isa(), &mut Default::default()).map_err(|error| Error::internal(error.inner))?;
         let compiled = context.compiled_code().ok_or_else(|| Error::internal("no machine code"))?;
 
@@ -120,8 +121,7 @@ pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Erro
         block_starts.extend([0].iter().chain(&compiled.bb_starts).map(|start| offset + start));
         part.gates.iter().zip(0..).for_each(|(&gate, row)| gates[gate] = abi::Gate { offset, row });
         for span in compiled.buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
-            origins
-                .push((offset + span.start..offset + span.end, graph.source.grid.size.pos(span.loc.bits() as usize)));
+            origins.push((offset + span.start..offset + span.end, graph.grid.size.pos(span.loc.bits() as usize)));
         }
         for relocation in compiled.buffer.relocs() {
             let within_part = ModuleReloc::from_mach_reloc(relocation, &context.func, function);
@@ -131,7 +131,7 @@ pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Erro
     module.define_function_bytes(function, CODE_ALIGNMENT as u64, &code, &relocations).map_err(Error::internal)?;
 
     let mut data = DataDescription::new();
-    data.define(image::write(&plan, &gates, &exits, quiet).into());
+    data.define(image::write(&decisions, &gates, &exits, quiet).into());
     data.set_align(8);
     let image = module.declare_data(abi::IMAGE, Linkage::Export, false, false).map_err(Error::internal)?;
     module.define_data(image, &data).map_err(Error::internal)?;

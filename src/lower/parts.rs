@@ -4,16 +4,20 @@
 //! An edge from one part to another goes through the runtime, by a gate, as a re-entry does.
 
 use crate::ir::{BlockId, Graph};
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
-
-/// By [`Block::size`](crate::ir::Block::size). Nearly all real programs are smaller, and so in one part.
-const MAX_SIZE: usize = 6000;
 
 pub struct Part {
     pub blocks: Range<BlockId>,
     /// The gates that lead into it, by their numbers.
     pub gates: Vec<usize>,
+}
+
+impl Part {
+    pub fn ids(&self) -> impl Iterator<Item = BlockId> + use<> {
+        (self.blocks.start.index()..self.blocks.end.index()).map(BlockId::new)
+    }
 }
 
 pub struct Parts {
@@ -27,9 +31,9 @@ pub struct Parts {
 impl Parts {
     pub fn new(graph: &Graph) -> Self {
         let mut parts: Vec<Part> = cut(graph).into_iter().map(|blocks| Part { blocks, gates: Vec::new() }).collect();
-        let (mut gates, mut gate_to) = (vec![0], FxHashMap::default());
+        let (mut gates, mut gate_to) = (vec![BlockId::START], FxHashMap::default());
         let crossings = parts.iter().flat_map(|part| {
-            let targets = graph.blocks[part.blocks.clone()].iter().flat_map(|block| block.end.targets());
+            let targets = part.ids().flat_map(|id| graph.blocks[id].end.targets());
             targets.filter(|target| !part.blocks.contains(target))
         });
         for block in super::image::sorted_entries(graph).into_iter().chain(crossings) {
@@ -55,10 +59,10 @@ fn cut(graph: &Graph) -> Vec<Range<BlockId>> {
     let count = graph.blocks.len();
     // For each block, how many loops a cut before it would cut.
     let mut cut_loops = vec![0; count + 1];
-    for (id, block) in graph.blocks.iter().enumerate() {
+    for (id, block) in &graph.blocks {
         for header in block.end.targets().filter(|&target| target < id) {
-            cut_loops[header + 1] += 1;
-            cut_loops[id + 1] -= 1;
+            cut_loops[header.index() + 1] += 1;
+            cut_loops[id.index() + 1] -= 1;
         }
     }
     (1..=count).for_each(|id| cut_loops[id] += cut_loops[id - 1]);
@@ -66,12 +70,12 @@ fn cut(graph: &Graph) -> Vec<Range<BlockId>> {
     let (mut ranges, mut start) = (Vec::new(), 0);
     while start < count {
         let (mut limit, mut size) = (start, 0);
-        while limit < count && size < MAX_SIZE {
-            size += graph.blocks[limit].size();
+        while limit < count && size < crate::budgets::Budgets::default().region {
+            size += graph.blocks[BlockId::new(limit)].size();
             limit += 1;
         }
         let end = ((start + limit).div_ceil(2)..=limit).rev().min_by_key(|&end| cut_loops[end]).unwrap_or(limit);
-        ranges.push(start..end);
+        ranges.push(BlockId::new(start)..BlockId::new(end));
         start = end;
     }
     ranges

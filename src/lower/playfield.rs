@@ -1,10 +1,10 @@
 //! `g` and `p`: addresses, bounds checks and watches.
 
 use super::emitter::{Emitter, TRUSTED, Test};
-use super::frames::Home;
+use super::frames::Word;
 use crate::abi;
-use crate::geometry::Pos;
-use crate::ir::{Exit, Op, Operator, Range, Rect, Value};
+use crate::geometry::{Address, Pos, Rect};
+use crate::ir::{Exit, Op, Operator, Range, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
@@ -26,7 +26,7 @@ struct Folded {
 
 impl Emitter<'_> {
     pub fn get(&mut self, x: Value, y: Value) -> clif::Value {
-        let torus = Rect::whole(self.graph.source.grid.size);
+        let torus = Rect::whole(self.graph.grid.size);
         let plain = |this: &mut Self| {
             let tests = this.bounds(x, y, torus);
             let load = |this: &mut Self| {
@@ -34,7 +34,7 @@ impl Emitter<'_> {
                 [this.load_cell(index)]
             };
             this.either(&tests, load, |this| {
-                if !this.graph.source.rules.is_unbounded() {
+                if !this.graph.rules.is_unbounded() {
                     return [this.constant(0)];
                 }
                 let arguments = [this.value(x), this.value(y)];
@@ -51,35 +51,43 @@ impl Emitter<'_> {
         self.either(&tests, load, plain)[0]
     }
 
-    pub fn store(&mut self, pos: Pos, value: Value, exit: Option<&Exit>) {
+    pub fn store(&mut self, address: Address, value: Value, exit: Option<&Exit>) {
+        let Some(pos) = self.graph.on_torus(address) else {
+            return self.put(Value::Const(address.x), Value::Const(address.y), value, None, None);
+        };
         let value = self.value(value);
-        if let Some(exit) = exit.filter(|_| self.plan.watched.contains(pos)) {
-            self.mind_watch(Index(None, self.graph.source.grid.size.index(pos) as i64), value, exit);
+        if let Some(exit) = exit.filter(|_| self.decisions.watched.contains(pos)) {
+            self.leave_if_watched(Index(None, self.graph.grid.size.index(pos) as i64), value, exit);
         }
-        self.write(Home::Cell(pos), value);
+        self.write(Word::Cell(address), value);
     }
 
-    pub fn put(&mut self, x: Value, y: Value, value: Value, reach: Rect, exit: &Exit) {
-        let torus = Rect::whole(self.graph.source.grid.size);
-        let area = reach.clip(self.range(x), self.range(y));
+    pub fn put(&mut self, x: Value, y: Value, value: Value, reach: Option<Rect>, exit: Option<&Exit>) {
+        let (torus, anywhere) = (Rect::whole(self.graph.grid.size), self.ranges.area(x, y));
+        let (area, graph) = (reach.and_then(|reach| reach.clip(anywhere)), self.graph);
+        self.forget(|word| matches!(word, Word::Cell(cell) if anywhere.contains(cell) && graph.on_torus(cell).is_none_or(|pos| area.is_some_and(|area| area.contains(pos)))));
         // A put outside the torus is for the runtime. Any other that misses its reach is for the fallback.
         let miss = |this: &mut Self| {
             let (outside, before) = (this.label(0), this.registers.clone());
-            this.bounds(x, y, torus).into_iter().for_each(|test| this.require(test, outside));
-            this.leave(exit, None);
+            if let Some(exit) = exit {
+                this.bounds(x, y, torus).into_iter().for_each(|test| this.require(test, outside));
+                this.leave(exit, None);
+            } else {
+                this.b.ins().jump(outside, &[]);
+            }
             this.b.switch_to_block(outside);
             this.registers = before;
-            let cell = this.graph.source.grid.size.index(this.pos());
+            let cell = this.graph.grid.size.index(this.pos());
             let arguments = [this.value(x), this.value(y), this.value(value), this.constant(cell as i64)];
             this.b.ins().call(this.runtime.put_outside, &arguments);
             []
         };
-        if area.is_empty() {
+        let (Some(reach), Some(area), Some(exit)) = (reach, area, exit) else {
             let before = self.registers.clone();
             miss(self);
             self.registers = before;
             return;
-        }
+        };
 
         let value = self.value(value);
         let array = self.folded(x, y, reach);
@@ -92,36 +100,52 @@ impl Emitter<'_> {
                 Some(array) => this.folded_index(array),
                 None => this.index(x, y),
             };
-            if this.plan.watched.meets(area) {
-                this.mind_watch(index, value, exit);
+            if this.decisions.watched.meets(area) {
+                this.leave_if_watched(index, value, exit);
             }
-            let (address, offset) = this.address(index, 8, this.plan.layout.cells);
+            let (address, offset) = this.address(index, 8, this.decisions.layout.cells);
             this.b.ins().store(TRUSTED, value, address, offset);
             []
         };
         self.either(&tests, hit, miss);
-        self.forget(|home| matches!(home, Home::Cell(pos) if area.contains(pos)));
     }
 
     /// Leaves before a write that would change a watched cell.
-    fn mind_watch(&mut self, index: Index, value: clif::Value, exit: &Exit) {
-        let (address, offset) = self.address(index, 1, self.plan.layout.marks);
+    fn leave_if_watched(&mut self, index: Index, value: clif::Value, exit: &Exit) {
+        let (address, offset) = self.address(index, 1, self.decisions.layout.marks);
         let mark = self.b.ins().load(I8, TRUSTED, address, offset);
-        let watch = self.b.ins().band_imm_u(mark, i64::from(abi::WATCHED));
+        let watch = self.b.ins().band_imm_u(mark, i64::from(abi::WATCHED | abi::WATCHED_BLANK));
         let is_free = Test(IntCC::Equal, watch, self.b.ins().iconst(I8, 0));
         self.either(
             &[is_free],
             |_| [],
             |this| {
-                let is_same = Test(IntCC::Equal, this.load_cell(index), value);
-                this.unless(is_same, |this| this.leave(exit, None));
-                []
+                let is_harmless = this.is_harmless(mark, value);
+                this.either(
+                    &[is_harmless],
+                    |_| [],
+                    |this| {
+                        let is_same = Test(IntCC::Equal, this.load_cell(index), value);
+                        this.unless(is_same, |this| this.leave(exit, None));
+                        []
+                    },
+                )
             },
         );
     }
 
+    /// That a cell with this mark is only a blank on some way, and that this value is no instruction either.
+    fn is_harmless(&mut self, mark: clif::Value, value: clif::Value) -> Test {
+        let last = self.constant(127);
+        let row = self.b.ins().umin(value, last);
+        let address = self.b.ins().iadd(self.base, row);
+        let forbidding =
+            self.b.ins().load(I8, TRUSTED, address, std::mem::offset_of!(abi::Shared, forbidding_marks) as i32);
+        Test(IntCC::Equal, self.b.ins().band(mark, forbidding), self.b.ins().iconst(I8, 0))
+    }
+
     fn load_cell(&mut self, index: Index) -> clif::Value {
-        let (address, offset) = self.address(index, 8, self.plan.layout.cells);
+        let (address, offset) = self.address(index, 8, self.decisions.layout.cells);
         self.b.ins().load(I64, TRUSTED, address, offset)
     }
 
@@ -147,7 +171,10 @@ impl Emitter<'_> {
     }
 
     fn bounds(&mut self, x: Value, y: Value, area: Rect) -> Vec<Test> {
-        self.within(x, area.columns()).into_iter().chain(self.within(y, area.rows())).collect()
+        self.within(x, Range::spanning(area.min.x.into(), area.max.x.into()))
+            .into_iter()
+            .chain(self.within(y, Range::spanning(area.min.y.into(), area.max.y.into())))
+            .collect()
     }
 
     /// A coordinate as a value plus a constant, which can go into a displacement.
@@ -159,7 +186,7 @@ impl Emitter<'_> {
     }
 
     fn index(&mut self, x: Value, y: Value) -> Index {
-        let width = i64::from(self.graph.source.grid.size.width);
+        let width = i64::from(self.graph.grid.size.width);
         let ((column, x_offset), (row, y_offset)) = (self.split(x), self.split(y));
         let row = row.map(|row| self.times(row, width));
         let variable = row.into_iter().chain(column).reduce(|row, column| self.b.ins().iadd(row, column));
@@ -168,7 +195,7 @@ impl Emitter<'_> {
 
     fn folded(&self, x: Value, y: Value, area: Rect) -> Option<Folded> {
         let ((column, x_offset), (row, y_offset)) = (self.block.split_offset(x), self.block.split_offset(y));
-        let first = self.graph.source.grid.size.locate(x_offset, y_offset).filter(|&first| area.contains(first))?;
+        let first = self.graph.grid.size.locate(x_offset, y_offset).filter(|&first| area.contains(first))?;
         let (columns, rows) = (i64::from(area.max.x - first.x) + 1, i64::from(area.max.y - first.y) + 1);
         [(column, row, columns, rows, true), (row, column, rows, columns, false)].into_iter().find_map(
             |(along, across, room, lines, by_rows)| {
@@ -197,7 +224,7 @@ impl Emitter<'_> {
 
     /// Where the array's rows are the torus's, this needs no division at all.
     fn folded_index(&mut self, array: &Folded) -> Index {
-        let size = self.graph.source.grid.size;
+        let size = self.graph.grid.size;
         let (width, first) = (i64::from(size.width), size.index(array.first) as i64);
         // With q = n / period, the index is n * along + q * (across - period * along).
         let (along, across) = if array.by_rows { (1, width) } else { (width, 1) };

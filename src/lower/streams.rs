@@ -1,7 +1,7 @@
 //! Input and output: inline buffer accesses, with the runtime on a cold path.
 
 use super::emitter::{Emitter, TRUSTED, Test};
-use super::frames::Home;
+use super::frames::Word;
 use crate::abi::{self, Shared};
 use crate::ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -12,11 +12,11 @@ use std::mem::offset_of;
 impl Emitter<'_> {
     /// The cursor doubles as the output budget: see [`Shared::output_cursor`].
     pub fn print_byte(&mut self, value: Value) {
-        let (byte, cursor) = (self.value(value), self.read(Home::OutputCursor));
+        let (byte, cursor) = (self.value(value), self.read(Word::OutputCursor));
         let address = self.b.ins().iadd(self.base, cursor);
         self.b.ins().istore8(TRUSTED, byte, address, (offset_of!(Shared, output) + abi::OUTPUT_BUFFER) as i32);
         let cursor = self.plus(cursor, 1);
-        self.write(Home::OutputCursor, cursor);
+        self.write(Word::OutputCursor, cursor);
 
         let has_room = self.compare(IntCC::NotEqual, cursor, 0);
         let [cursor] = self.either(
@@ -27,35 +27,35 @@ impl Emitter<'_> {
                 [this.load_shared(offset_of!(Shared, output_cursor))]
             },
         );
-        self.remember(Home::OutputCursor, cursor);
+        self.remember(Word::OutputCursor, cursor);
     }
 
     pub fn print_number(&mut self, value: Value, then: u8) {
         let arguments = [self.value(value), self.constant(then.into())];
         self.b.ins().call(self.runtime.print_number, &arguments);
-        self.forget(|home| home == Home::OutputCursor);
+        self.forget(|word| word == Word::OutputCursor);
     }
 
     pub fn read_byte(&mut self) -> clif::Value {
-        let next = self.read(Home::InputNext);
+        let next = self.read(Word::InputNext);
         let has_more = Test(IntCC::NotEqual, next, self.load_shared(offset_of!(Shared, input_end)));
         let buffered = |this: &mut Self| {
             let byte = this.b.ins().uload8(I64, TRUSTED, next, 0);
             let next = this.plus(next, 1);
-            this.write(Home::InputNext, next);
+            this.write(Word::InputNext, next);
             [byte, next]
         };
         let [byte, next] = self.either(&[has_more], buffered, |this| {
             let call = this.b.ins().call(this.runtime.read_byte, &[]);
             [this.b.inst_results(call)[0], this.load_shared(offset_of!(Shared, input_next))]
         });
-        self.remember(Home::InputNext, next);
+        self.remember(Word::InputNext, next);
         byte
     }
 
     pub fn read_number(&mut self) -> clif::Value {
         let call = self.b.ins().call(self.runtime.read_number, &[]);
-        self.forget(|home| home == Home::InputNext);
+        self.forget(|word| word == Word::InputNext);
         self.b.inst_results(call)[0]
     }
 }

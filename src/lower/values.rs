@@ -1,38 +1,38 @@
 //! Pure values. Each is emitted where it is first needed, so what only a cold path needs stays there.
 
 use super::emitter::{Emitter, TRUSTED, Test};
-use super::frames::Home;
-use crate::ir::{Op, Operator, Value};
+use super::frames::Word;
+use crate::ir::{Op, Operator, Temp, Value, is_inert};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 impl Emitter<'_> {
     pub fn value(&mut self, value: Value) -> clif::Value {
-        let index = match value {
+        let temp = match value {
             Value::Const(n) => return self.constant(n),
-            Value::Temp(index) => index,
+            Value::Temp(temp) => temp,
         };
-        if let Some(known) = self.registers.temps[index] {
+        if let Some(known) = self.registers.temps[temp] {
             return known;
         }
         let user = self.b.srcloc();
-        self.locate(self.block.insts[index].pos);
-        let result = self.compute(value, self.block.insts[index].op);
+        self.locate(self.block.insts[temp].pos);
+        let result = self.compute(value, self.block.insts[temp].op);
         self.b.set_srcloc(user);
-        self.registers.temps[index] = Some(result);
+        self.registers.temps[temp] = Some(result);
         result
     }
 
     /// The result of `op`, if the block has it.
-    pub fn find(&self, op: Op) -> Option<usize> {
-        self.block.ops().position(|other| other == op)
+    pub fn find(&self, op: Op) -> Option<Temp> {
+        self.block.insts.iter().find(|(_, inst)| inst.op == op).map(|(temp, _)| temp)
     }
 
     /// The value this deep in the stack at the block's start.
     pub fn input(&mut self, depth: usize) -> clif::Value {
         let Some(in_memory) = depth.checked_sub(self.registers.held.len()) else { return self.registers.held[depth] };
-        let top = self.read(Home::StackTop);
+        let top = self.read(Word::StackTop);
         self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1))
     }
 
@@ -93,7 +93,7 @@ impl Emitter<'_> {
 
     /// That `value` is not zero.
     pub fn test(&mut self, value: Value) -> Test {
-        let is_at_hand = matches!(value, Value::Temp(index) if self.registers.temps[index].is_some());
+        let is_at_hand = matches!(value, Value::Temp(temp) if self.registers.temps[temp].is_some());
         let (condition, a, b) = match self.block.op(value) {
             Some(Op::Binary(Operator::Greater, a @ Value::Const(_), b)) => (IntCC::SignedLessThan, b, a),
             Some(Op::Binary(Operator::Greater, a, b)) => (IntCC::SignedGreaterThan, a, b),
@@ -113,14 +113,14 @@ impl Emitter<'_> {
     /// `term` plus a constant, if that is at hand, else `term` itself. Testing a counter after its
     /// increment lets the old value die.
     fn nearest_sum(&self, term: Value) -> (Value, i64) {
-        let known = (0..self.block.insts.len()).filter(|&index| self.registers.temps[index].is_some()).map(Value::Temp);
+        let known = self.block.insts.keys().filter(|&temp| self.registers.temps[temp].is_some()).map(Value::Temp);
         let mut sums = known.map(|value| (value, self.block.split_offset(value)));
         sums.rfind(|(_, (base, _))| *base == term).map_or((term, 0), |(value, (_, offset))| (value, offset))
     }
 
     fn is_inert(&mut self, value: Value) -> clif::Value {
         let value = self.value(value);
-        let inert = !Op::instruction_bits();
+        let inert: u128 = (0..128).filter(|&value| is_inert(value)).map(|value| 1 << value).sum();
         let [low, high, one] = [inert as i64, (inert >> 64) as i64, 1].map(|n| self.constant(n));
         let is_low = self.compare(IntCC::UnsignedLessThan, value, 64);
         let word = self.select(is_low, low, high);

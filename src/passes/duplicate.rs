@@ -3,38 +3,41 @@
 //! That saves the jump and often decides the copy's branch. Copying a loop's test to its bottom
 //! rotates the loop.
 
-use crate::ir::{BlockId, Builder, End, Flow, Graph};
+use crate::ir::{Block, BlockId, Builder, End, Graph, Loops};
 
 /// The most instructions copied into one block.
-const BUDGET: usize = 12;
+const MAX_COST: usize = 12;
+/// The largest block copied, counting what costs no instruction too: its edges and its assumptions.
+const MAX_SIZE: usize = 300;
 
 pub fn run(graph: &mut Graph) {
-    let flow = Flow::new(graph);
+    let loops = Loops::new(graph);
     // Later blocks first, so that what is copied has had its own jump replaced.
-    for id in (0..graph.blocks.len()).rev().filter(|&id| flow.innermost[id].is_some()) {
-        let End::Jump(next) = graph.blocks[id].end else { continue };
-        if next == id
-            || graph.blocks[next].cost() > BUDGET
-            || graph.blocks[id].is_full()
-            || graph.blocks[next].is_full()
-        {
+    for id in graph.blocks.keys().rev().filter(|&id| loops.innermost[id].is_some()) {
+        let block = &graph.blocks[id];
+        let End::Jump(next) = block.end else { continue };
+        if next == id || block.is_full() || !is_small(&graph.blocks[next]) {
             continue;
         }
-        let mut builder = Builder::replacing(graph.source.grid.size, &graph.blocks[id]);
-        builder.append(&graph.blocks[id]);
+        let mut builder = Builder::replacing(graph, block);
+        builder.append(block);
         let end = builder.append(&graph.blocks[next]);
         let decides = end.targets().count() < graph.blocks[next].end.targets().count();
-        if decides || saves_a_jump(graph, &flow, id, next) {
+        if decides || saves_a_jump(graph, &loops, id, next) {
             graph.blocks[id] = builder.finish(end);
         }
     }
     graph.tidy();
 }
 
-fn saves_a_jump(graph: &Graph, flow: &Flow, from: BlockId, to: BlockId) -> bool {
-    let is_loop_test = || to < from && graph.blocks[to].end.targets().any(|target| flow.leaves_loop(to, target));
+fn is_small(block: &Block) -> bool {
+    block.cost() <= MAX_COST && block.size() <= MAX_SIZE && !block.is_full()
+}
+
+fn saves_a_jump(graph: &Graph, loops: &Loops, from: BlockId, to: BlockId) -> bool {
+    let is_loop_test = || to < from && graph.blocks[to].end.targets().any(|target| loops.leaves_loop(to, target));
     // An empty block costs nothing: the branch before it goes straight to its target.
     graph.blocks[from].cost() > 0
-        && flow.innermost[from] == flow.innermost[to]
+        && loops.innermost[from] == loops.innermost[to]
         && (!graph.is_entry(to) || is_loop_test())
 }

@@ -13,38 +13,36 @@ mod zones;
 
 use crate::error::Error;
 use crate::ir::Graph;
-use crate::profile::Profile;
 
-pub type Pass = (&'static str, fn(&mut Graph, &Profile));
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub name: &'static str,
+    pub run: fn(&mut Graph),
+}
 
-pub const OPTIMISED: &[Pass] = &[
-    ("unwatch", |graph, _| unwatch::run(graph)),
-    ("merge", |graph, _| merge::run(graph)),
-    ("reach", reach::run),
-    ("propagate", |graph, _| propagate::run(graph)),
-    ("unwatch", |graph, _| unwatch::run(graph)),
-    ("merge", |graph, _| merge::run(graph)),
-    ("select", |graph, _| select::run(graph)),
-    ("merge", |graph, _| merge::run(graph)),
-    ("duplicate", |graph, _| duplicate::run(graph)),
-    ("propagate", |graph, _| propagate::run(graph)),
-    ("merge", |graph, _| merge::run(graph)),
-    ("unwatch", |graph, _| unwatch::run(graph)),
-    ("zones", |graph, _| zones::share(graph)),
+macro_rules! passes {
+    ($($name:ident),*) => { &[$(Pass { name: stringify!($name), run: $name::run }),*] };
+}
+
+pub const OPTIMISED: &[Pass] = passes![
+    unwatch, merge, reach, propagate, unwatch, merge, select, merge, duplicate, propagate, merge, unwatch, zones
 ];
 
 /// Only what lowering cannot do without.
-pub const UNOPTIMISED: &[Pass] = &[("zones", |graph, _| zones::one_for_each_block(graph))];
+pub const UNOPTIMISED: &[Pass] = &[Pass { name: "zones", run: zones::one_for_each_block }];
 
-pub fn run(passes: &[Pass], graph: &mut Graph, hints: &Profile) -> Result<(), Error> {
-    let verify = |graph: &Graph, after: &str| match cfg!(debug_assertions) {
-        true => graph.verify().map_err(|fault| Error::Internal(format!("after {after}: {fault}"))),
-        false => Ok(()),
-    };
+pub fn run(passes: &[Pass], graph: &mut Graph) -> Result<(), Error> {
     verify(graph, "tracing")?;
-    for (name, pass) in passes {
-        pass(graph, hints);
-        verify(graph, name)?;
+    for pass in passes {
+        (pass.run)(graph);
+        verify(graph, pass.name)?;
     }
     Ok(())
+}
+
+fn verify(graph: &Graph, after: &str) -> Result<(), Error> {
+    if !cfg!(debug_assertions) {
+        return Ok(());
+    }
+    graph.verify().map_err(|fault| Error::Internal(format!("after {after}: {fault}")))
 }

@@ -2,13 +2,19 @@
 //! one way, guards that pass, and signs. It leaves the facts in the blocks, for lowering and re-entry.
 
 use super::analysis;
-use crate::ir::{Block, Builder, End, Evaluation, Graph, Op, Operator, Range, Value};
+use crate::dialect::Outside;
+use crate::geometry::Rect;
+use crate::ir::{Block, Builder, End, Graph, Op, Operator, Range, Ranges, Temp, Value};
 
 pub fn run(graph: &mut Graph) {
     analysis::choose_variables(graph);
-    for (id, facts) in analysis::analyse(graph, &|_, _, _, reach| reach).into_iter().enumerate() {
-        graph.blocks[id] = match facts {
-            Some(facts) => fold(graph, &Block { facts, ..graph.blocks[id].clone() }),
+    let mut facts = analysis::analyse(graph, false);
+    for id in graph.blocks.keys() {
+        graph.blocks[id] = match facts[id].take() {
+            Some(facts) => {
+                graph.blocks[id].facts = facts;
+                fold(graph, &graph.blocks[id])
+            }
             None => Block::leaving(graph.blocks[id].start),
         };
     }
@@ -16,43 +22,55 @@ pub fn run(graph: &mut Graph) {
 }
 
 fn fold(graph: &Graph, block: &Block) -> Block {
-    let evaluation = Evaluation::new(graph, block, &block.facts);
-    let range = |value: Value| evaluation.range(value);
-    let live = Block { end: without_dead_edges(&evaluation), ..block.clone() };
-    let mut builder = Builder::replacing(graph.source.grid.size, block);
-    let end = builder.append_with(&live, |builder, index, new| {
-        let old = block.insts[index].op;
-        if let Some(constant) = range(Value::Temp(index)).constant().filter(|_| !old.has_effect()) {
-            return Some(Value::Const(constant));
-        }
-        match (old, new) {
-            (Op::Guard(passes, _), _) if !range(passes).contains(0) => Some(Value::Const(0)),
-            (Op::Select(test, ..), Op::Select(_, a, b)) => range(test).truth().map(|truth| if truth { a } else { b }),
-            (Op::Binary(operator, old_a, _), Op::Binary(_, a, Value::Const(n))) if n > 0 => match operator {
-                Operator::Rem if range(old_a).is_within(Range::spanning(1 - n, n - 1)) => Some(a),
-                Operator::And if n & n.wrapping_add(1) == 0 && range(old_a).is_within(Range::spanning(0, n)) => Some(a),
-                Operator::Rem if n.count_ones() == 1 && range(old_a).low() >= 0 => {
-                    Some(builder.binary(Operator::And, a, Value::Const(n - 1)))
-                }
-                _ => None,
-            },
-            _ => None,
-        }
-    });
-    builder.finish(end)
+    let ranges = Ranges::of(graph, block);
+    let mut builder = Builder::replacing(graph, block);
+    let end = builder.append_with(block, |builder, temp, op| fold_op(graph, &ranges, builder, temp, op));
+    builder.finish(without_dead_edges(end, &ranges))
 }
 
-fn without_dead_edges(evaluation: &Evaluation) -> End {
-    let end = &evaluation.block().end;
-    let taken: Vec<bool> = evaluation.edges().iter().map(Option::is_some).collect();
-    match (end, &taken[..]) {
-        (End::Branch { targets, .. }, &[zero, nonzero]) if zero != nonzero => End::Jump(targets[usize::from(nonzero)]),
-        (&End::Switch { value, ref cases, default }, [taken @ .., default_taken]) => {
-            let mut cases: Vec<_> =
-                cases.iter().zip(taken).filter(|(_, taken)| **taken).map(|(&case, _)| case).collect();
-            let default = if *default_taken { default } else { cases.pop().map_or(default, |(_, target)| target) };
-            End::Switch { value, cases, default }
-        }
-        _ => end.clone(),
+/// What stands in for an instruction, if anything does. `op` has the operands of the new block.
+pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp, op: Op) -> Option<Value> {
+    const NOTHING: Option<Value> = Some(Value::Const(0));
+    let (old, range) = (ranges.block.insts[temp].op, |value: Value| ranges.range(value));
+    if let Some(constant) = range(Value::Temp(temp)).constant().filter(|_| !old.has_effect()) {
+        return Some(Value::Const(constant));
     }
+    let is_outside = |x: Value, y: Value| Rect::whole(graph.grid.size).clip(ranges.area(x, y)).is_none();
+    match (old, op) {
+        (Op::Guard(passes, _), _) if !range(passes).contains(0) => NOTHING,
+        (Op::Select(test, ..), Op::Select(_, a, b)) => range(test).truth().map(|truth| if truth { a } else { b }),
+        (Op::Get(x, y), _) if is_outside(x, y) && graph.rules.outside != Outside::Kept => Some(Value::Const(0)),
+        (Op::Put { x: old_x, y: old_y, .. }, Op::Put { x, y, value, .. }) if is_outside(old_x, old_y) => {
+            match graph.rules.outside {
+                Outside::Kept => Some(builder.emit(Op::Put { x, y, value, reach: None })),
+                Outside::Lost => NOTHING,
+                Outside::LostWithAWarning => None,
+            }
+        }
+        (Op::Binary(operator, old_a, _), Op::Binary(_, a, Value::Const(n))) if n > 0 => match operator {
+            Operator::Rem if range(old_a).is_within(Range::spanning(1 - n, n - 1)) => Some(a),
+            Operator::And if n & n.wrapping_add(1) == 0 && range(old_a).is_within(Range::spanning(0, n)) => Some(a),
+            Operator::Rem if n.count_ones() == 1 && range(old_a).low() >= 0 => {
+                Some(builder.binary(Operator::And, a, Value::Const(n - 1)))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// `end` is that of the folded block, and `ranges` are those of the block before.
+fn without_dead_edges(end: End, ranges: &Ranges) -> End {
+    let is_taken: Vec<bool> = ranges.edges().iter().map(Option::is_some).collect();
+    let mut taken = ranges.block.end.targets().zip(&is_taken).filter(|(_, taken)| **taken).map(|(target, _)| target);
+    if let (Some(only), None) = (taken.next(), taken.next()) {
+        return End::Jump(only);
+    }
+    let End::Switch { value, cases, mut default } = end else { return end };
+    let mut cases: Vec<_> =
+        cases.into_iter().zip(&is_taken).filter(|(_, taken)| **taken).map(|(case, _)| case).collect();
+    if is_taken.last() == Some(&false) {
+        default = cases.pop().map_or(default, |(_, target)| target);
+    }
+    End::Switch { value, cases, default }
 }

@@ -1,69 +1,36 @@
-//! Guesses where each computed put writes, so that cells elsewhere can be followed as variables.
+//! Guesses where on the torus each computed put writes, so that cells elsewhere can be followed as variables.
 //!
-//! Arrays are addressed as an offset plus something that is not negative. The guess is guarded for
-//! free, by the bounds check that the put needs anyway.
+//! The guess is guarded for free, by the bounds check that the put needs anyway.
 //!
-//! This pass also opens the graph if the program looks likely to run code that the graph lacks.
+//! This pass also makes the graph general if the program looks likely to run code that the graph lacks.
 
 use super::analysis;
-use crate::ir::{End, Evaluation, Facts, Graph, Hazard, Op, Operator, Range, Rect, Value};
-use crate::profile::Profile;
+use crate::geometry::Rect;
+use crate::ir::{End, Facts, Graph, Hazard, Op, Ranges};
 
-/// A lower bound above this is believed. One below it is more likely the analysis giving up.
-const CREDIBLE: i64 = -(1 << 25);
-
-pub fn run(graph: &mut Graph, hints: &Profile) {
+pub fn run(graph: &mut Graph) {
     analysis::choose_variables(graph);
-    let facts = analysis::analyse(graph, &guess);
-    let mut open = graph.open;
-    let mut reaches = Vec::new();
-    for (id, entry) in facts.iter().enumerate() {
+    let (facts, unknown) = (analysis::analyse(graph, true), Facts::default());
+    for id in graph.blocks.keys() {
         let block = &graph.blocks[id];
-        let unknown = Facts::default();
-        let evaluation = Evaluation::with_reach(graph, block, entry.as_ref().unwrap_or(&unknown), guess);
-        open |= entry.is_some() && may_meet_unknown_code(&evaluation);
-        for (index, inst) in block.insts.iter().enumerate() {
-            if let Op::Put { x, y, reach, .. } = inst.op {
-                let guessed = guess(&evaluation, x, y, reach);
-                reaches.push((
-                    id,
-                    index,
-                    hints
-                        .puts
-                        .get(&inst.pos)
-                        .and_then(|seen| seen.on_torus)
-                        .map_or(guessed, |seen| guessed.hull(Rect { min: seen.min, max: seen.max })),
-                ));
+        let ranges = Ranges::given(graph, block, facts[id].as_ref().unwrap_or(&unknown), true);
+        let is_general = graph.is_general || facts[id].is_some() && may_meet_unknown_code(&ranges);
+        let mut guesses = Vec::new();
+        for (temp, inst) in &block.insts {
+            if let Op::Put { x, y, value, reach: Some(reach) } = inst.op {
+                let seen = graph.hints.footprints.get(&inst.pos).and_then(|seen| seen.on_torus?.meet(reach));
+                let reach = reach.clip(ranges.likely_area(x, y)).into_iter().chain(seen).reduce(Rect::hull);
+                guesses.push((temp, Op::Put { x, y, value, reach }));
             }
         }
-    }
-    for (id, index, guessed) in reaches {
-        if let Op::Put { reach, .. } = &mut graph.blocks[id].insts[index].op {
-            *reach = guessed;
+        graph.is_general = is_general;
+        for (temp, put) in guesses {
+            graph.blocks[id].insts[temp].op = put;
         }
     }
-    graph.open = open;
 }
 
-fn guess(evaluation: &Evaluation, x: Value, y: Value, reach: Rect) -> Rect {
-    let [columns, rows] = [x, y].map(|value| Range::at_least(likely_least(evaluation, value, 4)));
-    reach.clip(columns, rows)
-}
-
-fn likely_least(evaluation: &Evaluation, value: Value, depth: u32) -> i64 {
-    let low = evaluation.range(value).low();
-    match evaluation.block().op(value) {
-        Some(Op::Binary(Operator::Add, a, b)) if depth > 0 => {
-            likely_least(evaluation, a, depth - 1).saturating_add(likely_least(evaluation, b, depth - 1))
-        }
-        Some(Op::Binary(Operator::Div | Operator::Rem, ..)) => low.max(0),
-        _ if low < CREDIBLE => 0,
-        _ => low,
-    }
-}
-
-fn may_meet_unknown_code(evaluation: &Evaluation) -> bool {
-    let may_fail =
-        |op: Op| matches!(op, Op::Guard(passes, Hazard::UnknownCode) if evaluation.range(passes).contains(0));
-    matches!(evaluation.block().end, End::Leave(_)) || evaluation.block().ops().any(may_fail)
+fn may_meet_unknown_code(ranges: &Ranges) -> bool {
+    let may_fail = |op: Op| matches!(op, Op::Guard(passes, Hazard::UnknownCode) if ranges.range(passes).contains(0));
+    matches!(ranges.block.end, End::Leave(_)) || ranges.block.ops().any(may_fail)
 }

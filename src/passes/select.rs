@@ -2,8 +2,8 @@
 //!
 //! All the arms run, and each value that differs between them is selected.
 
-use crate::geometry::Pos;
-use crate::ir::{Block, BlockId, Builder, End, Flow, Graph, Odds, Op, Operator, StackEffect, Value};
+use crate::geometry::Address;
+use crate::ir::{Block, BlockId, Builder, End, Exit, Graph, Loops, Odds, Op, Operator, StackEffect, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most instructions and pushes in all the arms together.
@@ -12,8 +12,8 @@ const BUDGET: usize = 18;
 const MAX_CHAIN: usize = 4;
 
 pub fn run(graph: &mut Graph) {
-    let flow = Flow::new(graph);
-    for id in (0..graph.blocks.len()).rev().filter(|&id| flow.innermost[id].is_some()) {
+    let loops = Loops::new(graph);
+    for id in graph.blocks.keys().rev().filter(|&id| loops.innermost[id].is_some()) {
         if let Some(block) = convert(graph, &graph.blocks[id]) {
             graph.blocks[id] = block;
         }
@@ -21,20 +21,14 @@ pub fn run(graph: &mut Graph) {
     graph.tidy();
 }
 
-/// A branch that the warm-up saw often and that rarely changed its mind is cheaper as it is.
-fn is_predictable(odds: Odds) -> bool {
-    let seen = odds.taken[0] + odds.taken[1];
-    seen >= 32 && odds.flips < seen / 16
-}
-
 /// Whether running it when it is not wanted is safe and cheap.
 fn is_harmless(graph: &Graph, block: &Block) -> bool {
     let is_harmless = |op: Op| match op {
         Op::Binary(Operator::Div | Operator::Rem, _, divisor) => divisor.constant().is_some(),
-        Op::Assume(path) => !graph.paths[path].doubtful,
+        Op::Assume(assumption) => !graph.assumptions[assumption].may_be_data,
         op => op.is_pure() || matches!(op, Op::Load(_) | Op::Store(..) | Op::Refund(_)),
     };
-    !block.is_full() && block.insts.iter().all(|inst| inst.exit.is_none() && is_harmless(inst.op))
+    !block.is_full() && block.insts.values().all(|inst| inst.exit.is_none() && is_harmless(inst.op))
 }
 
 /// The blocks of each arm, and the block at which they all meet, if they do.
@@ -53,21 +47,21 @@ fn arms(graph: &Graph, end: &End) -> (Vec<Vec<BlockId>>, Option<BlockId>) {
 struct Outcome {
     stack: StackEffect,
     steps: u32,
-    stores: BTreeMap<Pos, Value>,
+    stores: BTreeMap<Address, Value>,
     refund: Value,
     end: Option<End>,
 }
 
 fn convert(graph: &Graph, head: &Block) -> Option<Block> {
     let may_mispredict = match head.end {
-        End::Branch { odds, .. } => !is_predictable(odds),
-        End::Switch { .. } => true,
+        End::Branch { odds, .. } => !odds.are_predictable(),
+        End::Switch { ref cases, .. } => cases.len() < BUDGET,
         _ => false,
     };
     if !may_mispredict || head.is_full() {
         return None;
     }
-    let mut builder = Builder::replacing(graph.source.grid.size, head);
+    let mut builder = Builder::replacing(graph, head);
     let end = builder.append(head);
     let (arms, join) = arms(graph, &end);
     let blocks = || arms.iter().flatten().map(|&id| &graph.blocks[id]);
@@ -85,7 +79,7 @@ fn convert(graph: &Graph, head: &Block) -> Option<Block> {
         }
         _ => return None,
     };
-    let mut outcomes: Vec<Outcome> = arms.iter().map(|arm| speculate(&mut builder, graph, arm)).collect();
+    let mut outcomes: Vec<Outcome> = arms.iter().map(|arm| speculate(&mut builder, graph, head, arm)).collect();
     builder.pos = head.end_pos;
     let select = |builder: &mut Builder, values: Vec<Value>| {
         let choices = tests.iter().zip(&values).rev();
@@ -104,16 +98,17 @@ fn convert(graph: &Graph, head: &Block) -> Option<Block> {
     let pushed =
         slots.map(|slot| select(&mut builder, outcomes.iter().map(|arm| arm.stack.pushed[slot]).collect())).collect();
 
-    let cells: BTreeSet<Pos> = outcomes.iter().flat_map(|arm| arm.stores.keys()).copied().collect();
-    for pos in cells {
-        let old = builder.emit(Op::Load(pos));
-        let value = select(&mut builder, outcomes.iter().map(|arm| *arm.stores.get(&pos).unwrap_or(&old)).collect());
-        builder.emit(Op::Store(pos, value));
+    let cells: BTreeSet<Address> = outcomes.iter().flat_map(|arm| arm.stores.keys()).copied().collect();
+    for address in cells {
+        let old = builder.emit(Op::Load(address));
+        let value =
+            select(&mut builder, outcomes.iter().map(|arm| *arm.stores.get(&address).unwrap_or(&old)).collect());
+        builder.emit(Op::Store(address, value));
     }
 
     // The block counts the longest arm's steps, and gives back the difference.
     let steps = outcomes.iter().map(|arm| arm.steps).max()?;
-    if graph.source.rules.max_steps.is_some() {
+    if graph.rules.max_steps.is_some() {
         let refunds = outcomes
             .iter()
             .map(|arm| builder.binary(Operator::Add, arm.refund, Value::Const((steps - arm.steps).into())));
@@ -121,26 +116,27 @@ fn convert(graph: &Graph, head: &Block) -> Option<Block> {
         let refund = select(&mut builder, refunds);
         builder.emit(Op::Refund(refund));
     }
-    builder.swap_progress(StackEffect { popped, pushed }, steps);
+    builder.rewind(Exit { state: head.start, stack: StackEffect { popped, pushed }, steps });
     Some(builder.finish(end)).filter(|block| !block.is_full())
 }
 
 /// Emits an arm's arithmetic but not its effects.
-fn speculate(builder: &mut Builder, graph: &Graph, arm: &[BlockId]) -> Outcome {
-    let (stack, steps) = builder.progress();
+fn speculate(builder: &mut Builder, graph: &Graph, head: &Block, arm: &[BlockId]) -> Outcome {
+    let fork = builder.exit(head.start);
     let (mut stores, mut refund, mut end) = (BTreeMap::new(), Value::Const(0), None);
     for &id in arm {
         end = Some(builder.append_with(&graph.blocks[id], |builder, _, op| {
             match op {
-                Op::Store(pos, value) => _ = stores.insert(pos, value),
-                Op::Load(pos) => return stores.get(&pos).copied(),
+                Op::Store(address, value) => _ = stores.insert(address, value),
+                Op::Load(address) => return stores.get(&address).copied(),
                 Op::Refund(steps) => refund = builder.binary(Operator::Add, refund, steps),
                 _ => return None,
             }
             Some(Value::Const(0))
         }));
     }
-    let (stack, steps) = builder.swap_progress(stack, steps);
+    let Exit { stack, steps, .. } = builder.exit(head.start);
+    builder.rewind(fork);
     Outcome { stack, steps, stores, refund, end }
 }
 

@@ -1,41 +1,71 @@
 //! Lifts the watch from start-up code, which programs like to reuse as data.
 //!
-//! A path needs no watch if it can only run before every write that might hit code, and before every
+//! Code needs no watch if it can only run before every write that might hit code, and before every
 //! entry. A store to a cell that nothing watches needs no exit.
 
-use crate::ir::{Builder, Graph, Op, Value};
+use crate::ir::{Block, BlockId, Builder, Graph, Op, Temp, Value};
+use cranelift_entity::EntitySet;
 
 pub fn run(graph: &mut Graph) {
     drop_needless_exits(graph);
-    let source = graph.source;
-    let mut exposed: Vec<bool> = (0..graph.blocks.len()).map(|id| graph.is_entry(id)).collect();
-    for id in 0..graph.blocks.len() {
-        let block = &graph.blocks[id];
-        let mut builder = Builder::replacing(source.grid.size, block);
-        let end = builder.append_with(block, |_, index, op| {
-            exposed[id] |= matches!(op, Op::Put { .. } | Op::Store(..)) && block.insts[index].exit.is_some();
-            let Op::Assume(path) = op else { return None };
-            let cells = &graph.paths[path].cells;
-            let is_generated = || cells.iter().any(|&(pos, value)| value != source.initial(pos));
-            (cells.is_empty() || !exposed[id] && !is_generated()).then_some(Value::Const(0))
-        });
-        for target in block.end.targets() {
-            exposed[target] |= exposed[id];
-        }
-        graph.blocks[id] = builder.finish(end);
+    if drop_early_assumptions(graph) {
+        drop_needless_exits(graph);
     }
-    drop_needless_exits(graph);
     graph.tidy();
 }
 
-fn drop_needless_exits(graph: &mut Graph) {
-    let watched = graph.watched_cells();
-    for block in &mut graph.blocks {
-        for inst in &mut block.insts {
-            if matches!(inst.op, Op::Store(pos, _) if !watched.contains(pos)) {
-                inst.exit = None;
+/// Returns whether it dropped any that had cells.
+fn drop_early_assumptions(graph: &mut Graph) -> bool {
+    // The blocks before which code may have changed. Only entries have predecessors that come later.
+    let mut late: EntitySet<BlockId> = EntitySet::new();
+    late.extend(graph.entries.iter().copied());
+    let mut has_dropped_cells = false;
+    for id in graph.blocks.keys() {
+        let block = &graph.blocks[id];
+        let mut is_late = late.contains(id);
+        let mut needless = Vec::new();
+        for (temp, inst) in &block.insts {
+            match inst.op {
+                Op::Put { .. } | Op::Store(..) => is_late |= inst.exit.is_some(),
+                Op::Assume(assumption) => {
+                    let assumption = &graph.assumptions[assumption];
+                    if assumption.spans.is_empty() || !is_late && !assumption.awaits_writes {
+                        has_dropped_cells |= !assumption.spans.is_empty();
+                        needless.push(temp);
+                    }
+                }
+                _ => {}
             }
         }
-        block.remove_unused();
+        if is_late {
+            late.extend(block.end.targets());
+        }
+        if !needless.is_empty() {
+            graph.blocks[id] = without(graph, block, |temp| needless.contains(&temp));
+        }
+    }
+    has_dropped_cells
+}
+
+fn without(graph: &Graph, block: &Block, is_dropped: impl Fn(Temp) -> bool) -> Block {
+    let mut builder = Builder::replacing(graph, block);
+    let end = builder.append_with(block, |_, temp, _| is_dropped(temp).then_some(Value::Const(0)));
+    builder.finish(end)
+}
+
+fn drop_needless_exits(graph: &mut Graph) {
+    let (watched, torus) = (graph.watched_cells(), graph.grid.size);
+    for block in graph.blocks.values_mut() {
+        let mut has_changed = false;
+        for inst in block.insts.values_mut().filter(|inst| inst.exit.is_some()) {
+            if let Op::Store(address, _) = inst.op
+                && !torus.locate(address.x, address.y).is_some_and(|pos| watched.contains(pos))
+            {
+                (inst.exit, has_changed) = (None, true);
+            }
+        }
+        if has_changed {
+            block.remove_unused();
+        }
     }
 }

@@ -4,70 +4,115 @@
 //! within one zone tests nothing. But one overwritten cell makes its whole zone stale, so a block that
 //! may well be a way never taken, through data, keeps a zone to itself.
 
-use crate::ir::{Block, Evaluation, Flow, Graph, Op, Rect};
+use crate::geometry::Rect;
+use crate::ir::{BlockId, End, Graph, Loops, Op, Ranges, ZoneId};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
-/// More areas than this are replaced by the one that holds them all.
-const MAX_AREAS: usize = 32;
+/// More targets than this are replaced by the one that holds them all.
+const MAX_TARGETS: usize = 32;
 
 pub fn one_for_each_block(graph: &mut Graph) {
-    for (block, zone) in graph.blocks.iter_mut().zip(0..) {
-        block.zone = Some(zone);
-    }
-    forget_empty_zones(graph);
+    assign(graph, |id| id);
 }
 
-pub fn share(graph: &mut Graph) {
-    let flow = Flow::new(graph);
-    let areas = written_areas(graph);
-    let mut untaken = vec![false; graph.blocks.len()];
-    graph.blocks.iter().filter_map(|block| block.end.untaken_target()).for_each(|target| untaken[target] = true);
-    let mut has_inner_loop = vec![false; graph.blocks.len()];
-    flow.outer.iter().flatten().for_each(|&header| has_inner_loop[header] = true);
+pub fn run(graph: &mut Graph) {
+    let loops = Loops::new(graph);
+    let suspects = Suspects::new(graph, &loops);
+    // Each zone is named after its first block.
+    let mut leaders = SecondaryMap::with_default(BlockId::START);
+    for id in graph.blocks.keys() {
+        let danger = suspects.danger(id);
+        // A block that may be written on does not put the loop before it at risk.
+        let may_join = |from: BlockId| danger == Danger::None || loops.innermost[from] == loops.innermost[id];
+        // The first is the loop's main zone, if that is among them.
+        let joined =
+            loops.arrivals[id].iter().filter(|&&(from, _)| may_join(from)).map(|&(from, _)| leaders[from]).min();
+        let stands_alone = danger == Danger::Likely || graph.is_entry(id);
+        leaders[id] = joined.filter(|_| !stands_alone).unwrap_or(id);
+    }
+    assign(graph, |id| leaders[id]);
+}
 
-    for (id, is_untaken) in untaken.into_iter().enumerate() {
-        let (block, header) = (&graph.blocks[id], flow.innermost[id]);
-        let paths = || block.paths().map(|path| &graph.paths[path]);
-        let lies_in = |area: &&Rect| paths().flat_map(|path| &path.cells).any(|&(pos, _)| area.contains(pos));
-        let hit: Vec<&Rect> = areas.iter().filter(lies_in).collect();
+/// That a block's cells get overwritten.
+#[derive(Clone, Copy, PartialEq)]
+enum Danger {
+    None,
+    Possible,
+    Likely,
+}
+
+/// The evidence that a block is not really code.
+struct Suspects<'a> {
+    graph: &'a Graph<'a>,
+    loops: &'a Loops,
+    /// Where native code may write on watched cells.
+    targets: Vec<Rect>,
+    /// The blocks that a branch never led to, though the warm-up saw it often.
+    untaken: EntitySet<BlockId>,
+    /// The headers of the outermost loops that have others inside them.
+    around_loops: EntitySet<BlockId>,
+}
+
+impl<'a> Suspects<'a> {
+    fn new(graph: &'a Graph, loops: &'a Loops) -> Self {
+        let (mut untaken, mut around_loops) = (EntitySet::new(), EntitySet::new());
+        for (id, block) in &graph.blocks {
+            if let End::Branch { targets, odds, .. } = block.end {
+                untaken
+                    .extend((0..2).filter(|&side| odds.are_known() && odds.taken[side] == 0).map(|side| targets[side]));
+            }
+            around_loops.extend(loops.outer[id].filter(|&outer| loops.outer[outer].is_none()));
+        }
+        Self { graph, loops, targets: write_targets(graph), untaken, around_loops }
+    }
+
+    fn danger(&self, id: BlockId) -> Danger {
+        let assumptions = || self.graph.blocks[id].assumptions().map(|assumption| &self.graph.assumptions[assumption]);
+        if self.graph.is_general && assumptions().next().is_some() {
+            return Danger::Likely;
+        }
+        let mut hits =
+            self.targets.iter().filter(|&&target| assumptions().any(|assumption| assumption.meets(target))).peekable();
+        if hits.peek().is_none() {
+            return Danger::None;
+        }
+        let is_aimed_at = hits.any(|target| target.min.x == target.max.x || target.min.y == target.max.y);
         // A way never taken can close a loop around the whole program, start-up code included.
-        let may_run_once = header.is_none_or(|header| flow.outer[header].is_none() && has_inner_loop[header]);
-        let is_aimed_at = hit.iter().any(|area| area.min.x == area.max.x || area.min.y == area.max.y);
-        let is_suspect = may_run_once || is_aimed_at || is_untaken || paths().any(|path| path.doubtful);
-        let stands_alone = graph.open && paths().next().is_some() || !hit.is_empty() && is_suspect;
-
-        // The lowest is the loop's main zone, if that is among them.
-        let neighbours = flow.forward[id].iter().filter(|&&(from, _)| flow.innermost[from] == header || hit.is_empty());
-        let inherited = neighbours.filter_map(|&(from, _)| graph.blocks[from].zone).min();
-        graph.blocks[id].zone = inherited.filter(|_| !stands_alone && !graph.is_entry(id)).or(Some(id as u32));
+        let may_run_once = self.loops.innermost[id].is_none_or(|header| self.around_loops.contains(header));
+        let may_be_data = self.untaken.contains(id) || assumptions().any(|assumption| assumption.may_be_data);
+        if is_aimed_at || may_run_once || may_be_data { Danger::Likely } else { Danger::Possible }
     }
-    forget_empty_zones(graph);
 }
 
-/// Where native code may write on watched cells.
-fn written_areas(graph: &Graph) -> Vec<Rect> {
-    let areas_of = |block: &Block| {
-        let evaluation = Evaluation::new(graph, block, &block.facts);
-        let area = |op: Op| match op {
-            Op::Put { x, y, reach, .. } => Some(reach.clip(evaluation.range(x), evaluation.range(y))),
-            Op::Store(pos, _) => Some(Rect::cell(pos)),
-            _ => None,
-        };
-        block.insts.iter().filter(|inst| inst.exit.is_some()).filter_map(|inst| area(inst.op)).collect::<Vec<_>>()
-    };
-    let mut areas: Vec<Rect> = graph.blocks.iter().flat_map(areas_of).collect();
-    areas.sort();
-    areas.dedup();
-    if areas.len() > MAX_AREAS { Vec::from_iter(areas.into_iter().reduce(Rect::hull)) } else { areas }
+fn write_targets(graph: &Graph) -> Vec<Rect> {
+    let mut targets = Vec::new();
+    for block in graph.blocks.values().filter(|block| block.exits().next().is_some()) {
+        let ranges = Ranges::of(graph, block);
+        for inst in block.insts.values().filter(|inst| inst.exit.is_some()) {
+            targets.extend(match inst.op {
+                Op::Put { x, y, reach, .. } => reach.and_then(|reach| reach.clip(ranges.area(x, y))),
+                Op::Store(address, _) => graph.on_torus(address).map(Rect::cell),
+                _ => None,
+            });
+        }
+    }
+    targets.sort();
+    targets.dedup();
+    if targets.len() > MAX_TARGETS { Vec::from_iter(targets.into_iter().reduce(Rect::hull)) } else { targets }
 }
 
-/// A zone without a watched cell is never stale. The others are numbered from 0.
-fn forget_empty_zones(graph: &mut Graph) {
-    let (mut numbers, mut count) = (vec![None; graph.blocks.len()], 0);
-    for block in graph.blocks.iter().filter(|block| block.paths().any(|path| !graph.paths[path].cells.is_empty())) {
-        if let Some(number @ None) = block.zone.map(|zone| &mut numbers[zone as usize]) {
-            *number = Some(count);
+/// Numbers the groups of blocks that have the same leader. One without a watched cell is never stale, and is no zone.
+fn assign(graph: &mut Graph, leader: impl Fn(BlockId) -> BlockId) {
+    let (mut zones, mut count) = (SecondaryMap::<BlockId, Option<ZoneId>>::new(), 0);
+    for (id, block) in &graph.blocks {
+        let has_cells = block.assumptions().any(|assumption| !graph.assumptions[assumption].spans.is_empty());
+        if has_cells && zones[leader(id)].is_none() {
+            zones[leader(id)] = Some(ZoneId::new(count));
             count += 1;
         }
     }
-    graph.blocks.iter_mut().for_each(|block| block.zone = block.zone.and_then(|zone| numbers[zone as usize]));
+    for (id, block) in &mut graph.blocks {
+        block.zone = zones[leader(id)];
+    }
+    graph.zone_count = Some(count);
 }

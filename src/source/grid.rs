@@ -3,15 +3,10 @@
 use super::Rows;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{Dialect, GridSize, Rules, Torus};
-use crate::geometry::{Pos, Size};
+use crate::geometry::Size;
+use crate::grid::Grid;
 
 const MAX_CELLS: u128 = 1 << 25;
-
-pub struct Grid {
-    pub size: Size,
-    /// Row after row.
-    pub bytes: Vec<u8>,
-}
 
 impl Grid {
     /// Pads or crops the rows to `size`.
@@ -22,14 +17,6 @@ impl Grid {
             cells[..len].copy_from_slice(&row[..len]);
         }
         Self { size, bytes }
-    }
-
-    pub fn byte(&self, pos: Pos) -> u8 {
-        self.bytes[self.size.index(pos)]
-    }
-
-    pub fn row(&self, y: u32) -> &[u8] {
-        &self.bytes[self.size.index(Pos { x: 0, y })..][..self.size.width as usize]
     }
 }
 

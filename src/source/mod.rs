@@ -5,12 +5,11 @@ mod header;
 mod row_list;
 mod text;
 
-pub use grid::Grid;
-
 use crate::diagnostic::{Diagnostic, Excerpt};
 use crate::dialect::{Dialect, Options, Rules};
 use crate::error::Error;
 use crate::geometry::Pos;
+use crate::grid::Grid;
 use header::Header;
 use row_list::RowList;
 use std::borrow::Cow;

@@ -7,11 +7,11 @@ use crate::printable;
 pub fn graph(graph: &Graph) -> String {
     let mut dot = String::from("digraph program {\n  node [shape=box, fontname=monospace, fontsize=10];\n");
     dot += "  edge [fontname=monospace, fontsize=10];\n";
-    for (id, block) in graph.blocks.iter().enumerate() {
+    for (id, block) in &graph.blocks {
         let (heading, lines) = graph.describe(id);
         let lines = [heading].into_iter().chain(cells(block)).chain(lines);
         let label: String = lines.map(|line| escape(&line) + "\\l").collect();
-        dot += &format!("  b{id} [label=\"{label}\"{}];\n", if graph.is_entry(id) { ", penwidth=2" } else { "" });
+        dot += &format!("  {id} [label=\"{label}\"{}];\n", if graph.is_entry(id) { ", penwidth=2" } else { "" });
         for (side, target) in block.end.targets().enumerate() {
             let label = match &block.end {
                 End::Branch { .. } => ["zero", "not zero"][side].into(),
@@ -21,7 +21,7 @@ pub fn graph(graph: &Graph) -> String {
                 End::Switch { cases, .. } => cases.get(side).map_or("else".into(), |&(case, _)| printable::value(case)),
                 _ => String::new(),
             };
-            dot += &format!("  b{id} -> b{target} [label=\"{}\"];\n", escape(&label));
+            dot += &format!("  {id} -> {target} [label=\"{}\"];\n", escape(&label));
         }
     }
     dot + "}\n"

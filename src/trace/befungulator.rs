@@ -12,7 +12,7 @@ use crate::source::Source;
 /// `visit` sees each state in turn.
 pub fn trace(source: &Source, mut visit: impl FnMut(State)) -> Result<Graph<'_>, Diagnostic> {
     let size = source.grid.size;
-    let mut builder = Builder::new(size, State::default());
+    let mut builder = Builder::new(size, source.rules.outside, State::default());
     let (mut state, mut pending, mut value) = (State::default(), None, Const(0));
     let (mut after_digit, mut mistake) = (false, None);
     // A bit for each direction and mode of each cell.
@@ -26,7 +26,7 @@ pub fn trace(source: &Source, mut visit: impl FnMut(State)) -> Result<Graph<'_>,
         }
         visit(state);
         builder.pos = state.pos;
-        builder.count_step(source.grid.byte(state.pos));
+        builder.count_steps(1, &[source.grid.byte(state.pos)]);
         let mut expect = |is_well_formed: bool, fault: &'static str| {
             mistake = mistake.or((!is_well_formed).then_some((state.pos, fault)));
         };
@@ -68,5 +68,5 @@ pub fn trace(source: &Source, mut visit: impl FnMut(State)) -> Result<Graph<'_>,
             return Err(error.help("an expression is single digits with one operator between each two, as in `5+3*9X`"));
         }
     }
-    Ok(Graph::new(source, vec![builder.finish(End::Halt)]))
+    Ok(Graph::new(&source.grid, source.rules, [builder.finish(End::Halt)].into_iter().collect()))
 }

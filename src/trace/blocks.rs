@@ -1,21 +1,24 @@
-//! Reachable states to blocks of IR.
+//! Reachable states to blocks of IR. A block runs from a join or a branch to the next.
 
 use super::instruction::wraps;
-use super::plan::{Class, Reading};
+use super::operations::Operations;
+use super::plan::Reading;
 use super::{Finding, Instruction, Plan, Reachable, Trace};
-use crate::dialect::ZeroDivisor;
-use crate::geometry::State;
-use crate::ir::Value::{self, Const};
-use crate::ir::{Block, BlockId, Builder, End, Exit, Graph, Hazard, Op, Operator, Path, Rect};
+use crate::geometry::{Pos, State};
+use crate::ir::{Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
 use crate::profile::Profile;
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
-use std::ops::ControlFlow::{self, Break, Continue};
 
-/// What is left when the graph has grown this large goes to the fallback, which bounds compile time.
-const MAX_SIZE: usize = 400_000;
+/// What a `?` costs of the budget. Its ways are mispredicted in native code too, so a field of them gains little.
+const RANDOM_COST: usize = 2000;
 
 /// A block's first state, and for a volatile cell there, the case that it serves.
-type Start = (State, Option<Case>);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Start {
+    state: State,
+    case: Option<Case>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Case {
@@ -24,225 +27,158 @@ enum Case {
     Rest,
 }
 
+/// What follows a cell.
+enum Next {
+    Cell(State),
+    End(End),
+}
+
 struct Tracer<'p, 'a> {
     plan: &'p Plan<'a>,
     reachable: &'p Reachable,
-    hints: &'p Profile,
-    starts: Vec<Start>,
+    profile: &'p Profile,
+    /// Each block that an edge leads to, traced or not.
+    starts: PrimaryMap<BlockId, Start>,
     ids: FxHashMap<Start, BlockId>,
-    paths: Vec<Path>,
-    findings: Vec<(crate::geometry::Pos, Finding)>,
+    /// The last is the one being added to.
+    assumptions: PrimaryMap<AssumptionId, Assumption>,
+    findings: Vec<(Pos, Finding)>,
+    spent: usize,
 }
 
-pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, hints: &Profile) -> Trace<'a> {
-    let mut tracer =
-        Tracer { plan, reachable, hints, starts: vec![], ids: FxHashMap::default(), paths: vec![], findings: vec![] };
+/// What is left when the graph has grown to `budget` goes to the fallback.
+pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budget: usize) -> Trace<'a> {
+    let (starts, ids, assumptions, findings) = Default::default();
+    let mut tracer = Tracer { plan, reachable, profile, starts, ids, assumptions, findings, spent: 0 };
     tracer.block_at(State::default(), None);
-    let (mut blocks, mut size) = (Vec::new(), 0);
-    while let Some(&start) = tracer.starts.get(blocks.len()) {
-        let block =
-            if size < MAX_SIZE && reachable.contains(start.0) { tracer.trace(start) } else { Block::leaving(start.0) };
-        size += block.size();
+
+    let (mut blocks, mut complete) = (PrimaryMap::new(), reachable.complete);
+    while let Some(&start) = tracer.starts.get(blocks.next_key()) {
+        let is_affordable = tracer.spent < budget && reachable.contains(start.state);
+        let block = if is_affordable { tracer.block(start) } else { Block::leaving(start.state) };
+        complete &= is_affordable;
+        tracer.spent += block.size();
         blocks.push(block);
     }
-    let complete = reachable.complete && size < MAX_SIZE;
-    let open = !complete || !hints.changed_code.is_empty();
-    let graph =
-        Graph { paths: tracer.paths, dividends: hints.dividends.clone(), open, ..Graph::new(plan.source, blocks) };
-    Trace { graph, findings: tracer.findings, complete }
+
+    let mut graph = Graph::new(&plan.source.grid, plan.source.rules, blocks);
+    (graph.assumptions, graph.generated, graph.hints) = (tracer.assumptions, plan.generated.clone(), profile.hints());
+    graph.is_general = !complete || !profile.changed_code.is_empty();
+    Trace { source: plan.source, graph, findings: tracer.findings, complete }
 }
 
 impl Tracer<'_, '_> {
     fn block_at(&mut self, state: State, case: Option<Case>) -> BlockId {
-        *self.ids.entry((state, case)).or_insert_with(|| {
-            self.starts.push((state, case));
-            self.starts.len() - 1
-        })
+        let start = Start { state, case };
+        *self.ids.entry(start).or_insert_with(|| self.starts.push(start))
     }
 
-    fn trace(&mut self, (start, mut case): Start) -> Block {
-        let premise = if let Some(Case::Exact(value)) = case { Some(value) } else { None };
-        let mut builder = Builder::new(self.plan.source.grid.size, start);
-        self.begin_path(&mut builder);
-        let mut state = start;
-        let end = loop {
-            builder.pos = state.pos;
-            match self.cell(&mut builder, state, case.take()) {
-                Break(end) => break end,
-                Continue(next) if self.reachable.is_interior(next) && !builder.is_full() => state = next,
-                Continue(next) => break End::Jump(self.block_at(next, None)),
-            }
-        };
-        Block { premise, ..builder.finish(end) }
-    }
-
-    fn begin_path(&mut self, builder: &mut Builder) {
-        builder.emit(Op::Assume(self.paths.len()));
-        self.paths.push(Path::default());
-    }
-
-    fn path(&mut self) -> &mut Path {
-        let current = self.paths.len() - 1;
-        &mut self.paths[current]
-    }
-
-    fn cell(&mut self, builder: &mut Builder, state: State, case: Option<Case>) -> ControlFlow<End, State> {
+    fn block(&mut self, start: Start) -> Block {
         let source = self.plan.source;
-        let value = match (self.plan.reading(state), case) {
-            (_, Some(Case::Exact(value))) => value,
-            (Reading::Fixed(value), _) => {
-                self.path().doubtful |= self.hints.was_written(state.pos);
-                self.path().cells.push((state.pos, value));
-                value
+        let mut builder = Builder::new(source.grid.size, source.rules.outside, start.state);
+        self.begin_assumption(&mut builder);
+        let mut next = self.cell(&mut builder, start.state, start.case);
+        let end = loop {
+            next = match next {
+                Next::End(end) => break end,
+                Next::Cell(state) if self.reachable.is_interior(state) && !builder.is_full() => {
+                    self.cell(&mut builder, state, None)
+                }
+                Next::Cell(state) => break End::Jump(self.block_at(state, None)),
+            };
+        };
+        let case = if let Some(Case::Exact(value)) = start.case { Some(value) } else { None };
+        Block { case, ..builder.finish(end) }
+    }
+
+    fn begin_assumption(&mut self, builder: &mut Builder) {
+        builder.emit(Op::Assume(self.assumptions.push(Assumption::default())));
+    }
+
+    fn update_assumption(&mut self, update: impl FnOnce(&mut Assumption)) {
+        if let Some((_, assumption)) = self.assumptions.last_mut() {
+            update(assumption);
+        }
+    }
+
+    /// Finds out what a cell holds, and executes that.
+    fn cell(&mut self, builder: &mut Builder, state: State, case: Option<Case>) -> Next {
+        builder.pos = state.pos;
+        match (case, self.plan.reading(state)) {
+            (Some(Case::Exact(value)), _) => self.execute(builder, state, value),
+            (_, Reading::Fixed(value)) => {
+                let (was_written, is_generated) =
+                    (self.profile.was_written(state.pos), value != self.plan.source.initial(state.pos));
+                self.update_assumption(|assumption| {
+                    assumption.add(state);
+                    assumption.may_be_data |= was_written;
+                    assumption.awaits_writes |= is_generated;
+                });
+                self.execute(builder, state, value)
             }
-            (Reading::Volatile(exact, class), _) => {
+            (_, Reading::Volatile(exact, class)) => {
                 self.findings.push((state.pos, Finding::Volatile));
-                let value = builder.emit(Op::Load(state.pos));
-                match (if case.is_some() { &[][..] } else { &exact }, class) {
-                    ([], None) => return Break(End::Leave(state)),
+                let value = builder.emit(Op::Load(state.pos.into()));
+                let untested = if case == Some(Case::Rest) { &[][..] } else { &exact };
+                match (untested, class) {
+                    ([], None) => Next::End(End::Leave(state)),
                     ([], Some(class)) => {
-                        any_of_class(builder, state, value, class);
-                        return self.execute(builder, state, Instruction::Nothing);
+                        self.operations(builder, state).any_of_class(value, class);
+                        self.advance(builder, state, Instruction::Nothing)
                     }
                     (&[only], None) => {
-                        let same = builder.binary(Operator::Equal, value, Const(only));
-                        guard(builder, state, same, Hazard::UnknownCode);
-                        only
+                        let is_same = builder.binary(Operator::Equal, value, Value::Const(only));
+                        self.operations(builder, state).guard_code(is_same);
+                        self.execute(builder, state, only)
                     }
                     _ => {
                         let cases = exact.iter().map(|&n| (n, self.block_at(state, Some(Case::Exact(n))))).collect();
-                        return Break(End::Switch { value, cases, default: self.block_at(state, Some(Case::Rest)) });
+                        Next::End(End::Switch { value, cases, default: self.block_at(state, Some(Case::Rest)) })
                     }
                 }
             }
-        };
-        self.execute(builder, state, Instruction::decode(value, state.quoted, &source.rules))
-    }
-
-    fn execute(&mut self, builder: &mut Builder, state: State, instruction: Instruction) -> ControlFlow<End, State> {
-        self.operate(builder, state, instruction);
-        builder.count_step(self.plan.source.grid.byte(state.pos));
-        let size = self.plan.source.grid.size;
-        let mut successors = instruction.successors(state, size);
-        if !matches!(instruction, Instruction::Branch(_) | Instruction::Random) {
-            let Some(next) = successors.next() else { return Break(End::Halt) };
-            self.path().doubtful |= wraps(state, next);
-            return Continue(next);
-        }
-        let targets: Vec<BlockId> = successors.map(|next| self.block_at(next, None)).collect();
-        Break(match targets[..] {
-            [zero, nonzero] => End::Branch {
-                value: builder.pop(),
-                targets: [zero, nonzero],
-                odds: self.hints.branches.get(&state.pos).copied().unwrap_or_default(),
-            },
-            _ => End::Switch {
-                value: builder.emit(Op::Random),
-                cases: (0..3).zip(targets.clone()).collect(),
-                default: targets[3],
-            },
-        })
-    }
-
-    /// An instruction's work on the stack, the playfield and the streams.
-    fn operate(&mut self, builder: &mut Builder, state: State, instruction: Instruction) {
-        let result = match instruction {
-            Instruction::Push(value) => Const(value),
-            Instruction::Binary(operator) => {
-                self.check_divisor(builder, state, operator);
-                let (right, left) = (builder.pop(), builder.pop());
-                builder.binary(operator, left, right)
-            }
-            Instruction::Not => {
-                let value = builder.pop();
-                builder.binary(Operator::Equal, value, Const(0))
-            }
-            Instruction::Duplicate => builder.peek(0),
-            Instruction::Swap => {
-                let (top, below) = (builder.pop(), builder.pop());
-                builder.push(top);
-                below
-            }
-            Instruction::ReadNumber => builder.emit(Op::ReadNumber),
-            Instruction::ReadByte => {
-                let byte = builder.emit(Op::ReadByte);
-                builder.narrow(byte, self.plan.source.rules.input)
-            }
-            Instruction::Get => {
-                let (x, y) = self.address(builder);
-                builder.emit(Op::Get(x, y))
-            }
-            Instruction::Put => return self.put(builder, builder.exit(state)),
-            Instruction::Drop | Instruction::PrintNumber | Instruction::PrintByte => {
-                let value = builder.pop();
-                match instruction {
-                    Instruction::PrintNumber => builder.emit(Op::PrintNumber(value, b' ')),
-                    Instruction::PrintByte => builder.emit(Op::PrintByte(value)),
-                    _ => value,
-                };
-                return;
-            }
-            _ => return,
-        };
-        builder.push(result);
-    }
-
-    /// A zero divisor that does more than push zero is the fallback's business.
-    fn check_divisor(&mut self, builder: &mut Builder, state: State, operator: Operator) {
-        if matches!(operator, Operator::Div | Operator::Rem) {
-            let divisor = builder.peek(0);
-            if divisor == Const(0) {
-                self.findings.push((state.pos, Finding::ZeroDivisor));
-            }
-            if let (ZeroDivisor::Fails, _) | (ZeroDivisor::Asks, Operator::Div) =
-                (self.plan.source.rules.zero_divisor, operator)
-            {
-                guard(builder, state, divisor, Hazard::ZeroDivisor);
-            }
         }
     }
 
-    fn address(&mut self, builder: &mut Builder) -> (Value, Value) {
-        let (y, x) = (builder.pop(), builder.pop());
-        if let (Const(x), Const(y)) = (x, y)
-            && !self.plan.source.rules.is_unbounded()
-            && self.plan.source.grid.size.locate(x, y).is_none()
-        {
-            self.findings.push((builder.pos, Finding::Outside(x, y)));
-        }
-        (x, y)
+    fn operations<'o>(&'o mut self, builder: &'o mut Builder, state: State) -> Operations<'o> {
+        Operations { builder, state, source: self.plan.source, findings: &mut self.findings }
     }
 
-    fn put(&mut self, builder: &mut Builder, exit: Exit) {
-        let source = self.plan.source;
-        let (x, y) = self.address(builder);
-        let whole = builder.pop();
-        let value = builder.narrow(whole, source.rules.cells);
-        if let (Const(whole), Const(kept)) = (whole, value)
-            && whole != kept
-        {
-            self.findings.push((builder.pos, Finding::Cut(whole, kept)));
+    fn execute(&mut self, builder: &mut Builder, state: State, value: i64) -> Next {
+        let instruction = Instruction::decode(value, state.quoted, &self.plan.source.rules);
+        if instruction != Instruction::Nothing {
+            self.operations(builder, state).add(instruction);
         }
-        builder.emit_with(Op::Put { x, y, value, reach: Rect::whole(source.grid.size) }, Some(exit));
         // The cells before a put may not need a watch where those after it do.
-        self.begin_path(builder);
-    }
-}
-
-fn guard(builder: &mut Builder, state: State, passes: Value, hazard: Hazard) {
-    builder.emit_with(Op::Guard(passes, hazard), Some(builder.exit(state)));
-}
-
-/// Does the work of a cell that holds `value`, after guards that it is of `class`.
-fn any_of_class(builder: &mut Builder, state: State, value: Value, class: Class) {
-    let (passes, pushed) = match class {
-        Class::Text => (builder.binary(Operator::Sub, value, Const(b'"'.into())), Some(value)),
-        Class::Inert => (builder.emit(Op::IsInert(value)), None),
-        Class::Digit => {
-            let digit = builder.binary(Operator::Sub, value, Const(b'0'.into()));
-            (builder.binary(Operator::Below, digit, Const(10)), Some(digit))
+        if instruction == Instruction::Put {
+            self.begin_assumption(builder);
         }
-    };
-    guard(builder, state, passes, Hazard::UnknownCode);
-    pushed.into_iter().for_each(|value| builder.push(value));
+        self.advance(builder, state, instruction)
+    }
+
+    /// Counts an instruction's step, and moves the pointer.
+    fn advance(&mut self, builder: &mut Builder, state: State, instruction: Instruction) -> Next {
+        let grid = &self.plan.source.grid;
+        builder.count_steps(1, &[grid.byte(state.pos)]);
+        let ahead = |way| State { pos: grid.size.wrapping_neighbour(state.pos, way), direction: way, quoted: false };
+        match instruction {
+            Instruction::Branch(ways) => {
+                let targets = ways.map(|way| self.block_at(ahead(way), None));
+                let odds = self.profile.branches.get(&state.pos).copied().unwrap_or_default();
+                Next::End(End::Branch { value: builder.pop(), targets, odds })
+            }
+            Instruction::Random => {
+                self.spent += RANDOM_COST;
+                let [first @ .., default] = crate::geometry::Direction::ALL.map(|way| self.block_at(ahead(way), None));
+                Next::End(End::Switch { value: builder.emit(Op::Random), cases: (0..).zip(first).collect(), default })
+            }
+            _ => match instruction.successors(state, grid.size).next() {
+                Some(next) => {
+                    self.update_assumption(|assumption| assumption.may_be_data |= wraps(state, next));
+                    Next::Cell(next)
+                }
+                None => Next::End(End::Halt),
+            },
+        }
+    }
 }

@@ -1,63 +1,89 @@
-//! Finds every reachable (cell, direction, mode) state, and where paths join.
+//! Finds every reachable (cell, direction, mode) state, and where ways join.
 
-use super::Plan;
-use crate::geometry::{Direction, Pos, State};
-use rustc_hash::FxHashMap;
+use super::{Instruction, Plan};
+use crate::geometry::{Pos, Size, State};
 use std::collections::VecDeque;
 
-/// States past this many are left to the fallback.
-const MAX_STATES: usize = 1 << 20;
+/// In a cell's marks, the bit for a state says that it is reached, and the same bit shifted by this, in several ways.
+const JOINED: u32 = 8;
 
 pub struct Reachable {
-    states: Vec<State>,
-    /// Whether the budget allowed them all.
+    /// Whether the budget allowed every state.
     pub complete: bool,
-    /// For each state, whether there are several ways to it.
-    joins: FxHashMap<State, bool>,
+    torus: Size,
+    marks: Vec<u16>,
+    /// The states, as the first of each straight line of them and its length.
+    lines: Vec<(State, u32)>,
+}
+
+fn bit(state: State) -> u16 {
+    1 << (2 * state.direction as u32 + u32::from(state.quoted))
 }
 
 impl Reachable {
     pub fn explore(plan: &Plan) -> Self {
-        let (mut states, mut joins) = (Vec::new(), FxHashMap::default());
-        let mut work = VecDeque::from([State::default()]);
-        while states.len() < MAX_STATES
-            && let Some(state) = work.pop_front()
-        {
-            if *joins.entry(state).and_modify(|join| *join = true).or_insert(false) {
+        let torus = plan.source.grid.size;
+        let mut this = Self { complete: true, torus, marks: vec![0; torus.cells()], lines: Vec::new() };
+        let (mut forks, mut next, mut count) = (VecDeque::new(), Some(State::default()), 0);
+        let mut straight_on = None;
+        // Follows each way to its end, and takes the forks breadth first, so that the budget goes to what is near.
+        while let Some(state) = next.take().or_else(|| forks.pop_front()) {
+            let marks = &mut this.marks[torus.index(state.pos)];
+            if *marks & bit(state) != 0 {
+                *marks |= bit(state) << JOINED;
                 continue;
             }
-            states.push(state);
-            let waiting = work.len();
-            plan.for_each_instruction(state, |instruction| {
-                work.extend(instruction.successors(state, plan.source.grid.size))
-            });
-            if work.len() == waiting + 1 {
-                work.rotate_right(1);
+            if count == plan.max_states {
+                this.complete = false;
+                continue;
+            }
+            *marks |= bit(state);
+            count += 1;
+            match this.lines.last_mut() {
+                Some((_, len)) if straight_on == Some(state) => *len += 1,
+                _ => this.lines.push((state, 1)),
+            }
+            straight_on = Some(this.ahead(state));
+
+            if plan.is_blank(state.pos) {
+                next = straight_on;
+            } else {
+                let waiting = forks.len();
+                plan.for_each_instruction(state, |instruction: Instruction| {
+                    forks.extend(instruction.successors(state, torus))
+                });
+                next = if forks.len() == waiting + 1 { forks.pop_back() } else { None };
             }
         }
-        let complete = work.is_empty();
-        for state in work {
-            joins.entry(state).and_modify(|join| *join = true);
-        }
-        Self { states, complete, joins }
+        this
     }
 
-    /// Along each path, and breadth first from one path to the next.
+    fn ahead(&self, state: State) -> State {
+        State { pos: self.torus.wrapping_neighbour(state.pos, state.direction), ..state }
+    }
+
+    /// Along each way, and breadth first from one way to the next.
     pub fn states(&self) -> impl Iterator<Item = State> {
-        self.states.iter().copied()
+        let line = |&(first, len): &(State, u32)| {
+            std::iter::successors(Some(first), |&state| Some(self.ahead(state))).take(len as usize)
+        };
+        self.lines.iter().flat_map(line)
+    }
+
+    fn marks(&self, pos: Pos) -> u16 {
+        self.torus.locate(pos.x.into(), pos.y.into()).map_or(0, |pos| self.marks[self.torus.index(pos)])
     }
 
     pub fn contains(&self, state: State) -> bool {
-        self.joins.contains_key(&state)
+        self.marks(state.pos) & bit(state) != 0
     }
 
     /// Whether a block may run on into this state: it is reachable, and in one way only.
     pub fn is_interior(&self, state: State) -> bool {
-        self.joins.get(&state) == Some(&false)
+        self.marks(state.pos) & (bit(state) | bit(state) << JOINED) == bit(state)
     }
 
     pub fn executes(&self, pos: Pos) -> bool {
-        let in_mode = |quoted| Direction::ALL.iter().any(|&direction| self.contains(State { pos, direction, quoted }));
-        in_mode(false) || in_mode(true)
+        self.marks(pos) != 0
     }
 }

@@ -4,25 +4,31 @@ pub mod befungulator;
 mod blocks;
 mod explore;
 mod instruction;
+mod operations;
 mod plan;
 
 pub use explore::Reachable;
 pub use instruction::{Instruction, wraps};
 pub use plan::Plan;
 
+use crate::budgets::Budgets;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::ZeroDivisor;
 use crate::geometry::Pos;
-use crate::ir::{Block, End, Evaluation, Graph, Hazard, Op};
+use crate::ir::{Block, End, Graph, Hazard, Op, Ranges};
 use crate::profile::Profile;
 use crate::source::Source;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Stopping short of the fixed point is safe: a store to a cell that is not volatile keeps its watch.
 const MAX_ROUNDS: usize = 6;
 /// A stored value with no more possibilities than this gets a case for each.
 const FEW_VALUES: u64 = 8;
+/// A cell that is given more such values than this is a variable, and gets a case for none of them.
+const MAX_STORED_VALUES: usize = 16;
 
 pub struct Trace<'a> {
+    pub source: &'a Source,
     pub graph: Graph<'a>,
     pub findings: Vec<(Pos, Finding)>,
     /// Whether the size budget allowed every state.
@@ -41,17 +47,17 @@ pub enum Finding {
 }
 
 /// Stores make cells volatile, and volatile cells lead to more code: this repeats until neither happens.
-pub fn trace<'a>(source: &'a Source, hints: &Profile) -> Result<Trace<'a>, Diagnostic> {
+pub fn trace<'a>(source: &'a Source, profile: &Profile, budgets: &Budgets) -> Result<Trace<'a>, Diagnostic> {
     if source.rules.is_befungulator() {
-        return Ok(Trace { graph: befungulator::trace(source, |_| ())?, findings: Vec::new(), complete: true });
+        return Ok(Trace { source, graph: befungulator::trace(source, |_| ())?, findings: Vec::new(), complete: true });
     }
-    let mut plan = Plan::from_hints(source, hints);
+    let mut plan = Plan::from_profile(source, profile, budgets.states);
     let mut round = 1;
     loop {
         let reachable = Reachable::explore(&plan);
-        let mut trace = blocks::build(&plan, &reachable, hints);
+        let mut trace = blocks::build(&plan, &reachable, profile, budgets.graph);
         if round == MAX_ROUNDS || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
-            forget_paths_if_unwritable(&mut trace);
+            forget_assumptions_if_unwritable(&mut trace);
             trace.graph.tidy();
             return Ok(trace);
         }
@@ -61,37 +67,45 @@ pub fn trace<'a>(source: &'a Source, hints: &Profile) -> Result<Trace<'a>, Diagn
 
 /// Returns whether an executed cell gained a case.
 fn learn_from_stores(graph: &Graph, reachable: &Reachable, plan: &mut Plan) -> bool {
-    let mut changed = false;
-    for block in &graph.blocks {
-        let evaluation = Evaluation::new(graph, block, &block.facts);
+    let mut stored: BTreeMap<Pos, BTreeSet<i64>> = BTreeMap::new();
+    for block in graph.blocks.values() {
+        let ranges = Ranges::of(graph, block);
         for op in block.ops() {
-            if let Op::Store(pos, value) = op {
-                let range = evaluation.range(value);
-                let values = (range.low().abs_diff(range.high()) < FEW_VALUES).then_some(range.low()..=range.high());
-                changed |= plan.make_volatile(pos, values.into_iter().flatten()) && reachable.executes(pos);
+            if let Op::Store(address, value) = op
+                && let Some(pos) = graph.on_torus(address)
+            {
+                let (values, range) = (stored.entry(pos).or_default(), ranges.range(value));
+                if range.low().abs_diff(range.high()) < FEW_VALUES && values.len() <= MAX_STORED_VALUES {
+                    values.extend(range.low()..=range.high());
+                }
             }
         }
+    }
+    let mut changed = false;
+    for (pos, values) in stored {
+        let cases = if values.len() <= MAX_STORED_VALUES { values } else { BTreeSet::new() };
+        changed |= plan.make_volatile(pos, cases) && reachable.executes(pos);
     }
     changed
 }
 
 /// If no executed cell can ever change, the fallback too stays within the graph, and nothing needs a watch.
-fn forget_paths_if_unwritable(trace: &mut Trace) {
+fn forget_assumptions_if_unwritable(trace: &mut Trace) {
     let graph = &mut trace.graph;
     let watched = graph.watched_cells();
     let may_change_code = |op: Op| match op {
         Op::Put { .. } => true,
-        Op::Store(pos, _) => watched.contains(pos),
+        Op::Store(address, _) => graph.on_torus(address).is_some_and(|pos| watched.contains(pos)),
         // The user's answer need not be the quotient that addresses and branches were folded with.
-        Op::Guard(_, Hazard::ZeroDivisor) => graph.source.rules.zero_divisor == ZeroDivisor::Asks,
+        Op::Guard(_, Hazard::ZeroDivisor) => graph.rules.zero_divisor == ZeroDivisor::Asks,
         _ => false,
     };
     // Code after a guard that always fails is reached through the fallback, and has no block.
     let is_whole = |block: &Block| !matches!(block.end, End::Leave(_));
-    if !graph.open
+    if !graph.is_general
         && !trace.findings.iter().any(|&(_, finding)| finding == Finding::Volatile)
-        && graph.blocks.iter().all(|block| is_whole(block) && !block.ops().any(may_change_code))
+        && graph.blocks.values().all(|block| is_whole(block) && !block.ops().any(may_change_code))
     {
-        graph.paths.iter_mut().for_each(|path| path.cells.clear());
+        graph.assumptions.values_mut().for_each(|assumption| assumption.spans.clear());
     }
 }

@@ -4,19 +4,24 @@
 //! watches it. A *volatile* cell is loaded and tested where it is executed, and needs no watch.
 
 use super::Instruction;
+use crate::budgets::Budgets;
 use crate::geometry::{Pos, State};
 use crate::profile::Profile;
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 
-/// The most values that a volatile cell is switched over.
-const MAX_CASES: usize = 32;
+/// The most values that a volatile cell is switched over: more than there are instructions.
+const MAX_CASES: usize = 48;
 
 pub struct Plan<'a> {
     pub source: &'a Source,
-    generated: FxHashMap<Pos, i64>,
+    pub max_states: usize,
+    /// The fixed cells that are traced as another byte than the source's.
+    pub generated: FxHashMap<Pos, u8>,
     /// With the values that each is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
+    /// For each cell, whether it is in one of those two.
+    is_changed: Vec<bool>,
 }
 
 pub enum Reading {
@@ -38,18 +43,30 @@ pub enum Class {
 impl<'a> Plan<'a> {
     /// Every cell as the source has it.
     pub fn literal(source: &'a Source) -> Self {
-        Self { source, generated: FxHashMap::default(), volatile: FxHashMap::default() }
+        Self {
+            source,
+            max_states: Budgets::default().states,
+            generated: FxHashMap::default(),
+            volatile: FxHashMap::default(),
+            is_changed: vec![false; source.grid.size.cells()],
+        }
     }
 
-    pub fn from_hints(source: &'a Source, hints: &Profile) -> Self {
-        let mut plan = Self::literal(source);
-        for (&pos, seen) in &hints.changed_code {
-            if let ([(value, _)], false) = (&seen[..], hints.counts(pos).is_some_and(|counts| counts.ran_unchanged)) {
-                plan.generated.insert(pos, *value);
-            } else {
-                let mut seen = seen.clone();
-                seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-                plan.volatile.insert(pos, seen.iter().map(|&(value, _)| value).chain([source.initial(pos)]).collect());
+    pub fn from_profile(source: &'a Source, profile: &Profile, max_states: usize) -> Self {
+        let mut plan = Self { max_states, ..Self::literal(source) };
+        for (&pos, seen) in &profile.changed_code {
+            plan.is_changed[source.grid.size.index(pos)] = true;
+            let ran_unchanged = profile.counts(pos).is_some_and(|counts| counts.ran_unchanged);
+            match seen[..] {
+                [(value, _)] if !ran_unchanged && source.rules.cells.narrow((value as u8).into()) == value => {
+                    plan.generated.insert(pos, value as u8);
+                }
+                _ => {
+                    let mut seen = seen.clone();
+                    seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+                    plan.volatile.insert(pos, seen.iter().map(|&(value, _)| value).collect());
+                    plan.make_volatile(pos, []);
+                }
             }
         }
         plan
@@ -57,9 +74,11 @@ impl<'a> Plan<'a> {
 
     /// Makes a cell volatile, with these values among its own. Returns whether that is news.
     pub fn make_volatile(&mut self, pos: Pos, values: impl IntoIterator<Item = i64>) -> bool {
+        self.is_changed[self.source.grid.size.index(pos)] = true;
+        let generated = self.generated.remove(&pos).map(|byte| self.source.rules.cells.narrow(byte.into()));
         let known = self.volatile.entry(pos).or_default();
         let before = known.len();
-        for value in self.generated.remove(&pos).into_iter().chain([self.source.initial(pos)]).chain(values) {
+        for value in generated.into_iter().chain([self.source.initial(pos)]).chain(values) {
             if known.len() < MAX_CASES && !known.contains(&value) {
                 known.push(value);
             }
@@ -67,14 +86,27 @@ impl<'a> Plan<'a> {
         known.len() > before
     }
 
+    /// Whether a cell is a space, and fixed: the quick way over most of a large torus.
+    #[inline]
+    pub fn is_blank(&self, pos: Pos) -> bool {
+        let index = self.source.grid.size.index(pos);
+        self.source.grid.bytes[index] == b' ' && !self.is_changed[index]
+    }
+
+    #[inline]
     pub fn reading(&self, state: State) -> Reading {
-        let Some(values) = self.volatile.get(&state.pos) else {
-            return Reading::Fixed(
-                self.generated.get(&state.pos).copied().unwrap_or_else(|| self.source.initial(state.pos)),
-            );
-        };
-        let class_of = |value: i64| match Instruction::decode(value, state.quoted, &self.source.rules) {
-            Instruction::Push(_) if state.quoted => Some(Class::Text),
+        if !self.is_changed[self.source.grid.size.index(state.pos)] {
+            return Reading::Fixed(self.source.initial(state.pos));
+        }
+        match self.generated.get(&state.pos) {
+            Some(&byte) => Reading::Fixed(self.source.rules.cells.narrow(byte.into())),
+            None => self.cases(&self.volatile[&state.pos], state.quoted),
+        }
+    }
+
+    fn cases(&self, values: &[i64], quoted: bool) -> Reading {
+        let class_of = |value: i64| match Instruction::decode(value, quoted, &self.source.rules) {
+            Instruction::Push(_) if quoted => Some(Class::Text),
             Instruction::Push(_) => Some(Class::Digit),
             Instruction::Nothing => Some(Class::Inert),
             _ => None,
@@ -82,10 +114,11 @@ impl<'a> Plan<'a> {
         let classes = [Class::Text, Class::Digit, Class::Inert];
         let class = classes.into_iter().find(|&class| values.iter().any(|&value| class_of(value) == Some(class)));
         let exact = values.iter().filter(|&&value| class.is_none() || class_of(value) != class);
-        Reading::Volatile(exact.copied().take(MAX_CASES).collect(), class)
+        Reading::Volatile(exact.copied().collect(), class)
     }
 
     /// Calls `visit` with an instruction for each way in which a cell is traced.
+    #[inline]
     pub fn for_each_instruction(&self, state: State, mut visit: impl FnMut(Instruction)) {
         let decode = |value: i64| Instruction::decode(value, state.quoted, &self.source.rules);
         match self.reading(state) {

@@ -1,0 +1,19 @@
+//! Bounds on the compiler's work. Past each, code is slower but still right. Tests shrink them, to get there with small programs.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budgets {
+    /// Steps of the warm-up.
+    pub warm_up: u64,
+    /// Traced (cell, direction, mode) states. The rest run in the fallback.
+    pub states: usize,
+    /// The graph, by `Block::size`. The rest runs in the fallback.
+    pub graph: usize,
+    /// One Cranelift function, by the same measure: register allocation is not linear.
+    pub region: usize,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        Self { warm_up: 300_000, states: 1 << 26, graph: 24_000_000, region: 6000 }
+    }
+}

@@ -1,0 +1,148 @@
+//! The cells that code was traced from. They are kept as spans, so that a long corridor costs no more than a short one.
+
+use crate::geometry::{Pos, Rect, State};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AssumptionId(u32);
+cranelift_entity::entity_impl!(AssumptionId, "a");
+
+/// That some cells mean what they were traced as. Outside a string, all values that do nothing mean the same.
+#[derive(Clone, Default)]
+pub struct Assumption {
+    pub spans: Vec<Span>,
+    /// It wraps, or the warm-up wrote on it: it may well be a way never taken, through data.
+    pub may_be_data: bool,
+    /// It holds only once the program has written its code.
+    pub awaits_writes: bool,
+}
+
+/// Neighbouring cells in one row or one column, all in a string or all outside one.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Span {
+    pub cells: Rect,
+    pub quoted: bool,
+}
+
+impl Assumption {
+    pub fn add(&mut self, state: State) {
+        let cell = Rect::cell(state.pos);
+        if let Some(last) = self.spans.last_mut() {
+            let longer = Span { cells: last.cells.hull(cell), quoted: state.quoted };
+            let is_straight = longer.cells.min.x == longer.cells.max.x || longer.cells.min.y == longer.cells.max.y;
+            if last.quoted == state.quoted && is_straight && longer.len() <= last.len() + 1 {
+                *last = longer;
+                return;
+            }
+        }
+        self.spans.push(Span { cells: cell, quoted: state.quoted });
+    }
+
+    pub fn meets(&self, rect: Rect) -> bool {
+        self.spans.iter().any(|span| span.cells.meet(rect).is_some())
+    }
+}
+
+impl Span {
+    pub fn is_vertical(self) -> bool {
+        self.cells.min.y != self.cells.max.y
+    }
+
+    pub fn len(self) -> u32 {
+        (self.cells.max.x - self.cells.min.x) + (self.cells.max.y - self.cells.min.y) + 1
+    }
+
+    /// The cell this far from its top or left end.
+    pub fn cell(self, index: u32) -> Pos {
+        let Pos { x, y } = self.cells.min;
+        if self.is_vertical() { Pos { x, y: y + index } } else { Pos { x: x + index, y } }
+    }
+}
+
+/// The cells of some spans. It tells in logarithmic time whether one of them lies in a rectangle.
+pub struct CellSet {
+    rows: Lines,
+    columns: Lines,
+}
+
+/// Part of a row, or of a column: its number, and the first and last cell along it.
+type Segment = (u32, u32, u32);
+
+/// A segment tree. Level `n` has the sorted, disjoint segments of groups of `2^n` lines.
+struct Lines(Vec<Vec<Segment>>);
+
+impl CellSet {
+    pub fn new<'a>(spans: impl Iterator<Item = &'a Span>) -> Self {
+        let (mut rows, mut columns) = (Vec::new(), Vec::new());
+        for span in spans {
+            let Rect { min, max } = span.cells;
+            if span.is_vertical() { columns.push((min.x, min.y, max.y)) } else { rows.push((min.y, min.x, max.x)) }
+        }
+        Self { rows: Lines::new(rows), columns: Lines::new(columns) }
+    }
+
+    pub fn contains(&self, pos: Pos) -> bool {
+        self.meets(Rect::cell(pos))
+    }
+
+    pub fn meets(&self, Rect { min, max }: Rect) -> bool {
+        self.rows.meet(min.y..max.y + 1, min.x, max.x) || self.columns.meet(min.x..max.x + 1, min.y, max.y)
+    }
+}
+
+impl Lines {
+    fn new(mut segments: Vec<Segment>) -> Self {
+        let mut levels = Vec::new();
+        loop {
+            segments.sort();
+            segments.dedup_by(|&mut (line, first, last), kept| {
+                let touches = line == kept.0 && first <= kept.2 + 1;
+                if touches {
+                    kept.2 = kept.2.max(last);
+                }
+                touches
+            });
+            let coarser: Vec<Segment> = segments.iter().map(|&(line, first, last)| (line / 2, first, last)).collect();
+            let is_top = segments.last().is_none_or(|&(line, ..)| line == 0);
+            levels.push(std::mem::replace(&mut segments, coarser));
+            if is_top {
+                return Self(levels);
+            }
+        }
+    }
+
+    /// Whether any of these lines has a cell from `first` to `last`.
+    fn meet(&self, mut lines: std::ops::Range<u32>, first: u32, last: u32) -> bool {
+        for segments in &self.0 {
+            let has_cell = |line: u32| {
+                let next = segments.partition_point(|&(other, _, end)| (other, end) < (line, first));
+                segments.get(next).is_some_and(|&(other, start, _)| other == line && start <= last)
+            };
+            if lines.is_empty() {
+                return false;
+            }
+            // The lines at both ends are searched here, and the whole pairs among the rest on the next level.
+            if has_cell(lines.start) || has_cell(lines.end - 1) {
+                return true;
+            }
+            lines = lines.start.div_ceil(2)..lines.end / 2;
+        }
+        false
+    }
+}
+
+#[test]
+fn a_set_meets_just_the_rectangles_that_its_spans_do() {
+    let rect =
+        |[left, top, right, bottom]: [u32; 4]| Rect { min: Pos { x: left, y: top }, max: Pos { x: right, y: bottom } };
+    let cells = [[0, 0, 0, 0], [2, 3, 5, 3], [4, 3, 7, 3], [9, 1, 9, 6], [1, 8, 2, 8], [3, 6, 3, 7], [6, 5, 6, 5]];
+    for count in 0..=cells.len() {
+        let spans = cells[..count].iter().map(|&cells| Span { cells: rect(cells), quoted: false }).collect();
+        let assumption = Assumption { spans, ..Assumption::default() };
+        let set = CellSet::new(assumption.spans.iter());
+        let sides: Vec<(u32, u32)> = (0..18).flat_map(|low| (low..18).map(move |high| (low, high))).collect();
+        for (&(left, right), &(top, bottom)) in sides.iter().flat_map(|a| sides.iter().map(move |b| (a, b))) {
+            let rect = rect([left, top, right, bottom]);
+            assert_eq!(set.meets(rect), assumption.meets(rect), "{rect}");
+        }
+    }
+}

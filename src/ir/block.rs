@@ -1,0 +1,258 @@
+//! A straight stretch of cells, and the ways in which it can end.
+
+use super::{AssumptionId, Facts, Odds, Op, Operator, Temp, Value};
+use crate::geometry::{Address, Pos, State};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
+
+/// After `Graph::tidy`, blocks are in reverse postorder: an edge to the same or a lower number closes a loop.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "b");
+
+impl BlockId {
+    pub const START: Self = Self(0);
+}
+
+/// Blocks that share one stale flag.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ZoneId(u32);
+entity_impl!(ZoneId, "zone ");
+
+#[derive(Clone)]
+pub struct Block {
+    pub start: State,
+    /// For one case of a volatile cell: the value that the cell at `start` holds.
+    pub case: Option<i64>,
+    /// What holds on entry. Passes rely on it, so the fallback checks it before it enters.
+    pub facts: Facts,
+    pub insts: PrimaryMap<Temp, Inst>,
+    pub stack: StackEffect,
+    pub steps: u32,
+    pub end: End,
+    pub end_pos: Pos,
+    /// Its first cells as the source spells them, each run of blanks as one, for people.
+    pub text: Vec<u8>,
+    /// The zone whose stale flag covers what this block assumes.
+    pub zone: Option<ZoneId>,
+}
+
+#[derive(Clone)]
+pub struct Inst {
+    pub op: Op,
+    pub pos: Pos,
+    /// Guards have one, and so do the puts and stores that may leave.
+    pub exit: Option<Box<Exit>>,
+}
+
+/// A change to the stack, relative to the block's start.
+#[derive(Clone, Default)]
+pub struct StackEffect {
+    pub popped: usize,
+    /// Deepest first.
+    pub pushed: Vec<Value>,
+}
+
+/// All that the fallback needs to take over just before an instruction.
+#[derive(Clone)]
+pub struct Exit {
+    pub state: State,
+    pub stack: StackEffect,
+    /// The block's steps so far.
+    pub steps: u32,
+}
+
+#[derive(Clone)]
+pub enum End {
+    Jump(BlockId),
+    /// To the first target on zero, else to the second.
+    Branch {
+        value: Value,
+        targets: [BlockId; 2],
+        odds: Odds,
+    },
+    Switch {
+        value: Value,
+        cases: Vec<(i64, BlockId)>,
+        default: BlockId,
+    },
+    /// To the fallback.
+    Leave(State),
+    Halt,
+}
+
+impl StackEffect {
+    /// Follows this effect with another.
+    pub fn then(&mut self, popped: usize, pushed: impl IntoIterator<Item = Value>) {
+        self.popped += popped.saturating_sub(self.pushed.len());
+        self.pushed.truncate(self.pushed.len().saturating_sub(popped));
+        self.pushed.extend(pushed);
+    }
+
+    pub fn growth(&self) -> i64 {
+        self.pushed.len() as i64 - self.popped as i64
+    }
+}
+
+impl End {
+    pub fn targets(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+        let (cases, rest): (&[(i64, BlockId)], &[BlockId]) = match self {
+            Self::Jump(target) => (&[], std::slice::from_ref(target)),
+            Self::Branch { targets, .. } => (&[], targets),
+            Self::Switch { cases, default, .. } => (cases, std::slice::from_ref(default)),
+            Self::Leave(_) | Self::Halt => (&[], &[]),
+        };
+        cases.iter().map(|&(_, target)| target).chain(rest.iter().copied())
+    }
+
+    /// Visits the targets in the order of `targets`.
+    pub fn update_targets(&mut self, mut f: impl FnMut(BlockId) -> BlockId) {
+        match self {
+            Self::Jump(target) => *target = f(*target),
+            Self::Branch { targets, .. } => *targets = targets.map(f),
+            Self::Switch { cases, default, .. } => {
+                cases.iter_mut().for_each(|(_, target)| *target = f(*target));
+                *default = f(*default);
+            }
+            Self::Leave(_) | Self::Halt => {}
+        }
+    }
+
+    /// The value that it tests.
+    pub fn value(&self) -> Option<Value> {
+        match *self {
+            Self::Branch { value, .. } | Self::Switch { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn update_value(&mut self, f: impl FnOnce(Value) -> Value) {
+        if let Self::Branch { value, .. } | Self::Switch { value, .. } = self {
+            *value = f(*value);
+        }
+    }
+}
+
+impl Block {
+    /// The most instructions, exits and stack slots that a block may grow to before it is ended.
+    /// They keep exits small and recursion shallow.
+    pub(super) const MAX_INSTS: usize = 200;
+    pub(super) const MAX_EXITS: usize = 16;
+    pub(super) const MAX_SLOTS: usize = 64;
+    /// No block reads, pops or pushes this many values, however it was joined from others.
+    pub const STACK_BOUND: usize = 8 * Self::MAX_SLOTS;
+    pub const MAX_TEXT: usize = 72;
+
+    /// A block that hands `state` straight to the fallback.
+    pub fn leaving(state: State) -> Self {
+        Self {
+            start: state,
+            case: None,
+            facts: Facts::default(),
+            insts: PrimaryMap::new(),
+            stack: StackEffect::default(),
+            steps: 0,
+            end: End::Leave(state),
+            end_pos: state.pos,
+            text: Vec::new(),
+            zone: None,
+        }
+    }
+
+    /// The operation that a value is the result of.
+    pub fn op(&self, value: Value) -> Option<Op> {
+        value.temp().map(|temp| self.insts[temp].op)
+    }
+
+    /// `value` as something plus a constant.
+    pub fn split_offset(&self, value: Value) -> (Value, i64) {
+        match self.op(value) {
+            Some(Op::Binary(Operator::Add, term, Value::Const(offset))) => (term, offset),
+            _ => (value, 0),
+        }
+    }
+
+    pub fn ops(&self) -> impl Iterator<Item = Op> {
+        self.insts.values().map(|inst| inst.op)
+    }
+
+    pub fn exits(&self) -> impl Iterator<Item = &Exit> {
+        self.insts.values().filter_map(|inst| inst.exit.as_deref())
+    }
+
+    pub fn assumptions(&self) -> impl Iterator<Item = AssumptionId> {
+        self.ops().filter_map(|op| if let Op::Assume(assumption) = op { Some(assumption) } else { None })
+    }
+
+    /// How many of its instructions cost machine instructions.
+    pub fn cost(&self) -> usize {
+        self.ops().filter(|op| !matches!(op, Op::Input(_) | Op::Assume(_))).count()
+    }
+
+    /// Roughly, how much work it is to compile.
+    pub fn size(&self) -> usize {
+        const EDGE: usize = 6;
+        let exits: usize = self.exits().map(|exit| EDGE + exit.stack.pushed.len()).sum();
+        self.insts.len() + self.stack.pushed.len() + EDGE * self.end.targets().count().max(1) + exits
+    }
+
+    /// How deep into the stack it reads or pops.
+    pub fn depth(&self) -> usize {
+        let read = self.ops().map(|op| if let Op::Input(depth) = op { depth + 1 } else { 0 });
+        read.max().unwrap_or(0).max(self.stack.popped)
+    }
+
+    /// Whether it is too large to take another block, or to be appended to one.
+    pub fn is_full(&self) -> bool {
+        let mut effects = self.exits().map(|exit| &exit.stack).chain([&self.stack]);
+        self.insts.len() >= Self::MAX_INSTS
+            || self.exits().count() >= Self::MAX_EXITS
+            || self.depth() >= Self::MAX_SLOTS
+            || effects.any(|stack| stack.popped.max(stack.pushed.len()) >= Self::MAX_SLOTS)
+    }
+
+    /// Drops the results that nothing uses, and the stores that are overwritten before anything can see them.
+    pub fn remove_unused(&mut self) {
+        let needed = self.needed_insts();
+        if self.insts.keys().all(|temp| needed.contains(temp)) {
+            return;
+        }
+        let mut renumbered = SecondaryMap::with_default(Value::Const(0));
+        let translate =
+            |renumbered: &SecondaryMap<Temp, Value>, value: Value| value.temp().map_or(value, |temp| renumbered[temp]);
+        for (temp, mut inst) in std::mem::take(&mut self.insts) {
+            if needed.contains(temp) {
+                inst.op = inst.op.map(|value| translate(&renumbered, value));
+                for value in inst.exit.iter_mut().flat_map(|exit| &mut exit.stack.pushed) {
+                    *value = translate(&renumbered, *value);
+                }
+                renumbered[temp] = Value::Temp(self.insts.push(inst));
+            }
+        }
+        self.stack.pushed.iter_mut().for_each(|value| *value = translate(&renumbered, *value));
+        self.end.update_value(|value| translate(&renumbered, value));
+    }
+
+    fn needed_insts(&self) -> EntitySet<Temp> {
+        let mut needed = EntitySet::with_capacity(self.insts.len());
+        needed.extend(self.stack.pushed.iter().copied().chain(self.end.value()).filter_map(Value::temp));
+        let mut overwritten: Vec<Address> = Vec::new();
+        for (temp, inst) in self.insts.iter().rev() {
+            let is_dead_store =
+                inst.exit.is_none() && matches!(inst.op, Op::Store(address, _) if overwritten.contains(&address));
+            if !needed.contains(temp) && (is_dead_store || !inst.op.has_effect()) {
+                continue;
+            }
+            needed.insert(temp);
+            inst.op.for_each_operand(|value| needed.extend(value.temp()));
+            needed.extend(inst.exit.iter().flat_map(|exit| &exit.stack.pushed).filter_map(|value| value.temp()));
+            match inst.op {
+                _ if inst.exit.is_some() => overwritten.clear(),
+                Op::Get(..) => overwritten.clear(),
+                Op::Load(address) => overwritten.retain(|&other| other != address),
+                Op::Store(address, _) => overwritten.push(address),
+                _ => {}
+            }
+        }
+        needed
+    }
+}

@@ -1,0 +1,51 @@
+//! What the warm-up saw. The tracer puts it in the graph, and that is the only way by which it reaches the passes.
+//!
+//! It chooses between versions of the code that are all right, so it may be wrong in any way.
+
+use super::Range;
+use crate::geometry::{Area, Pos, Rect};
+use rustc_hash::FxHashMap;
+
+/// How often a branch must have been seen for its odds to count.
+const ENOUGH: u64 = 16;
+
+/// By the cell that an instruction came from.
+#[derive(Clone, Default)]
+pub struct Hints {
+    /// For each `/` and `%`, what it divided.
+    pub dividends: FxHashMap<Pos, Range>,
+    /// For each `g` and `p`.
+    pub footprints: FxHashMap<Pos, Footprint>,
+}
+
+/// The addresses that one `g` or `p` used.
+#[derive(Clone, Copy, Default)]
+pub struct Footprint {
+    pub on_torus: Option<Rect>,
+    pub outside: Option<Area>,
+    pub times_outside: u64,
+}
+
+/// How a branch went.
+#[derive(Clone, Copy, Default)]
+pub struct Odds {
+    /// For each target.
+    pub taken: [u64; 2],
+    /// How often it went the other way than the time before.
+    pub flips: u64,
+}
+
+impl Odds {
+    pub fn seen(self) -> u64 {
+        self.taken[0] + self.taken[1]
+    }
+
+    pub fn are_known(self) -> bool {
+        self.seen() >= ENOUGH
+    }
+
+    /// Whether it was seen often, and rarely changed its mind.
+    pub fn are_predictable(self) -> bool {
+        self.seen() >= 2 * ENOUGH && self.flips < self.seen() / 16
+    }
+}

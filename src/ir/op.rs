@@ -1,0 +1,154 @@
+//! Values, and the operations that make and use them.
+
+use super::AssumptionId;
+use crate::geometry::{Address, Rect};
+
+const INSTRUCTIONS: &[u8] = b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@";
+
+/// An instruction of a block, and its result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Temp(u32);
+cranelift_entity::entity_impl!(Temp, "t");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    Temp(Temp),
+    Const(i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The value this deep in the stack at the block's start.
+    Input(usize),
+    Binary(Operator, Value, Value),
+    /// The second if the first is not zero, else the third.
+    Select(Value, Value, Value),
+    /// 1 if a cell with this value does nothing, else 0.
+    IsInert(Value),
+    /// The address is that of a cell, here and in `Store`.
+    Load(Address),
+    Get(Value, Value),
+    /// The value already fits a cell, here and in `Put`.
+    Store(Address, Value),
+    /// Leaves if the cell is watched, or on the torus but out of `reach`, or if a lost write is to be reported.
+    Put {
+        x: Value,
+        y: Value,
+        value: Value,
+        reach: Option<Rect>,
+    },
+    /// 0 to 255, or -1.
+    ReadByte,
+    ReadNumber,
+    /// A direction's number.
+    Random,
+    PrintByte(Value),
+    /// A decimal, then the byte.
+    PrintNumber(Value, u8),
+    /// Leaves if the value is zero.
+    Guard(Value, Hazard),
+    /// What follows is right only while these cells mean what they were traced as.
+    Assume(AssumptionId),
+    /// Gives back steps that are counted but not taken.
+    Refund(Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    /// Truncates, and gives 0 for a divisor of 0, as does `Rem`.
+    Div,
+    Rem,
+    Greater,
+    /// Less than, with both taken as unsigned.
+    Below,
+    Equal,
+    And,
+}
+
+/// What a guard keeps out of native code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hazard {
+    UnknownCode,
+    ZeroDivisor,
+}
+
+/// Whether a cell with this value does nothing, in any dialect.
+pub fn is_inert(value: i64) -> bool {
+    !u8::try_from(value).is_ok_and(|byte| INSTRUCTIONS.contains(&byte))
+}
+
+impl Value {
+    pub fn constant(self) -> Option<i64> {
+        match self {
+            Self::Const(n) => Some(n),
+            Self::Temp(_) => None,
+        }
+    }
+
+    pub fn temp(self) -> Option<Temp> {
+        match self {
+            Self::Temp(temp) => Some(temp),
+            Self::Const(_) => None,
+        }
+    }
+}
+
+impl Operator {
+    pub fn apply(self, left: i64, right: i64) -> i64 {
+        match self {
+            Self::Add => left.wrapping_add(right),
+            Self::Sub => left.wrapping_sub(right),
+            Self::Mul => left.wrapping_mul(right),
+            Self::Div | Self::Rem if right == 0 => 0,
+            Self::Div => left.wrapping_div(right),
+            Self::Rem => left.wrapping_rem(right),
+            Self::Greater => (left > right).into(),
+            Self::Below => ((left as u64) < right as u64).into(),
+            Self::Equal => (left == right).into(),
+            Self::And => left & right,
+        }
+    }
+}
+
+impl Op {
+    /// The same operation on other operands.
+    pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Self {
+        match self {
+            Self::Binary(operator, a, b) => Self::Binary(operator, f(a), f(b)),
+            Self::Select(test, a, b) => Self::Select(f(test), f(a), f(b)),
+            Self::IsInert(value) => Self::IsInert(f(value)),
+            Self::Get(x, y) => Self::Get(f(x), f(y)),
+            Self::Store(address, value) => Self::Store(address, f(value)),
+            Self::Put { x, y, value, reach } => Self::Put { x: f(x), y: f(y), value: f(value), reach },
+            Self::PrintByte(value) => Self::PrintByte(f(value)),
+            Self::PrintNumber(value, then) => Self::PrintNumber(f(value), then),
+            Self::Guard(value, hazard) => Self::Guard(f(value), hazard),
+            Self::Refund(value) => Self::Refund(f(value)),
+            Self::Input(_) | Self::Load(_) | Self::ReadByte | Self::ReadNumber | Self::Random | Self::Assume(_) => self,
+        }
+    }
+
+    pub fn for_each_operand(self, mut visit: impl FnMut(Value)) {
+        self.map(|value| {
+            visit(value);
+            value
+        });
+    }
+
+    /// Whether its result depends on its operands alone.
+    pub fn is_pure(self) -> bool {
+        matches!(self, Self::Input(_) | Self::Binary(..) | Self::Select(..) | Self::IsInert(_))
+    }
+
+    /// Whether it must run even if nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Get(..))
+    }
+
+    pub fn has_result(self) -> bool {
+        !self.has_effect() || matches!(self, Self::ReadByte | Self::ReadNumber | Self::Random)
+    }
+}

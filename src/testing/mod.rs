@@ -1,0 +1,21 @@
+//! What the compiler's own tests share.
+
+use crate::budgets::Budgets;
+use crate::ir::Graph;
+use crate::profile::Profile;
+use crate::source::Source;
+use crate::{Options, passes, trace};
+
+pub fn source(text: &str, options: &Options) -> Source {
+    Source::read(text.as_bytes(), options).unwrap()
+}
+
+pub fn traced(source: &Source) -> Graph<'_> {
+    trace::trace(source, &Profile::default(), &Budgets::default()).unwrap().graph
+}
+
+pub fn unoptimised(source: &Source) -> Graph<'_> {
+    let mut graph = traced(source);
+    passes::run(passes::UNOPTIMISED, &mut graph).unwrap();
+    graph
+}

@@ -1,0 +1,126 @@
+//! An instruction's work on the stack, the cells and the streams, as IR.
+
+use super::plan::Class;
+use super::{Finding, Instruction};
+use crate::dialect::ZeroDivisor;
+use crate::geometry::{Pos, Rect, State};
+use crate::ir::Value::{self, Const};
+use crate::ir::{Builder, Hazard, Op, Operator};
+use crate::source::Source;
+
+/// Adds the work of the cell at `state` to a block.
+pub struct Operations<'a> {
+    pub builder: &'a mut Builder,
+    pub state: State,
+    pub source: &'a Source,
+    pub findings: &'a mut Vec<(Pos, Finding)>,
+}
+
+impl Operations<'_> {
+    pub fn add(&mut self, instruction: Instruction) {
+        let result = match instruction {
+            Instruction::Push(value) => Const(value),
+            Instruction::Binary(operator) => {
+                self.check_divisor(operator);
+                let (right, left) = (self.builder.pop(), self.builder.pop());
+                self.builder.binary(operator, left, right)
+            }
+            Instruction::Not => {
+                let value = self.builder.pop();
+                self.builder.binary(Operator::Equal, value, Const(0))
+            }
+            Instruction::Duplicate => self.builder.peek(0),
+            Instruction::Swap => {
+                let (top, below) = (self.builder.pop(), self.builder.pop());
+                self.builder.push(top);
+                below
+            }
+            Instruction::ReadNumber => self.builder.emit(Op::ReadNumber),
+            Instruction::ReadByte => {
+                let byte = self.builder.emit(Op::ReadByte);
+                self.builder.narrow(byte, self.source.rules.input)
+            }
+            Instruction::Get => {
+                let (x, y) = self.pop_address();
+                self.builder.emit(Op::Get(x, y))
+            }
+            Instruction::Put => return self.put(),
+            Instruction::Drop => {
+                self.builder.pop();
+                return;
+            }
+            Instruction::PrintNumber => return self.print(|value| Op::PrintNumber(value, b' ')),
+            Instruction::PrintByte => return self.print(Op::PrintByte),
+            _ => return,
+        };
+        self.builder.push(result);
+    }
+
+    /// The work of a cell that holds `value`, after a guard that it is of `class`.
+    pub fn any_of_class(&mut self, value: Value, class: Class) {
+        let (passes, pushed) = match class {
+            Class::Text => (self.builder.binary(Operator::Sub, value, Const(b'"'.into())), Some(value)),
+            Class::Inert => (self.builder.emit(Op::IsInert(value)), None),
+            Class::Digit => {
+                let digit = self.builder.binary(Operator::Sub, value, Const(b'0'.into()));
+                (self.builder.binary(Operator::Below, digit, Const(10)), Some(digit))
+            }
+        };
+        self.guard_code(passes);
+        if let Some(value) = pushed {
+            self.builder.push(value);
+        }
+    }
+
+    pub fn guard_code(&mut self, passes: Value) {
+        self.guard(passes, Hazard::UnknownCode);
+    }
+
+    fn guard(&mut self, passes: Value, hazard: Hazard) {
+        self.builder.emit_with(Op::Guard(passes, hazard), Some(self.builder.exit(self.state)));
+    }
+
+    fn print(&mut self, op: impl FnOnce(Value) -> Op) {
+        let value = self.builder.pop();
+        self.builder.emit(op(value));
+    }
+
+    /// A zero divisor that does more than push zero is the fallback's business.
+    fn check_divisor(&mut self, operator: Operator) {
+        if !matches!(operator, Operator::Div | Operator::Rem) {
+            return;
+        }
+        let divisor = self.builder.peek(0);
+        if divisor == Const(0) {
+            self.findings.push((self.state.pos, Finding::ZeroDivisor));
+        }
+        if let (ZeroDivisor::Fails, _) | (ZeroDivisor::Asks, Operator::Div) = (self.source.rules.zero_divisor, operator)
+        {
+            self.guard(divisor, Hazard::ZeroDivisor);
+        }
+    }
+
+    fn pop_address(&mut self) -> (Value, Value) {
+        let (y, x) = (self.builder.pop(), self.builder.pop());
+        if let (Const(x), Const(y)) = (x, y)
+            && !self.source.rules.is_unbounded()
+            && self.source.grid.size.locate(x, y).is_none()
+        {
+            self.findings.push((self.state.pos, Finding::Outside(x, y)));
+        }
+        (x, y)
+    }
+
+    fn put(&mut self) {
+        let exit = self.builder.exit(self.state);
+        let (x, y) = self.pop_address();
+        let whole = self.builder.pop();
+        let value = self.builder.narrow(whole, self.source.rules.cells);
+        if let (Const(whole), Const(kept)) = (whole, value)
+            && whole != kept
+        {
+            self.findings.push((self.state.pos, Finding::Cut(whole, kept)));
+        }
+        self.builder.emit_with(Op::Put { x, y, value, reach: Some(Rect::whole(self.source.grid.size)) }, Some(exit));
+    }
+}
