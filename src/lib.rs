@@ -23,6 +23,7 @@ mod abi;
 mod budgets;
 #[cfg(feature = "cli")]
 mod cli;
+mod compile;
 mod diagnostic;
 mod dialect;
 mod error;
@@ -80,6 +81,7 @@ pub struct Build {
     pub quiet: bool,
     /// The source's path, if there are to be DWARF line tables that point into it.
     pub line_tables: Option<String>,
+    budgets: Budgets,
 }
 
 impl Default for Build {
@@ -91,6 +93,7 @@ impl Default for Build {
             link_statically: false,
             quiet: false,
             line_tables: None,
+            budgets: Budgets::default(),
         }
     }
 }
@@ -118,7 +121,9 @@ impl Program {
 
     /// What `befc check` adds to the warnings. It traces the program, so it costs about as much as compiling.
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
-        Ok(lint::notes(&trace::trace(&self.source, &self.warm_up(), &Budgets::default())?))
+        let build = Build::default();
+        let profile = compile::warm_up(&self.source, &build);
+        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets)?))
     }
 
     /// The dialect that the options chose, or else the file's form.
@@ -155,23 +160,14 @@ impl Program {
 
     /// Cranelift's IR, as text for people. It may change in any release.
     pub fn clif(&self, build: &Build) -> Result<String, Error> {
-        lower::clif(&self.graph(build)?, build.target)
-    }
-
-    fn warm_up(&self) -> profile::Profile {
-        let mut profile = profile::Profile::new(self.source.grid.size);
-        profile.warm_up(&self.source, b"", Budgets::default().warm_up);
-        profile
+        lower::clif(&self.graph(build)?, build)
     }
 
     fn graph(&self, build: &Build) -> Result<ir::Graph<'_>, Error> {
-        let hints = if build.optimise { self.warm_up() } else { profile::Profile::default() };
-        let mut graph = trace::trace(&self.source, &hints, &Budgets::default())?.graph;
-        passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut graph)?;
-        Ok(graph)
+        compile::graph(&self.source, &compile::warm_up(&self.source, build), build, compile::passes(build))
     }
 
     fn assemble(&self, build: &Build) -> Result<lower::Object, Error> {
-        lower::object(&self.graph(build)?, build.target, build.quiet)
+        compile::object(&self.source, &compile::warm_up(&self.source, build), build)
     }
 }

@@ -18,7 +18,7 @@ impl BlockId {
 pub struct ZoneId(u32);
 entity_impl!(ZoneId, "zone ");
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Block {
     pub start: State,
     /// For one case of a volatile cell: the value that the cell at `start` holds.
@@ -36,7 +36,7 @@ pub struct Block {
     pub zone: Option<ZoneId>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Inst {
     pub op: Op,
     pub pos: Pos,
@@ -45,7 +45,7 @@ pub struct Inst {
 }
 
 /// A change to the stack, relative to the block's start.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct StackEffect {
     pub popped: usize,
     /// Deepest first.
@@ -53,7 +53,7 @@ pub struct StackEffect {
 }
 
 /// All that the fallback needs to take over just before an instruction.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Exit {
     pub state: State,
     pub stack: StackEffect,
@@ -61,7 +61,7 @@ pub struct Exit {
     pub steps: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum End {
     Jump(BlockId),
     /// To the first target on zero, else to the second.

@@ -27,7 +27,7 @@ pub struct Footprint {
 }
 
 /// How a branch went.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Odds {
     /// For each target.
     pub taken: [u64; 2],

@@ -15,11 +15,11 @@ mod streams;
 mod values;
 mod watches;
 
-use crate::abi;
 use crate::error::Error;
 use crate::geometry::Pos;
 use crate::ir::{CellSet, Graph, Loops};
 use crate::target::Target;
+use crate::{Build, abi};
 use cranelift_codegen::ir::{AbiParam, Signature, types};
 use cranelift_codegen::isa;
 use cranelift_codegen::settings::{self, Configurable};
@@ -58,9 +58,9 @@ struct Decisions<'a> {
 }
 
 impl<'a> Decisions<'a> {
-    fn new(graph: &'a Graph) -> Self {
+    fn new(graph: &'a Graph, build: &Build) -> Self {
         let loops = Loops::new(graph);
-        let (frames, parts) = (frames::choose(graph, &loops), parts::Parts::new(graph));
+        let (frames, parts) = (frames::choose(graph, &loops), parts::Parts::new(graph, build.budgets.region));
         Self { graph, loops, frames, parts, layout: image::Layout::new(graph), watched: graph.watched_cells() }
     }
 }
@@ -90,8 +90,8 @@ fn signature(module: &impl Module, params: usize, returns: usize) -> Signature {
     Signature { params: words(params), returns: words(returns), ..module.make_signature() }
 }
 
-pub fn clif(graph: &Graph, target: Target) -> Result<String, Error> {
-    let (decisions, mut module, mut exits) = (Decisions::new(graph), module(target)?, Vec::new());
+pub fn clif(graph: &Graph, build: &Build) -> Result<String, Error> {
+    let (decisions, mut module, mut exits) = (Decisions::new(graph, build), module(build.target)?, Vec::new());
     let mut text = String::from("; Each @hex is the cell that an instruction came from: y * width + x.\n");
     for part in &decisions.parts.parts {
         let mut context = module.make_context();
@@ -102,8 +102,8 @@ pub fn clif(graph: &Graph, target: Target) -> Result<String, Error> {
 }
 
 /// Compiles the parts one by one, and lays them end to end under one symbol.
-pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Error> {
-    let (decisions, mut module, mut exits) = (Decisions::new(graph), module(target)?, Vec::new());
+pub fn object(graph: &Graph, build: &Build) -> Result<Object, Error> {
+    let (decisions, mut module, mut exits) = (Decisions::new(graph, build), module(build.target)?, Vec::new());
     let function =
         module.declare_function(abi::NATIVE, Linkage::Export, &signature(&module, 2, 1)).map_err(Error::internal)?;
     let (mut code, mut block_starts, mut origins, mut relocations) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -131,7 +131,7 @@ pub fn object(graph: &Graph, target: Target, quiet: bool) -> Result<Object, Erro
     module.define_function_bytes(function, CODE_ALIGNMENT as u64, &code, &relocations).map_err(Error::internal)?;
 
     let mut data = DataDescription::new();
-    data.define(image::write(&decisions, &gates, &exits, quiet).into());
+    data.define(image::write(&decisions, &gates, &exits, build.quiet).into());
     data.set_align(8);
     let image = module.declare_data(abi::IMAGE, Linkage::Export, false, false).map_err(Error::internal)?;
     module.define_data(image, &data).map_err(Error::internal)?;

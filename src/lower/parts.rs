@@ -29,8 +29,9 @@ pub struct Parts {
 }
 
 impl Parts {
-    pub fn new(graph: &Graph) -> Self {
-        let mut parts: Vec<Part> = cut(graph).into_iter().map(|blocks| Part { blocks, gates: Vec::new() }).collect();
+    pub fn new(graph: &Graph, budget: usize) -> Self {
+        let mut parts: Vec<Part> =
+            cut(graph, budget).into_iter().map(|blocks| Part { blocks, gates: Vec::new() }).collect();
         let (mut gates, mut gate_to) = (vec![BlockId::START], FxHashMap::default());
         let crossings = parts.iter().flat_map(|part| {
             let targets = part.ids().flat_map(|id| graph.blocks[id].end.targets());
@@ -55,7 +56,7 @@ impl Parts {
 }
 
 /// Cuts where the fewest loops are cut.
-fn cut(graph: &Graph) -> Vec<Range<BlockId>> {
+fn cut(graph: &Graph, budget: usize) -> Vec<Range<BlockId>> {
     let count = graph.blocks.len();
     // For each block, how many loops a cut before it would cut.
     let mut cut_loops = vec![0; count + 1];
@@ -70,7 +71,7 @@ fn cut(graph: &Graph) -> Vec<Range<BlockId>> {
     let (mut ranges, mut start) = (Vec::new(), 0);
     while start < count {
         let (mut limit, mut size) = (start, 0);
-        while limit < count && size < crate::budgets::Budgets::default().region {
+        while limit < count && size < budget {
             size += graph.blocks[BlockId::new(limit)].size();
             limit += 1;
         }

@@ -1,4 +1,11 @@
-//! What the compiler's own tests share.
+//! The compiler's checks of itself on random programs, and what its other tests share.
+
+mod cases;
+mod differential;
+mod evaluator;
+pub mod generator;
+mod idioms;
+mod soundness;
 
 use crate::budgets::Budgets;
 use crate::ir::Graph;

@@ -30,7 +30,7 @@ fn one_of(texts: &[&str]) -> BoxedStrategy<String> {
 }
 
 fn variable() -> BoxedStrategy<String> {
-    one_of(&["00", "10", "20", "30", "11", "22", "03"])
+    one_of(&["00", "10", "20", "30", "11", "22", "03", "01-1", "\"d\"2"])
 }
 
 fn constant() -> BoxedStrategy<String> {
@@ -56,6 +56,7 @@ fn element() -> BoxedStrategy<String> {
         period.prop_map(|period| format!("9%:{period}/1+\\{period}%")),
         (0..4, 0..DATA_ROWS).prop_map(|(x, y)| format!("5%{x}+{y}")),
         one_of(&["1", "2+2", "1\\3%", ""]),
+        one_of(&["\"d\"+2", "0\\\"d\"+", "0\\-:", ":9%\\9/\"d\"+"]),
     ]
     .boxed()
 }

@@ -1,0 +1,205 @@
+//! A random program with all that a run of it depends on, and all that its compilation may be tried with.
+
+use super::generator::{self, Dice, LADDERS, Recipe, Wiring};
+use super::idioms;
+use crate::budgets::Budgets;
+use crate::geometry::{Address, Area, Pos, Rect};
+use crate::interpret::{Machine, Stop, Streams};
+use crate::ir::{Footprint, Odds, Range};
+use crate::profile::Profile;
+use crate::source::Source;
+use crate::{Cells, Dialect, GridSize, Limit, Memory, Options};
+use proptest::option::weighted;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{RngSeed, TestRunner};
+use std::cell::RefCell;
+use std::{fmt, io};
+
+/// A program that has not ended by now gets a step limit.
+const MAX_STEPS: u64 = 20_000;
+
+pub struct Case {
+    pub text: String,
+    pub options: Options,
+    pub input: Vec<u8>,
+    pub seed: u64,
+    pub budgets: Budgets,
+    /// The warm-up's input.
+    pub training: Vec<u8>,
+    /// The seed of arbitrary hints that are mixed into the warm-up's.
+    pub noise: Option<u64>,
+}
+
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { text, options, input, seed, budgets, training, noise } = self;
+        let (input, training) = (input.escape_ascii(), training.escape_ascii());
+        text.lines().try_for_each(|line| write!(f, "\n{}", line.trim_end()))?;
+        write!(
+            f,
+            "\n{options:?}\n{budgets:?}\nseed: {seed}, noise: {noise:?}\ninput: b\"{input}\"\ntraining: b\"{training}\""
+        )
+    }
+}
+
+/// Runs are seeded. `PROPTEST_CASES` sets the programs for each test, and `PROPTEST_RNG_SEED` picks others.
+pub fn check<Tally: Default + fmt::Debug>(
+    default_count: u32,
+    cases: impl Strategy<Value = Case>,
+    test: impl Fn(&Case, &mut Tally),
+) -> Tally {
+    let mut config = ProptestConfig { failure_persistence: None, max_shrink_iters: 1000, ..ProptestConfig::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = default_count;
+    }
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(93);
+    }
+    let tally = RefCell::default();
+    let verdict = TestRunner::new(config).run(&cases, |case| {
+        test(&case, &mut tally.borrow_mut());
+        Ok(())
+    });
+    verdict.unwrap_or_else(|error| panic!("{error}"));
+    println!("{:?}", tally.borrow());
+    tally.into_inner()
+}
+
+pub fn of(
+    texts: impl Strategy<Value = String>,
+    options: impl Strategy<Value = Options>,
+) -> impl Strategy<Value = Case> {
+    let inputs = (idioms::input(), idioms::input());
+    (texts, options, inputs, 0..1000u64, budgets(), weighted(0.3, any::<u64>())).prop_map(
+        |(text, options, (input, training), seed, budgets, noise)| Case {
+            text,
+            options,
+            input,
+            seed,
+            budgets,
+            training,
+            noise,
+        },
+    )
+}
+
+/// Programs from the structured language.
+pub fn generated(wirings: &[Wiring]) -> impl Strategy<Value = String> + use<> {
+    let flags = (prop::bool::weighted(0.6), prop::bool::weighted(0.9), prop::bool::weighted(0.4));
+    (any::<u64>(), 1..5usize, 1..7usize, flags, select(wirings.to_vec())).prop_map(
+        |(seed, functions, statements, (uses_outside, is_wild, rewrites_itself), wiring)| {
+            generator::program(&Recipe { seed, functions, statements, uses_outside, is_wild, rewrites_itself }, wiring)
+        },
+    )
+}
+
+pub fn structured() -> impl Strategy<Value = String> {
+    generated(&[Wiring::Direct])
+}
+
+pub fn ladders() -> impl Strategy<Value = String> {
+    generated(&LADDERS)
+}
+
+pub fn options() -> impl Strategy<Value = Options> {
+    let dialect = prop_oneof![6 => Just(Dialect::Befunge93), 2 => Just(Dialect::Bef), 1 => Just(Dialect::Codesignal)];
+    let memory = select(vec![None, None, Some(Memory::Torus), Some(Memory::Unbounded), Some(Memory::Unbounded)]);
+    options_with(dialect, memory, 0.4)
+}
+
+/// For programs that are too large for the classic torus.
+pub fn large_options(memory: Vec<Option<Memory>>) -> impl Strategy<Value = Options> {
+    options_with(prop_oneof![7 => Just(Dialect::Befunge93), 1 => Just(Dialect::Bef)], select(memory), 1.0)
+}
+
+fn options_with(
+    dialect: impl Strategy<Value = Dialect>,
+    memory: impl Strategy<Value = Option<Memory>>,
+    fits_source: f64,
+) -> impl Strategy<Value = Options> {
+    let limit = |chance: f64, most: u64| weighted(chance, (0..most).prop_map(Limit::At));
+    let cells = weighted(0.3, select(vec![Cells::I64, Cells::I8, Cells::U8]));
+    let grid = prop::bool::weighted(fits_source).prop_map(|fits| fits.then_some(GridSize::Source));
+    (dialect, limit(0.25, 5000), limit(0.4, 600), cells, grid, memory).prop_map(
+        |(dialect, max_steps, max_output, cells, grid, memory)| Options {
+            dialect: Some(dialect),
+            max_steps,
+            max_output,
+            cells,
+            grid,
+            memory,
+        },
+    )
+}
+
+/// Often so small that a program is cut into several functions, or left partly to the fallback.
+fn budgets() -> impl Strategy<Value = Budgets> {
+    let usual = Budgets::default();
+    let or_less =
+        |chance: f64, usual: usize, most: usize| weighted(chance, 1..most).prop_map(move |less| less.unwrap_or(usual));
+    (
+        select(vec![0, 100, 2000, 10_000]),
+        or_less(0.1, usual.states, 600),
+        or_less(0.1, usual.graph, 600),
+        or_less(0.4, usual.region, 200),
+    )
+        .prop_map(|(warm_up, states, graph, region)| Budgets { warm_up, states, graph, region })
+}
+
+impl Case {
+    /// With a step limit, if the program needs one.
+    pub fn source(&self) -> Source {
+        if self.options.dialect == Some(Dialect::Befungulator) {
+            return super::source(&self.text, &self.options);
+        }
+        let limited = Options { max_steps: self.options.max_steps.or(Some(Limit::At(MAX_STEPS))), ..self.options };
+        let source = super::source(&self.text, &limited);
+        let stop = Machine::new(&source, self.random()).run(&mut Streams::new(&self.input[..], io::sink()));
+        if matches!(stop, Stop::StepLimit(_)) { source } else { super::source(&self.text, &self.options) }
+    }
+
+    pub fn random(&self) -> u64 {
+        crate::random::seed(None, || self.seed)
+    }
+
+    pub fn profile(&self, source: &Source) -> Profile {
+        let mut profile = Profile::new(source.grid.size);
+        profile.warm_up(source, &self.training, self.budgets.warm_up);
+        if let Some(seed) = self.noise {
+            add_noise(&mut profile, source, &mut Dice(seed));
+        }
+        profile
+    }
+}
+
+/// Hints that no run gave.
+fn add_noise(profile: &mut Profile, source: &Source, dice: &mut Dice) {
+    let size = source.grid.size;
+    let number = |dice: &mut Dice| dice.pick(&[0, 1, -1, 9, 100, 6561, 1 << 31, i64::MIN, i64::MAX]);
+    let code: Vec<Pos> =
+        (0..size.cells()).map(|index| size.pos(index)).filter(|&pos| source.grid.byte(pos) != b' ').collect();
+    for &pos in &code {
+        match source.grid.byte(pos) {
+            b'_' | b'|' => {
+                let [zero, nonzero, flips] = [(); 3].map(|()| dice.pick(&[0, 0, 20, 1000]));
+                profile.branches.insert(pos, Odds { taken: [zero, nonzero], flips });
+            }
+            b'/' | b'%' => _ = profile.dividends.insert(pos, Range::spanning(number(dice), number(dice))),
+            b'g' | b'p' => {
+                let [a, b] = [(); 2].map(|()| Rect::cell(size.pos(dice.below(size.cells()))));
+                let [c, d] = [(); 2].map(|()| Area::cell(Address { x: number(dice), y: number(dice) }));
+                let (on_torus, outside) = (dice.pick(&[None, Some(a.hull(b))]), dice.pick(&[None, Some(c.hull(d))]));
+                profile.puts.insert(pos, Footprint { on_torus, outside, times_outside: dice.pick(&[1, 1 << 40]) });
+            }
+            _ => {}
+        }
+    }
+    for _ in 0..dice.below(3).min(code.len()) {
+        let (pos, values) = (dice.pick(&code), 1 + dice.below(3));
+        let seen = (0..values).map(|_| (dice.pick(&[32, 34, 43, 49, 60, 95, 118, 200, 1000]), 1)).collect();
+        profile.changed_code.insert(pos, seen);
+        let slot = profile.add_cell(pos);
+        profile.cells[slot].writes += 1;
+    }
+}

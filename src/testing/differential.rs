@@ -1,0 +1,128 @@
+//! Real executables against the interpreter, on random programs.
+//!
+//! `BEFC_TEST_TARGET` names another target to compile for, and `BEFC_TEST_RUNNER` the emulator that runs it.
+
+use super::cases::{self, Case};
+use super::idioms;
+use crate::interpret::{Machine, Stop, Streams};
+use crate::source::Source;
+use crate::{Build, Dialect, Ending, Memory, Options, compile, link};
+use proptest::prelude::*;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Output;
+use std::time::Duration;
+use std::{env, fs, io};
+
+const COUNT: u32 = 150;
+
+/// How many cases reached each part of the machinery.
+#[derive(Debug, Default)]
+struct Tally {
+    cases: u32,
+    output: u32,
+    no_step_limit: u32,
+    side_exit: u32,
+    re_entry: u32,
+    limit_inside_a_block: u32,
+}
+
+fn executable(case: &Case, source: &Source) -> Vec<u8> {
+    let target = env::var("BEFC_TEST_TARGET").map(|name| name.parse().unwrap()).unwrap_or_default();
+    let build = Build { optimise: case.seed % 8 != 0, target, budgets: case.budgets, ..Build::default() };
+    let object = compile::object(source, &case.profile(source), &build).unwrap().file.write().unwrap();
+    link::Scratch::new(target, &|| false).unwrap().link(&object, None, false).unwrap()
+}
+
+fn execute(case: &Case, source: &Source) -> Output {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("program");
+    fs::write(&path, executable(case, source)).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o700)).unwrap();
+
+    let mut words = env::var_os("BEFC_TEST_RUNNER").into_iter().chain([path.into()]);
+    let mut command = assert_cmd::Command::new(words.next().unwrap());
+    command.args(words).env("BEFC_SEED", case.seed.to_string()).env("BEFC_STATS", "1").timeout(Duration::from_secs(20));
+    loop {
+        match command.write_stdin(case.input.clone()).output() {
+            // Another test's child inherited the file while it was being written.
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => std::thread::yield_now(),
+            output => return output.unwrap(),
+        }
+    }
+}
+
+fn compare(case: &Case, tally: &mut Tally) {
+    let source = case.source();
+    let (mut machine, mut output) = (Machine::new(&source, case.random()), Vec::new());
+    let stop = machine.run(&mut Streams::new(&case.input[..], &mut output));
+    if matches!(stop, Stop::Malformed(_)) {
+        return;
+    }
+    let ending = stop.into_ending();
+    let (status, last_words) = match &ending {
+        Ok(Ending::Finished) => (0, String::new()),
+        Ok(limit) => (0, format!("{limit}\n")),
+        Err(error) => (1, format!("error: {error}\n")),
+    };
+
+    let ran = execute(case, &source);
+    let stderr = String::from_utf8_lossy(&ran.stderr);
+    let (said, statistics) = stderr.split_once("fallback: ").unwrap_or_else(|| panic!("{ran:?}"));
+    assert_eq!(ran.stdout.escape_ascii().to_string(), output.escape_ascii().to_string());
+    assert_eq!(ran.status.code(), Some(status));
+    assert!(said.contains(&last_words) && said.contains("stopped:") == last_words.contains("stopped:"), "{said}");
+    assert!(machine.lost_write.map_or(!said.contains("is lost"), |lost| said.contains(&lost.to_string())), "{said}");
+
+    let numbers: Vec<u64> = statistics.split(' ').filter_map(|word| word.parse().ok()).collect();
+    let (entries, steps, hit_step_limit) = (numbers[0], numbers[1], matches!(ending, Ok(Ending::StepLimit(_))));
+    tally.cases += 1;
+    tally.output += u32::from(!output.is_empty());
+    tally.no_step_limit += u32::from(source.rules.max_steps.is_none());
+    // The step limit accounts for one exit, and to leave native code twice it must have come back.
+    tally.side_exit += u32::from(entries > u64::from(source.rules.max_steps.is_some()));
+    tally.re_entry += u32::from(entries > 1);
+    tally.limit_inside_a_block += u32::from(hit_step_limit && (1..machine.steps).contains(&steps));
+}
+
+fn check(texts: impl Strategy<Value = String>, options: impl Strategy<Value = Options>) -> Tally {
+    let tally: Tally = cases::check(COUNT, cases::of(texts, options), compare);
+    assert!(tally.output > tally.cases / 20);
+    tally
+}
+
+#[test]
+fn structured_programs() {
+    let tally = check(cases::structured(), cases::large_options(vec![None, Some(Memory::Torus)]));
+    assert!(tally.no_step_limit > tally.cases / 5 && tally.limit_inside_a_block > tally.cases / 20);
+}
+
+/// Ladders among them, with their rungs rewritten.
+#[test]
+fn structured_programs_with_unbounded_memory() {
+    let tally =
+        check(prop_oneof![cases::structured(), cases::ladders()], cases::large_options(vec![Some(Memory::Unbounded)]));
+    assert!(tally.side_exit > tally.cases / 10 && tally.limit_inside_a_block > tally.cases / 20);
+}
+
+#[test]
+fn idioms() {
+    let tally = check(prop_oneof![2 => idioms::structured(), 1 => idioms::diamond()], cases::options());
+    assert!(tally.no_step_limit > tally.cases / 5 && tally.limit_inside_a_block > tally.cases / 10);
+}
+
+#[test]
+fn self_modifying_programs() {
+    let tally = check(idioms::self_modifying(), cases::options());
+    assert!(tally.side_exit > tally.cases / 8 && tally.re_entry > tally.cases / 12);
+    assert!(tally.limit_inside_a_block > tally.cases / 10);
+}
+
+#[test]
+fn random_characters() {
+    check(idioms::noise(), cases::options());
+}
+
+#[test]
+fn befungulator_grids() {
+    check(idioms::befungulator(), Just(Options { dialect: Some(Dialect::Befungulator), ..Options::default() }));
+}

@@ -1,0 +1,107 @@
+//! Each pass keeps a program's behaviour, as the evaluator sees it. Nothing is linked, so these can run many programs.
+
+use super::cases::{self, Case};
+use super::evaluator::Evaluator;
+use super::generator::Dice;
+use super::idioms;
+use crate::Memory;
+use crate::interpret::{LostWrite, Machine, Stop, Streams};
+use crate::ir::Graph;
+use crate::passes::{self, OPTIMISED, Pass};
+use crate::source::Source;
+use crate::trace;
+use proptest::prelude::*;
+use std::collections::BTreeMap;
+
+#[derive(Debug, PartialEq)]
+struct Behaviour {
+    output: String,
+    ending: String,
+    lost_write: Option<LostWrite>,
+    /// Unless the run stopped in the middle of a block: the steps where they are counted, the stack, and the torus.
+    at_rest: Option<(Option<i64>, Vec<i64>, Vec<i64>)>,
+}
+
+fn behaviour(machine: &Machine, steps: i64, stop: Stop, output: &[u8]) -> Behaviour {
+    let size = machine.field.size();
+    let at_rest = matches!(stop, Stop::End | Stop::StepLimit(_)).then(|| {
+        let stack = machine.stack.iter().copied().skip_while(|&value| value == 0).collect();
+        let torus = (0..size.cells()).map(|index| machine.field.get(size.pos(index))).collect();
+        (machine.rules().max_steps.map(|_| steps), stack, torus)
+    });
+    Behaviour {
+        output: output.escape_ascii().to_string(),
+        ending: format!("{stop:?}"),
+        lost_write: machine.lost_write,
+        at_rest,
+    }
+}
+
+fn interpreted(case: &Case, source: &Source) -> Behaviour {
+    let (mut machine, mut output) = (Machine::new(source, case.random()), Vec::new());
+    let stop = machine.run(&mut Streams::new(&case.input[..], &mut output));
+    behaviour(&machine, machine.steps as i64, stop, &output)
+}
+
+fn evaluated(case: &Case, source: &Source, graph: &Graph) -> Behaviour {
+    let mut output = Vec::new();
+    let mut evaluator =
+        Evaluator::new(graph, Machine::new(source, case.random()), Streams::new(&case.input[..], &mut output));
+    let stop = evaluator.run();
+    let Evaluator { machine, steps, .. } = evaluator;
+    behaviour(&machine, steps, stop, &output)
+}
+
+/// How many programs there were, and how many of them each pass changed.
+#[derive(Debug, Default)]
+struct Tally {
+    cases: u32,
+    changed: BTreeMap<&'static str, u32>,
+}
+
+/// Holds the graph against the interpreter as it is traced, and again after each pass.
+fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
+    let source = case.source();
+    let expected = interpreted(case, &source);
+    let mut graph = trace::trace(&source, &case.profile(&source), &case.budgets).unwrap().graph;
+    assert_eq!(evaluated(case, &source, &graph), expected, "as traced");
+    tally.cases += 1;
+    for pass in passes {
+        let before = graph.blocks.clone();
+        passes::run(&[*pass], &mut graph).unwrap();
+        if graph.blocks != before {
+            *tally.changed.entry(pass.name).or_default() += 1;
+            assert_eq!(evaluated(case, &source, &graph), expected, "after {}:\n{graph}", pass.name);
+        }
+    }
+}
+
+fn any_case() -> impl Strategy<Value = Case> {
+    let small = prop_oneof![2 => idioms::structured(), 2 => idioms::diamond(), 3 => idioms::self_modifying(), 1 => idioms::noise()];
+    let large = prop_oneof![2 => cases::structured(), 1 => cases::ladders()];
+    let memory = vec![None, Some(Memory::Torus), Some(Memory::Unbounded), Some(Memory::Unbounded)];
+    prop_oneof![cases::of(small, cases::options()), cases::of(large, cases::large_options(memory))]
+}
+
+#[test]
+fn each_pass_is_sound_in_the_pipeline() {
+    let tally: Tally = cases::check(600, any_case(), |case, tally| check_passes(case, OPTIMISED, tally));
+    for pass in OPTIMISED {
+        assert!(
+            tally.changed.get(pass.name).is_some_and(|&count| count > tally.cases / 50),
+            "{} is hardly tried",
+            pass.name
+        );
+    }
+}
+
+/// The first pass meets the graph as it is traced, so each is also tried alone.
+#[test]
+fn each_pass_is_sound_alone_and_in_any_order() {
+    cases::check(600, any_case(), |case, tally: &mut Tally| {
+        // Zones are given last.
+        let (mut dice, (last, others)) = (Dice(case.seed), OPTIMISED.split_last().unwrap());
+        let order: Vec<Pass> = (0..6).map(|_| dice.pick(others)).chain([*last]).collect();
+        check_passes(case, &order, tally);
+    });
+}
