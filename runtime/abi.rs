@@ -1,7 +1,7 @@
 //! Everything that compiled code and the runtime must agree on. Both sides compile this file.
 //!
 //! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its tables, and [`NATIVE`],
-//! the code, which is entered through a [`Gate`]. One allocation holds a [`Shared`], the
+//! the code, which starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64` that returns an [`Exit`]. One allocation holds a [`Shared`], the
 //! zones' stale flags, a mark byte for each cell, and the cells, so one register addresses them all.
 #![allow(dead_code, reason = "each side uses its own half")]
 
@@ -23,16 +23,9 @@ pub const GET: &str = "befc_get";
 /// `fn(x: i64, y: i64, value: i64, put: i64)`: `p` outside the torus, by the cell with the index `put`.
 pub const PUT_OUTSIDE: &str = "befc_put_outside";
 
-/// The gate at which a program starts. Gate `n + 1` is for row `n` of [`Program::entries`].
-pub const GATE_START: usize = 0;
-/// Added to a gate's number: the exit by which native code goes on in another of its functions.
-pub const EXIT_TO_GATE: u64 = 1 << 32;
-/// The exit of a program that has ended. Other exits are rows of [`Program::exits`].
-pub const EXIT_END: u64 = u32::MAX as u64;
-/// The exit of a program whose stack is full.
-pub const EXIT_STACK_FULL: u64 = EXIT_END - 1;
-/// For an entry in code that is never stale, or an exit that no stale zone caused.
+/// For an entry in code that is never stale.
 pub const NO_ZONE: u32 = u32::MAX;
+pub const EVERYTHING: u32 = u32::MAX;
 /// For a fact about a cell.
 pub const NO_DEPTH: u64 = u64::MAX;
 /// [`Program::max_steps`] or [`Program::max_output`] where there is no limit.
@@ -62,8 +55,13 @@ pub struct Shared {
     pub stack_limit: Cell<*mut i64>,
     /// Steps left. Native code keeps it in a register while it runs, or ignores it without a limit.
     pub steps: Cell<i64>,
-    /// Not 0 if native code left before it came to another entry. Only code that expects to leave keeps it.
-    pub was_brief: Cell<u64>,
+    /// Not 0 if native code came to another entry before it left. Only general code keeps it.
+    pub made_a_lap: Cell<u64>,
+    /// The zone that native code found stale, if that is why it left.
+    pub stale_zone: Cell<u64>,
+    /// The addresses of [`NATIVE`] and of [`Program::jump_table`].
+    pub code: Cell<*const u8>,
+    pub jump_table: Cell<*const Port>,
     pub random: Cell<u64>,
     /// All ones while a write outside the torus is to be kept or reported, and otherwise 0.
     pub outside_mask: Cell<i64>,
@@ -130,10 +128,14 @@ records! {
         /// The flags below.
         rules: u32,
         zone_count: u32,
-        assumption_count: u64,
+        assumption_count: u32,
+        /// How many of the torus's cells, from the first, native code reaches. The others, and the watches, are
+        /// set up only when the fallback needs them, unless this is [`EVERYTHING`].
+        native_cells: u32,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,
+        start: Port,
         runs: Table,
         literals: Table,
         /// Sorted by key.
@@ -144,8 +146,7 @@ records! {
         /// Sorted by state.
         entries: Table,
         facts: Table,
-        gates: Table,
-        exits: Table,
+        jump_table: Table,
     }
 
     /// Part of the playfield: `literals` bytes of [`Program::literals`], then `repeat` times `byte`.
@@ -180,6 +181,7 @@ records! {
         held: u32,
         first_fact: u32,
         fact_count: u32,
+        port: Port,
     }
 
     /// What an entry requires of the value `depth` below the top of the stack, or if that is [`NO_DEPTH`], of a cell.
@@ -191,19 +193,53 @@ records! {
         y: i64,
     }
 
-    /// A way into native code: the `fn(*const Shared, row: u64) -> exit: u64` at `offset` in [`NATIVE`].
-    struct Gate {
+    /// A way into native code: a region, by its offset in [`NATIVE`], and which of its ports.
+    struct Port {
         offset: u32,
-        row: u32,
+        index: u32,
+    }
+}
+
+/// Why native code returned.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    End,
+    StackFull,
+    /// The graph lacks what a cell holds, or all that follows it.
+    UnknownCode,
+    Stale,
+    /// A `p` is about to change a watched cell.
+    CodeChanged,
+    OutOfReach,
+    LostWrite,
+    ZeroDivisor,
+    StepLimit,
+}
+
+/// Where the fallback is to go on. It pops `popped` values, then pushes `pushed` from [`Shared::handoff`].
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub cause: Cause,
+    pub state: u32,
+    pub popped: usize,
+    pub pushed: usize,
+}
+
+impl Exit {
+    /// For a cause that ends the run.
+    pub const fn of(cause: Cause) -> Self {
+        Self { cause, state: 0, popped: 0, pushed: 0 }
     }
 
-    /// A place where native code leaves for the fallback.
-    struct Exit {
-        state: u32,
-        zone: u32,
-        /// The runtime pops this many values, then pushes `pushed` from [`Shared::handoff`].
-        popped: u32,
-        pushed: u32,
+    pub const fn encode(self) -> u64 {
+        self.state as u64 | (self.cause as u64) << 28 | (self.popped as u64) << 32 | (self.pushed as u64) << 48
+    }
+
+    pub const fn decode(bits: u64) -> Self {
+        use Cause::*;
+        let causes = [End, StackFull, UnknownCode, Stale, CodeChanged, OutOfReach, LostWrite, ZeroDivisor, StepLimit];
+        let (popped, pushed) = ((bits >> 32) as u16 as usize, (bits >> 48) as usize);
+        Self { cause: causes[(bits as u32 >> 28) as usize], state: bits as u32 % (1 << 28), popped, pushed }
     }
 }
 
@@ -221,6 +257,8 @@ pub const QUIET: u32 = 16;
 pub const UNBOUNDED: u32 = 32;
 /// The first write that is lost outside the torus is reported.
 pub const NAMES_LOST_WRITE: u32 = 64;
+/// Native code keeps [`Shared::made_a_lap`].
+pub const COUNTS_LAPS: u32 = 128;
 
 /// A (cell, direction, mode) state in one number. Directions count right, down, left, up.
 pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {

@@ -1,5 +1,6 @@
 //! The playfield and its marks.
 
+use crate::shared::Global;
 use crate::{abi, image, outside, shared};
 use core::cell::Cell;
 
@@ -9,6 +10,9 @@ pub const DECODED: u8 = 16;
 pub const UNSTABLE: u8 = 4;
 /// Native code has an entry at this cell, in some direction.
 pub const ENTRY: u8 = 8;
+
+/// How many cells have been filled.
+static LOADED: Global<Cell<usize>> = Global(Cell::new(0));
 
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -30,24 +34,29 @@ impl Field {
         Self { width: program.width, height: program.height, cells, marks }
     }
 
-    /// Fills the cells from the source.
-    pub fn load(self) {
-        let forbidding_marks = &shared::get().forbidding_marks;
-        forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
-        for &instruction in b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@" {
-            forbidding_marks[usize::from(instruction)].set(abi::WATCHED | abi::WATCHED_BLANK);
-        }
-
-        let (mut rest, mut literals) = (self.cells, image::literals());
+    /// Fills this many cells from the source, as far as that has not been done.
+    #[inline(never)]
+    pub fn load(self, count: usize) {
+        let (done, count) = (LOADED.get(), count.min(self.cells.len()));
+        let (mut next, mut literals) = (0, image::literals());
         for run in image::runs() {
-            let (bytes, spelled, repeated);
-            (bytes, literals) = literals.split_at(run.literals as usize);
-            (spelled, rest) = rest.split_at(bytes.len());
-            (repeated, rest) = rest.split_at(run.repeat as usize);
-            spelled.iter().zip(bytes).for_each(|(cell, &byte)| cell.set(narrow(byte.into())));
-            let value = narrow(run.byte.into());
-            repeated.iter().for_each(|cell| cell.set(value));
+            if next >= count || done >= count {
+                break;
+            }
+            let (spelled, rest) = literals.split_at(run.literals as usize);
+            let (middle, end) = (next + spelled.len(), next + spelled.len() + run.repeat as usize);
+            for cell in next.max(done)..middle.min(count) {
+                self.cells[cell].set(narrow(spelled[cell - next].into()));
+            }
+            let repeated = narrow(run.byte.into());
+            self.cells
+                .get(middle.max(done)..end.min(count))
+                .unwrap_or_default()
+                .iter()
+                .for_each(|cell| cell.set(repeated));
+            (next, literals) = (end, rest);
         }
+        LOADED.set(done.max(count));
     }
 
     #[inline(always)]
@@ -78,7 +87,19 @@ impl Field {
 #[inline(always)]
 pub fn get_anywhere(x: i64, y: i64) -> i64 {
     let field = Field::new();
-    field.index(x, y).map_or_else(|| outside::get(x, y), |cell| field.get(cell))
+    let Some(cell) = field.index(x, y) else { return outside::get(x, y) };
+    if cell as usize >= LOADED.get() {
+        field.load(usize::MAX);
+    }
+    field.get(cell)
+}
+
+pub fn list_instructions() {
+    let forbidding_marks = &shared::get().forbidding_marks;
+    forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
+    for &instruction in b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@" {
+        forbidding_marks[usize::from(instruction)].set(abi::WATCHED | abi::WATCHED_BLANK);
+    }
 }
 
 /// The marks that make it a change of code to write this value.

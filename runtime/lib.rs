@@ -29,9 +29,7 @@ extern "C" fn main() -> core::ffi::c_int {
     output::open();
     outside::open();
     let field = field::Field::new();
-    field.load();
-    let mut zones = zones::Zones::new(field);
-    zones.arm();
+    let zones = zones::Zones::new(field);
     let paths = fallback::Paths::new();
     // Last, because it takes all the address space that it can get.
     stack::reserve();

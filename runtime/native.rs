@@ -1,18 +1,21 @@
 //! Crossing between the fallback and native code.
 
-use crate::abi::{self, Entry, Shared};
-use crate::finish::{self, STATS};
+use crate::abi::{self, Cause, Entry, Exit, Port, Shared};
+use crate::finish::STATS;
 use crate::stack::{self, Stack};
 use crate::zones::Zones;
-use crate::{field, image, shared};
+use crate::{field, finish, image, shared};
 
 unsafe extern "C" {
-    fn befc_native();
+    fn befc_native(shared: *const Shared, region: *const u8, port: u64) -> u64;
 }
 
 /// Runs the program from its start until it needs the fallback. Returns the state and stack there.
 pub fn start(zones: &mut Zones) -> (u32, Stack) {
-    call(abi::GATE_START, zones)
+    shared::get().code.set(befc_native as *const u8);
+    shared::get().jump_table.set(image::jump_table().as_ptr());
+    // The first block may hold values too, and `handoff` starts as the zeros that they are.
+    call(image::program().start, zones)
 }
 
 /// The first of the entries at a state.
@@ -27,49 +30,45 @@ pub fn first_entry(state: u32) -> Option<u32> {
 pub fn resume(first: u32, mut stack: Stack, zones: &mut Zones) -> Option<(u32, Stack)> {
     let entries = &image::entries()[first as usize..];
     let mut candidates = entries.iter().take_while(|entry| entry.state == entries[0].state);
-    let chosen = candidates.position(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack))?;
+    let entry = candidates.find(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack))?;
 
-    for slot in shared::get().handoff[..entries[chosen].held as usize].iter().rev() {
+    for slot in shared::get().handoff[..entry.held as usize].iter().rev() {
         slot.set(stack.pop());
     }
     stack.give_to_native();
     STATS.leave_fallback();
-    Some(call(abi::GATE_START + 1 + first as usize + chosen, zones))
+    Some(call(entry.port, zones))
 }
 
 fn facts_hold(entry: &Entry, stack: Stack) -> bool {
     image::facts()[entry.first_fact as usize..][..entry.fact_count as usize].iter().all(|fact| {
-        let value = if fact.depth == abi::NO_DEPTH {
-            field::get_anywhere(fact.x, fact.y)
-        } else {
-            stack.peek(fact.depth as usize)
-        };
+        let is_of_cell = fact.depth == abi::NO_DEPTH;
+        let value = if is_of_cell { field::get_anywhere(fact.x, fact.y) } else { stack.peek(fact.depth as usize) };
         (fact.low..=fact.high).contains(&value)
     })
 }
 
-fn call(mut gate: usize, zones: &mut Zones) -> (u32, Stack) {
-    type Part = unsafe extern "C" fn(*const Shared, u64) -> u64;
+fn call(port: Port, zones: &mut Zones) -> (u32, Stack) {
     let shared = shared::get();
-    let exit = loop {
-        let abi::Gate { offset, row } = image::gates()[gate];
-        let code = (befc_native as *const u8).wrapping_add(offset as usize);
-        // SAFETY: a gate's offset is that of such a function. Memory is set up, and the gate is the
-        // start, an entry whose assumptions hold, or the one that native code asked for.
-        match unsafe { core::mem::transmute::<*const u8, Part>(code)(shared, row.into()) } {
-            abi::EXIT_END => finish::end(),
-            abi::EXIT_STACK_FULL => stack::overflow(),
-            next @ abi::EXIT_TO_GATE.. => gate = (next - abi::EXIT_TO_GATE) as usize,
-            index => break &image::exits()[index as usize],
-        }
-    };
-    STATS.enter_fallback();
+    shared.made_a_lap.set(0);
+    // SAFETY: a port's offset is that of a region. Memory is set up, and the port is the start, or that of an
+    // entry whose facts hold.
+    let exit = Exit::decode(unsafe {
+        befc_native(shared, shared.code.get().wrapping_add(port.offset as usize), port.index.into())
+    });
+    match exit.cause {
+        Cause::End => finish::end(),
+        Cause::StackFull => stack::overflow(),
+        _ => STATS.enter_fallback(),
+    }
 
     let mut stack = Stack::take_from_native();
     stack.check_room();
     (0..exit.popped).for_each(|_| _ = stack.pop());
-    shared.handoff[..exit.pushed as usize].iter().for_each(|value| stack.push(value.get()));
-    // Its cells may have been restored, or written for the first time.
-    zones.revalidate(exit.zone);
+    shared.handoff[..exit.pushed].iter().for_each(|value| stack.push(value.get()));
+    if exit.cause == Cause::Stale {
+        // Its cells may have been restored, or written for the first time.
+        zones.revalidate(shared.stale_zone.get() as u32);
+    }
     (exit.state, stack)
 }

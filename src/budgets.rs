@@ -8,7 +8,7 @@ pub struct Budgets {
     pub states: usize,
     /// The graph, by `Block::size`. The rest runs in the fallback.
     pub graph: usize,
-    /// One Cranelift function, by the same measure: register allocation is not linear.
+    /// One region, by the same measure.
     pub region: usize,
 }
 

@@ -34,6 +34,7 @@ mod ir;
 mod link;
 mod lint;
 mod lower;
+mod parallel;
 mod passes;
 mod printable;
 mod profile;
@@ -59,6 +60,7 @@ pub use target::Target;
 use budgets::Budgets;
 use std::ffi::OsString;
 use std::io::{BufRead, Write};
+use std::sync::Arc;
 
 /// A program that has been read and found well formed.
 pub struct Program {
@@ -82,6 +84,8 @@ pub struct Build {
     /// The source's path, if there are to be DWARF line tables that point into it.
     pub line_tables: Option<String>,
     budgets: Budgets,
+    /// Counts the regions as they are compiled.
+    progress: Arc<parallel::Progress>,
 }
 
 impl Default for Build {
@@ -94,6 +98,7 @@ impl Default for Build {
             quiet: false,
             line_tables: None,
             budgets: Budgets::default(),
+            progress: Arc::default(),
         }
     }
 }

@@ -25,14 +25,29 @@ pub struct Fallback {
 
 impl Fallback {
     pub fn new(field: Field, zones: Zones, paths: Paths) -> Self {
-        for entry in image::entries() {
-            field.mark(abi::split_state(entry.state).0, field::ENTRY);
-        }
         Self { field, zones, paths }
     }
 
+    /// What native code may be able to do without. A large program that never leaves it starts the sooner.
+    fn set_up(&mut self) {
+        self.field.load(usize::MAX);
+        field::list_instructions();
+        self.zones.arm();
+        for entry in image::entries() {
+            self.field.mark(abi::split_state(entry.state).0, field::ENTRY);
+        }
+    }
+
     pub fn run(mut self) -> ! {
+        let native_cells = image::program().native_cells;
+        if native_cells == abi::EVERYTHING {
+            self.set_up();
+        }
+        self.field.load(native_cells as usize);
         let (state, stack) = native::start(&mut self.zones);
+        if native_cells != abi::EVERYTHING {
+            self.set_up();
+        }
         let mut next = (Pointer::from_state(state, &self.field), stack);
         loop {
             let (at, stack): (Pointer, Stack) = self.step(next.0, next.1);

@@ -6,7 +6,7 @@ use super::paths::NONE;
 use super::pointer::{Motion, Pointer};
 use super::step::combine;
 use crate::stack::Stack;
-use crate::{native, shared};
+use crate::{abi, image, native, shared};
 
 /// The most runs of a path between attempts to enter native code at its start.
 const MAX_BACKOFF: u8 = 63;
@@ -79,10 +79,11 @@ impl Fallback {
             return None;
         }
         let resumed = native::resume(path.entry - 1, stack, &mut self.zones);
-        (path.wait, path.backoff) = match resumed.is_none() || shared::get().was_brief.get() != 0 {
-            true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
-            false => (0, 0),
-        };
+        (path.wait, path.backoff) =
+            match resumed.is_none() || shared::get().made_a_lap.get() == 0 && image::has_rule(abi::COUNTS_LAPS) {
+                true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
+                false => (0, 0),
+            };
         let (state, stack) = resumed?;
         // Native code does not know which cells are decoded.
         self.paths.epoch += 1;

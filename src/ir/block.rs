@@ -18,6 +18,11 @@ impl BlockId {
 pub struct ZoneId(u32);
 entity_impl!(ZoneId, "zone ");
 
+/// Blocks that are lowered together, as one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RegionId(u32);
+entity_impl!(RegionId, "region ");
+
 #[derive(Clone, PartialEq)]
 pub struct Block {
     pub start: State,
@@ -34,6 +39,7 @@ pub struct Block {
     pub text: Vec<u8>,
     /// The zone whose stale flag covers what this block assumes.
     pub zone: Option<ZoneId>,
+    pub region: RegionId,
 }
 
 #[derive(Clone, PartialEq)]
@@ -117,6 +123,16 @@ impl End {
         }
     }
 
+    /// Whether it is a switch so wide that it stands for an indirect jump. Facts and loops do not extend through one.
+    pub fn is_table(&self) -> bool {
+        matches!(self, Self::Switch { cases, .. } if cases.len() > 64)
+    }
+
+    /// Whether this many cases fill enough of the values between the least and the greatest for an array of them.
+    pub fn is_dense(cases: usize, spread: u64) -> bool {
+        spread / 8 < cases as u64
+    }
+
     /// The value that it tests.
     pub fn value(&self) -> Option<Value> {
         match *self {
@@ -155,6 +171,7 @@ impl Block {
             end_pos: state.pos,
             text: Vec::new(),
             zone: None,
+            region: RegionId(0),
         }
     }
 

@@ -33,7 +33,13 @@ impl Builder {
     /// An empty block to take the place of `block`.
     pub fn replacing(graph: &Graph, block: &Block) -> Self {
         let mut builder = Self::new(graph.grid.size, graph.rules.outside, block.start);
-        builder.block = Block { case: block.case, facts: block.facts.clone(), zone: block.zone, ..builder.block };
+        builder.block = Block {
+            case: block.case,
+            facts: block.facts.clone(),
+            zone: block.zone,
+            region: block.region,
+            ..builder.block
+        };
         builder
     }
 

@@ -180,6 +180,7 @@ impl<'a> Ranges<'a> {
         };
         match self.block.end {
             ref end if always_leaves => end.targets().map(|_| None).collect(),
+            ref end if end.is_table() => end.targets().map(|_| Some(Facts::default())).collect(),
             End::Jump(_) => vec![Some(self.at_end())],
             End::Branch { value, .. } => {
                 vec![given(&|this| this.narrow(value, Range::ZERO)), given(&|this| this.narrow_to_nonzero(value))]

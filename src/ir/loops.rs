@@ -64,11 +64,11 @@ impl Loops {
     /// Walks back from each loop's last blocks to its header, inner loops first, each collapsed once found.
     fn find(&mut self, graph: &Graph) {
         let mut predecessors: SecondaryMap<BlockId, Vec<BlockId>> = SecondaryMap::new();
-        for (id, block) in &graph.blocks {
+        for (id, block) in graph.blocks.iter().filter(|(_, block)| !block.end.is_table()) {
             block.end.targets().for_each(|target| predecessors[target].push(id));
         }
         let mut collapsed_into: SecondaryMap<BlockId, Option<BlockId>> = SecondaryMap::new();
-        for &header in graph.entries.iter().rev() {
+        for &header in graph.entries.iter().rev().filter(|&&entry| !graph.blocks[entry].end.is_table()) {
             self.innermost[header] = Some(header);
             let mut work = predecessors[header].clone();
             while let Some(mut block) = work.pop() {

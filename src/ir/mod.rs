@@ -17,7 +17,7 @@ mod simplify;
 mod verify;
 
 pub use assumption::{Assumption, AssumptionId, CellSet, Span};
-pub use block::{Block, BlockId, End, Exit, Inst, StackEffect, ZoneId};
+pub use block::{Block, BlockId, End, Exit, Inst, RegionId, StackEffect, ZoneId};
 pub use builder::Builder;
 pub use hints::{Footprint, Hints, Odds};
 pub use infer::{Facts, Ranges};
@@ -25,6 +25,7 @@ pub use loops::Loops;
 pub use op::{Hazard, Op, Operator, Temp, Value, is_inert};
 pub use range::Range;
 
+use crate::budgets::Budgets;
 use crate::dialect::Rules;
 use crate::geometry::{Address, Pos};
 use crate::grid::Grid;
@@ -35,6 +36,7 @@ use rustc_hash::FxHashMap;
 pub struct Graph<'a> {
     pub grid: &'a Grid,
     pub rules: Rules,
+    pub budgets: Budgets,
     pub blocks: PrimaryMap<BlockId, Block>,
     /// The blocks at which the fallback may come back, in order. Every cycle has one.
     pub entries: Vec<BlockId>,
@@ -55,6 +57,7 @@ impl<'a> Graph<'a> {
         Self {
             grid,
             rules,
+            budgets: Budgets::default(),
             blocks,
             entries: Vec::new(),
             assumptions: PrimaryMap::new(),

@@ -93,6 +93,7 @@ impl Graph<'_> {
         let mut heading = format!("{id}: {}, {} step", block.start, block.steps);
         heading.extend((block.steps != 1).then_some('s'));
         heading.extend(block.case.map(|value| format!(", holding {value}")));
+        heading.extend((block.region.as_u32() > 0).then(|| format!(", {}", block.region)));
         heading.extend(block.zone.map(|zone| format!(", {zone}")));
         heading.extend(self.is_entry(id).then_some(", entry"));
 

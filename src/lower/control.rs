@@ -1,9 +1,10 @@
-//! Edges between blocks, and the ways in from the runtime and out to it.
+//! Edges between blocks and between regions, and the ways in from the runtime and out to it.
 
-use super::emitter::{Emitter, TRUSTED, Test, arguments};
-use super::frames::Word;
+use super::detours::{Test, arguments};
+use super::emitter::{Emitter, TRUSTED};
 use super::image;
-use crate::abi::{self, Shared};
+use super::ports::TableRows;
+use crate::abi::{self, Cause, Shared};
 use crate::ir::{BlockId, End, Exit, StackEffect, Value, ZoneId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
@@ -11,9 +12,12 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData};
 use cranelift_entity::EntityRef;
 use std::mem::offset_of;
 
+/// With more cases than this, a table is faster than a test for each.
+const MAX_TESTS: usize = 6;
+
 /// All that an edge needs to know of the code before it.
 #[derive(Clone, Copy)]
-struct Departure<'a> {
+struct Edge<'a> {
     stack: &'a StackEffect,
     steps: u32,
     /// A zone that is known not to be stale.
@@ -21,40 +25,29 @@ struct Departure<'a> {
 }
 
 impl Emitter<'_> {
-    /// The function's start: on through the gate in this row of the part's list.
-    pub fn dispatch(&mut self, row: clif::Value) {
-        self.mark_as_brief(true);
-        let stubs: Vec<clif::Block> = self.part.gates.iter().map(|_| self.label(0)).collect();
+    /// The function's start: on to the port with this index.
+    pub fn enter_by_port(&mut self, index: clif::Value) {
+        let ports = &self.decisions.ports.regions[self.region].ports;
+        let stubs: Vec<clif::Block> = ports.iter().map(|_| self.label()).collect();
         let calls: Vec<_> = stubs.iter().map(|&stub| self.b.func.dfg.block_call(stub, &[])).collect();
-        let Some((&first, rest)) = calls.split_first() else { return self.return_with(abi::EXIT_END) };
-        // Row 0 wraps round to the default, which Cranelift takes for the main way in.
-        let table = self.b.create_jump_table(JumpTableData::new(first, rest));
-        let row = self.plus(row, -1);
-        let row = self.b.ins().ireduce(I32, row);
-        self.b.ins().br_table(row, table);
-
-        for (stub, &gate) in stubs.into_iter().zip(&self.part.gates) {
-            let id = self.decisions.parts.gates[gate];
-            let (held, zone) = if gate == abi::GATE_START {
-                (0, None)
-            } else {
-                (self.decisions.frames[id].held, self.graph.blocks[id].zone)
-            };
-            self.aside(stub, true, |this| {
-                this.registers.held =
-                    (0..held).rev().map(|slot| this.load_shared(offset_of!(Shared, handoff) + 8 * slot)).collect();
-                this.registers.counter =
-                    this.graph.rules.max_steps.map(|_| this.load_shared(offset_of!(Shared, steps)));
-                this.jump(Departure { stack: &StackEffect::default(), steps: 0, zone }, id);
-            });
+        match calls[..] {
+            [] => self.return_with(abi::Exit::of(Cause::End)),
+            [_] => _ = self.b.ins().jump(stubs[0], &[]),
+            [first, ref rest @ ..] => {
+                // Index 0 wraps round to the default, which Cranelift takes for the main way in.
+                let table = self.b.create_jump_table(JumpTableData::new(first, rest));
+                let row = self.plus(index, -1);
+                let row = self.b.ins().ireduce(I32, row);
+                self.b.ins().br_table(row, table);
+            }
         }
-    }
-
-    /// Lets the fallback learn that an entry is not worth crossing to, because each lap leaves again.
-    fn mark_as_brief(&mut self, is_brief: bool) {
-        if self.graph.is_general {
-            let flag = self.constant(is_brief.into());
-            self.store_shared(offset_of!(Shared, was_brief), flag);
+        // In a graph of one region, only the runtime comes this way.
+        let is_rare = self.decisions.ports.regions.len() == 1;
+        for (stub, &id) in stubs.into_iter().zip(ports) {
+            self.aside(stub, is_rare, |this| {
+                this.registers.held = this.take_over(this.decisions.frames[id].held);
+                this.jump(Edge { stack: &StackEffect::default(), steps: 0, zone: None }, id);
+            });
         }
     }
 
@@ -63,145 +56,164 @@ impl Emitter<'_> {
         if let Some(counter) = self.registers.counter {
             let has_enough = self.compare(IntCC::SignedGreaterThanOrEqual, counter, self.registers.owed + needed);
             let exit = Exit { state: self.block.start, stack: StackEffect::default(), steps: 0 };
-            self.unless(has_enough, |this| this.leave(&exit, None));
+            self.unless(has_enough, |this| this.leave(&exit, Cause::StepLimit));
         }
     }
 
     pub fn lower_end(&mut self, id: BlockId) {
         let block = self.block;
-        let from = Departure { stack: &block.stack, steps: block.steps, zone: block.zone };
-        if block.end.targets().any(|target| self.graph.is_entry(target)) {
-            self.mark_as_brief(false);
+        let edge = Edge { stack: &block.stack, steps: block.steps, zone: block.zone };
+        if self.graph.is_general && block.end.targets().any(|target| self.graph.is_entry(target)) {
+            let yes = self.constant(1);
+            self.store_shared(offset_of!(Shared, made_a_lap), yes);
         }
-        if matches!(block.end, End::Branch { .. } | End::Switch { .. }) {
-            block
-                .stack
-                .pushed
-                .iter()
-                .filter(|value| value.constant().is_none())
-                .for_each(|&value| _ = self.value(value));
+        // Once, and not on each edge.
+        if block.end.value().is_some() {
+            block.stack.pushed.iter().filter(|value| value.temp().is_some()).for_each(|&value| _ = self.value(value));
         }
         match block.end {
-            End::Jump(target) => self.jump(from, target),
-            End::Branch { value, targets: [zero, nonzero], .. } => {
-                // Cranelift lays out a branch's second target first. That should be the rest of the loop.
-                let merit = |side: usize, to: BlockId| {
-                    (!self.decisions.loops.leaves_loop(id, to), self.decisions.loops.chances[id][side])
-                };
-                let prefers_nonzero = merit(1, nonzero) > merit(0, zero);
-                let test = self.test(value);
-                let (test, far, near) =
-                    if prefers_nonzero { (test.negated(), zero, nonzero) } else { (test, nonzero, zero) };
-                self.branch(test, from, far);
-                self.jump(from, near);
-            }
+            End::Jump(target) => self.jump(edge, target),
+            End::Branch { value, targets, .. } => self.two_way(id, edge, value, targets),
             End::Switch { value, ref cases, default } => {
                 let value = self.value(value);
-                for &(case, target) in cases {
-                    let is_case = self.compare(IntCC::Equal, value, case);
-                    self.branch(is_case, from, target);
+                match self.decisions.ports.dispatchers.get(&id) {
+                    Some(&rows) => self.dispatch(edge, value, rows, default),
+                    None if cases.len() > MAX_TESTS => self.switch_by_table(edge, value, cases, default),
+                    None => self.switch_by_tests(edge, value, cases, default),
                 }
-                self.jump(from, default);
             }
-            End::Leave(state) => self.leave(&Exit { state, stack: block.stack.clone(), steps: block.steps }, None),
-            End::Halt => self.return_with(abi::EXIT_END),
+            End::Leave(state) => {
+                self.leave(&Exit { state, stack: block.stack.clone(), steps: block.steps }, Cause::UnknownCode)
+            }
+            End::Halt => self.return_with(abi::Exit::of(Cause::End)),
         }
+    }
+
+    fn two_way(&mut self, id: BlockId, edge: Edge, value: Value, [zero, nonzero]: [BlockId; 2]) {
+        // Cranelift lays out a branch's second target first. That should be the rest of the loop.
+        let loops = &self.decisions.loops;
+        let merit = |side: usize, to: BlockId| (!loops.leaves_loop(id, to), loops.chances[id][side]);
+        let test = self.test(value);
+        let (test, far, near) =
+            if merit(1, nonzero) > merit(0, zero) { (test.negated(), zero, nonzero) } else { (test, nonzero, zero) };
+        self.branch(test, edge, far);
+        self.jump(edge, near);
+    }
+
+    fn switch_by_tests(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
+        for &(case, target) in cases {
+            let is_case = self.compare(IntCC::Equal, value, case);
+            self.branch(is_case, edge, target);
+        }
+        self.jump(edge, default);
+    }
+
+    /// Tables for the dense runs of cases, and a binary search among those.
+    fn switch_by_table(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
+        let (mut switch, otherwise) = (cranelift_frontend::Switch::new(), self.label());
+        let mut ways = vec![(otherwise, default)];
+        // The search is unsigned, so a run must not straddle zero.
+        let least = cases.iter().map(|&(case, _)| case).min().unwrap_or(0);
+        for &(case, target) in cases {
+            let label = self.label();
+            switch.set_entry(case.abs_diff(least).into(), label);
+            ways.push((label, target));
+        }
+        let index = self.plus(value, least.wrapping_neg());
+        switch.emit(&mut self.b, index, otherwise);
+        for (label, target) in ways {
+            self.aside(label, false, |this| this.jump(edge, target));
+        }
+    }
+
+    /// A tail call through the table that all regions share. Its targets hold nothing of the stack.
+    fn dispatch(&mut self, edge: Edge, value: clif::Value, rows: TableRows, default: BlockId) {
+        let index = self.plus(value, rows.first_case.wrapping_neg());
+        let is_case = self.compare(IntCC::UnsignedLessThan, index, rows.len as i64);
+        self.unless(is_case, |this| this.jump_to_region(edge, default));
+        self.hold(edge.stack, 0);
+
+        let (table, scaled) =
+            (self.load_shared(offset_of!(Shared, jump_table)), self.times(index, size_of::<abi::Port>() as i64));
+        let (row, first) = (self.b.ins().iadd(table, scaled), size_of::<abi::Port>() * rows.first_row);
+        let [offset, port] = [offset_of!(abi::Port, offset), offset_of!(abi::Port, index)]
+            .map(|field| self.b.ins().uload32(TRUSTED, row, (first + field) as i32));
+        let code = self.load_shared(offset_of!(Shared, code));
+        let (region, arguments) = (self.b.ins().iadd(code, offset), self.region_arguments(edge, port));
+        let signature = self.b.func.signature.clone();
+        let signature = self.b.import_signature(signature);
+        self.b.ins().return_call_indirect(signature, region, &arguments);
     }
 
     /// Takes the edge to `target` if the test holds, and otherwise goes on.
-    fn branch(&mut self, test: Test, from: Departure, target: BlockId) {
-        let (flag, taken, next) = (self.flag(test), self.label(0), self.label(0));
+    fn branch(&mut self, test: Test, edge: Edge, target: BlockId) {
+        let (flag, taken, next) = (self.flag(test), self.label(), self.label());
         self.b.ins().brif(flag, taken, &[], next, &[]);
-        self.aside(taken, false, |this| this.jump(from, target));
+        self.aside(taken, false, |this| this.jump(edge, target));
         self.b.switch_to_block(next);
     }
 
-    fn jump(&mut self, from: Departure, target: BlockId) {
+    fn jump(&mut self, edge: Edge, target: BlockId) {
         let (block, frame) = (&self.graph.blocks[target], &self.decisions.frames[target]);
-        if let Some(zone) = block.zone.filter(|&zone| Some(zone) != from.zone) {
-            let stale = self.b.ins().load(I8, TRUSTED, self.base, (size_of::<Shared>() + zone.index()) as i32);
-            let is_fresh = Test(IntCC::Equal, stale, self.b.ins().iconst(I8, 0));
-            let exit = Exit { state: block.start, stack: from.stack.clone(), steps: from.steps };
-            self.unless(is_fresh, |this| this.leave(&exit, Some(zone)));
+        if block.region != self.region && !self.decisions.ports.dispatchers.contains_key(&target) {
+            return self.jump_to_region(edge, target);
         }
-        let mut values = self.hold(from.stack, frame.held);
-        let owed = self.registers.owed + i64::from(from.steps);
-        if !self.part.blocks.contains(&target) {
-            values.reverse();
-            self.hand_off(&values, owed);
-            return self.return_with(abi::EXIT_TO_GATE + self.decisions.parts.gate_to[&target] as u64);
+        if let Some(zone) = block.zone.filter(|&zone| Some(zone) != edge.zone) {
+            self.leave_if_stale(zone, &Exit { state: block.start, stack: edge.stack.clone(), steps: edge.steps });
         }
+        let mut values = self.hold(edge.stack, frame.held);
         values.extend(frame.cached.iter().map(|&word| self.read(word)));
-        values.extend(self.registers.counter.map(|counter| self.plus(counter, frame.owed - owed)));
-        self.b.ins().jump(self.labels[target.index() - self.part.blocks.start.index()], &arguments(&values));
+        values.extend(self.steps_left(i64::from(edge.steps) - frame.owed));
+        let label = self.label_of(target);
+        self.b.ins().jump(label, &arguments(&values));
     }
 
-    /// The values that are not in memory after `effect`, deepest first, and how many it pops from memory.
-    fn apply(&mut self, effect: &StackEffect) -> (Vec<clif::Value>, usize) {
-        let mut values: Vec<clif::Value> = self.registers.held.iter().skip(effect.popped).rev().copied().collect();
-        values.extend(effect.pushed.iter().map(|&value: &Value| self.value(value)));
-        (values, effect.popped.saturating_sub(self.registers.held.len()))
+    fn jump_to_region(&mut self, edge: Edge, target: BlockId) {
+        let mut held = self.hold(edge.stack, self.decisions.frames[target].held);
+        held.reverse();
+        self.hand_off(&held);
+        let port = self.constant(self.decisions.ports.index[target].unwrap_or_default().into());
+        let (region, arguments) =
+            (self.function(self.decisions.callee(self.graph.blocks[target].region)), self.region_arguments(edge, port));
+        self.b.ins().return_call(region, &arguments);
     }
 
-    /// Applies `effect`, moving values to or from memory until `count` are held. Returns those, top first.
-    fn hold(&mut self, effect: &StackEffect, count: usize) -> Vec<clif::Value> {
-        let (values, mut popped) = self.apply(effect);
-        let (spilled, kept) = values.split_at(values.len().saturating_sub(count));
-        let mut held: Vec<clif::Value> = kept.iter().rev().copied().collect();
-        while held.len() < count {
-            held.push(self.input(self.registers.held.len() + popped));
-            popped += 1;
-        }
-        if popped > 0 || !spilled.is_empty() {
-            self.update_stack_in_memory(popped, spilled);
-        }
-        held
+    fn region_arguments(&mut self, edge: Edge, port: clif::Value) -> Vec<clif::Value> {
+        [self.base, port].into_iter().chain(self.steps_left(edge.steps.into())).collect()
     }
 
-    fn update_stack_in_memory(&mut self, popped: usize, pushed: &[clif::Value]) {
-        let mut top = self.read(Word::StackTop);
-        if popped > 0 {
-            let lowered = self.plus(top, -8 * popped as i64);
-            let floor = self.load_shared(offset_of!(Shared, stack_floor));
-            top = self.b.ins().umax(lowered, floor);
-        }
-        for (&value, slot) in pushed.iter().zip(0..) {
-            self.b.ins().store(TRUSTED, value, top, 8 * slot);
-        }
-        top = self.plus(top, 8 * pushed.len() as i64);
-        self.write(Word::StackTop, top);
-        if pushed.len() > popped {
-            let has_room = Test(IntCC::UnsignedLessThanOrEqual, top, self.load_shared(offset_of!(Shared, stack_limit)));
-            self.unless(has_room, |this| this.return_with(abi::EXIT_STACK_FULL));
-        }
+    /// With a step limit, the steps that are left after these of the block's own.
+    fn steps_left(&mut self, steps: i64) -> Option<clif::Value> {
+        self.registers.counter.map(|counter| self.plus(counter, -(self.registers.owed + steps)))
     }
 
-    /// Hands the run to the fallback. `stale` is the zone that stopped it, if one did.
-    pub fn leave(&mut self, exit: &Exit, stale: Option<ZoneId>) {
-        let (values, popped) = self.apply(&exit.stack);
-        self.hand_off(&values, self.registers.owed + i64::from(exit.steps));
-        self.return_with(self.exits.len() as u64);
-        self.exits.push(abi::Exit {
-            state: image::state(self.graph, exit.state),
-            zone: stale.map_or(abi::NO_ZONE, |zone| zone.index() as u32),
-            popped: popped as u32,
-            pushed: values.len() as u32,
+    fn leave_if_stale(&mut self, zone: ZoneId, exit: &Exit) {
+        let stale = self.b.ins().load(I8, TRUSTED, self.base, (size_of::<Shared>() + zone.index()) as i32);
+        let is_fresh = Test(IntCC::Equal, stale, self.b.ins().iconst(I8, 0));
+        self.unless(is_fresh, |this| {
+            let zone = this.constant(zone.index() as i64);
+            this.store_shared(offset_of!(Shared, stale_zone), zone);
+            this.leave(exit, Cause::Stale);
         });
     }
 
-    /// Stores what only registers hold: stack values, deepest first, and the counter less the steps `owed`.
-    fn hand_off(&mut self, values: &[clif::Value], owed: i64) {
-        for (slot, &value) in values.iter().enumerate() {
-            self.store_shared(offset_of!(Shared, handoff) + 8 * slot, value);
-        }
-        if let Some(counter) = self.registers.counter {
-            let left = self.plus(counter, -owed);
+    /// Hands the run to the fallback, with what only registers hold.
+    pub fn leave(&mut self, exit: &Exit, cause: Cause) {
+        let (values, popped) = self.apply(&exit.stack);
+        self.hand_off(&values);
+        if let Some(left) = self.steps_left(exit.steps.into()) {
             self.store_shared(offset_of!(Shared, steps), left);
         }
+        self.return_with(abi::Exit {
+            cause,
+            state: image::state(self.graph, exit.state),
+            popped,
+            pushed: values.len(),
+        });
     }
 
-    fn return_with(&mut self, exit: u64) {
-        let exit = self.b.ins().iconst(I64, exit as i64);
+    pub fn return_with(&mut self, exit: abi::Exit) {
+        let exit = self.b.ins().iconst(I64, exit.encode() as i64);
         self.b.ins().jump(self.epilogue, &arguments(&[exit]));
     }
 }

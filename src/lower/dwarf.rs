@@ -1,10 +1,10 @@
 //! DWARF line tables, so that gdb and perf point into the source.
 
 use super::Object;
-use super::object::write::Relocation;
-use super::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use crate::abi;
 use crate::error::Error;
+use cranelift_object::object::write::Relocation;
+use cranelift_object::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use gimli::write::{self, Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, RelocationTarget};
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use std::collections::HashMap;

@@ -1,19 +1,18 @@
-//! The state of lowering, and the walk over blocks and their instructions.
+//! The state of lowering one region, and the walk over its blocks and their instructions.
 
+use super::Decisions;
 use super::frames::Word;
-use super::parts::Part;
-use super::{Decisions, signature};
-use crate::abi::{self, Shared};
-use crate::error::Error;
+use super::functions::{self, Callee};
+use crate::abi::{Cause, Shared};
 use crate::geometry::Pos;
-use crate::ir::{Block, BlockId, Graph, Inst, Op, Range, Ranges, Temp, Value};
+use crate::ir::{Block, BlockId, Graph, Hazard, Inst, Op, Range, Ranges, RegionId, Temp, Value};
 use crate::random;
-use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, BlockArg, FuncRef, InstBuilder, MemFlagsData, SourceLoc};
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_codegen::ir::{self as clif, FuncRef, Function, InstBuilder, MemFlagsData, SourceLoc};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{Linkage, Module};
+use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
@@ -22,19 +21,20 @@ pub struct Emitter<'a> {
     pub b: FunctionBuilder<'a>,
     pub graph: &'a Graph<'a>,
     pub decisions: &'a Decisions<'a>,
-    pub part: &'a Part,
-    pub runtime: Runtime,
+    pub region: RegionId,
     /// The address of [`Shared`].
     pub base: clif::Value,
-    /// For the part's blocks.
-    pub labels: Vec<clif::Block>,
     /// Returns its parameter.
     pub epilogue: clif::Block,
-    pub exits: &'a mut Vec<abi::Exit>,
+    pub needs: Needs,
+    labels: FxHashMap<BlockId, clif::Block>,
+    /// The blocks that have a label and no code yet.
+    pending: Vec<BlockId>,
+    callees: FxHashMap<Callee, FuncRef>,
 
     /// The block being lowered.
     pub block: &'a Block,
-    pub ranges: &'a Ranges<'a>,
+    pub ranges: Ranges<'a>,
     pub registers: Registers,
     /// Whether new Cranelift blocks are cold: they do not inherit it.
     pub cold: bool,
@@ -53,110 +53,78 @@ pub struct Registers {
     pub owed: i64,
 }
 
-pub struct Runtime {
-    pub flush: FuncRef,
-    pub print_number: FuncRef,
-    pub read_byte: FuncRef,
-    pub read_number: FuncRef,
-    pub get: FuncRef,
-    pub put_outside: FuncRef,
+/// What the runtime must set up before this code runs. The rest can wait for the fallback, which may never come.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// How many of the torus's cells, from the first.
+    pub cells: usize,
+    pub watches: bool,
 }
 
-/// A comparison that is not yet emitted, so that it can be negated and placed beside its branch.
-#[derive(Clone, Copy)]
-pub struct Test(pub IntCC, pub clif::Value, pub clif::Value);
-
-impl Test {
-    pub fn negated(self) -> Self {
-        Self(self.0.complement(), self.1, self.2)
+impl Needs {
+    pub fn add(&mut self, other: Self) {
+        *self = Self { cells: self.cells.max(other.cells), watches: self.watches || other.watches };
     }
 }
 
-/// Fills in `function` with one part, and adds its exits.
-pub fn emit(
-    decisions: &Decisions,
-    part: &Part,
-    exits: &mut Vec<abi::Exit>,
-    module: &mut impl Module,
-    function: &mut clif::Function,
-) -> Result<(), Error> {
+pub fn emit(decisions: &Decisions, region: RegionId, isa: &dyn TargetIsa) -> (Function, Needs) {
     let graph = decisions.graph;
-    let blocks: Vec<&Block> = part.ids().map(|id| &graph.blocks[id]).collect();
-    function.signature = signature(module, 2, 1);
-    let mut import = |name: &str, params: usize, returns: usize| {
-        let id = module.declare_function(name, Linkage::Import, &signature(module, params, returns));
-        let reference = module.declare_func_in_func(id.map_err(Error::internal)?, function);
-        // The runtime is linked in, so a direct call reaches it.
-        function.dfg.ext_funcs[reference].colocated = true;
-        Ok::<_, Error>(reference)
-    };
-    let runtime = Runtime {
-        flush: import(abi::FLUSH, 0, 0)?,
-        print_number: import(abi::PRINT_NUMBER, 2, 0)?,
-        read_byte: import(abi::READ_BYTE, 0, 1)?,
-        read_number: import(abi::READ_NUMBER, 0, 1)?,
-        get: import(abi::GET, 2, 1)?,
-        put_outside: import(abi::PUT_OUTSIDE, 4, 0)?,
-    };
-
-    let all_ranges: Vec<Ranges> = blocks.iter().map(|block| Ranges::of(graph, block)).collect();
-    let mut context = FunctionBuilderContext::new();
-    let mut b = FunctionBuilder::new(function, &mut context);
-    let prologue = b.create_block();
-    let [base, row] = [(); 2].map(|()| b.append_block_param(prologue, I64));
-    let counters = usize::from(graph.rules.max_steps.is_some());
-    let labels = part
-        .ids()
-        .map(|id| &decisions.frames[id])
-        .map(|frame| new_block(&mut b, frame.held + frame.cached.len() + counters))
-        .collect();
-    let epilogue = new_block(&mut b, 1);
-    b.set_cold_block(epilogue);
+    let signature = functions::region_signature(graph.rules.max_steps.is_some());
+    let (mut function, mut context) =
+        (Function::with_name_signature(Default::default(), signature), FunctionBuilderContext::new());
+    let mut b = FunctionBuilder::new(&mut function, &mut context);
+    let (prologue, epilogue) = (b.create_block(), b.create_block());
+    b.append_block_params_for_function_params(prologue);
     b.switch_to_block(prologue);
+    let (params, block) = (b.block_params(prologue).to_vec(), &graph.blocks[BlockId::START]);
+    let exit = b.append_block_param(epilogue, I64);
+    b.set_cold_block(epilogue);
 
     let mut emitter = Emitter {
         b,
         graph,
         decisions,
-        part,
-        runtime,
-        base,
-        labels,
+        region,
+        base: params[0],
         epilogue,
-        exits,
-        block: blocks[0],
-        ranges: &all_ranges[0],
-        registers: Registers::default(),
+        needs: Needs::default(),
+        labels: FxHashMap::default(),
+        pending: Vec::new(),
+        callees: FxHashMap::default(),
+        block,
+        ranges: Ranges::of(graph, block),
+        registers: Registers { counter: params.get(2).copied(), ..Registers::default() },
         cold: false,
     };
-    emitter.dispatch(row);
-    for (id, ranges) in part.ids().zip(&all_ranges) {
-        (emitter.block, emitter.ranges) = (&graph.blocks[id], ranges);
+    emitter.enter_by_port(params[1]);
+    while let Some(id) = emitter.pending.pop() {
         emitter.lower_block(id);
     }
-    let Emitter { mut b, .. } = emitter;
+
+    let Emitter { mut b, needs, .. } = emitter;
     b.switch_to_block(epilogue);
-    let exit = b.block_params(epilogue)[0];
     b.ins().return_(&[exit]);
     b.seal_all_blocks();
-    b.finalize(module.target_config());
-    Ok(())
-}
-
-fn new_block(b: &mut FunctionBuilder, params: usize) -> clif::Block {
-    let block = b.create_block();
-    (0..params).for_each(|_| _ = b.append_block_param(block, I64));
-    block
-}
-
-pub fn arguments(values: &[clif::Value]) -> Vec<BlockArg> {
-    values.iter().copied().map(BlockArg::from).collect()
+    b.finalize(isa.frontend_config());
+    (function, needs)
 }
 
 impl Emitter<'_> {
+    /// The label of a block, which takes its frame as parameters. The block is lowered in due course.
+    pub fn label_of(&mut self, id: BlockId) -> clif::Block {
+        *self.labels.entry(id).or_insert_with(|| {
+            let (label, frame) = (self.b.create_block(), &self.decisions.frames[id]);
+            for _ in 0..frame.held + frame.cached.len() + usize::from(self.graph.rules.max_steps.is_some()) {
+                self.b.append_block_param(label, I64);
+            }
+            self.pending.push(id);
+            label
+        })
+    }
+
     fn lower_block(&mut self, id: BlockId) {
-        let (block, frame) = (self.block, &self.decisions.frames[id]);
-        let label = self.labels[id.index() - self.part.blocks.start.index()];
+        let (block, frame, label) = (&self.graph.blocks[id], &self.decisions.frames[id], self.label_of(id));
+        (self.block, self.ranges) = (block, Ranges::of(self.graph, block));
         self.b.switch_to_block(label);
         let mut params = self.b.block_params(label).iter().copied();
         self.registers = Registers {
@@ -170,9 +138,9 @@ impl Emitter<'_> {
         if id == BlockId::START || self.graph.is_entry(id) {
             self.check_steps(frame.horizon);
         }
-        for (index, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
+        for (temp, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
             self.locate(inst.pos);
-            self.registers.temps[index] = self.lower_effect(inst);
+            self.registers.temps[temp] = self.lower_effect(inst);
         }
         self.locate(block.end_pos);
         self.lower_end(id);
@@ -190,17 +158,24 @@ impl Emitter<'_> {
             Op::Put { x, y, value, reach } => self.put(x, y, value, reach, exit),
             Op::PrintByte(value) => self.print_byte(value),
             Op::PrintNumber(value, then) => self.print_number(value, then),
-            Op::Guard(passes, _) => {
+            Op::Guard(passes, hazard) => {
                 let (test, exit) = (self.test(passes), exit?);
-                self.unless(test, |this| this.leave(exit, None));
+                let cause = if hazard == Hazard::ZeroDivisor { Cause::ZeroDivisor } else { Cause::UnknownCode };
+                self.unless(test, |this| this.leave(exit, cause));
             }
-            Op::Refund(steps) => {
-                let steps = self.value(steps);
-                self.registers.counter = self.registers.counter.map(|counter| self.b.ins().iadd(counter, steps));
-            }
+            Op::Refund(steps) => self.refund(steps),
             Op::Assume(_) | Op::Input(_) | Op::Binary(..) | Op::Select(..) | Op::IsInert(_) => {}
         }
         None
+    }
+
+    fn refund(&mut self, steps: Value) {
+        if let Value::Const(steps) = steps {
+            self.registers.owed -= steps;
+        } else if let Some(counter) = self.registers.counter {
+            let steps = self.value(steps);
+            self.registers.counter = Some(self.b.ins().iadd(counter, steps));
+        }
     }
 
     fn random(&mut self) -> clif::Value {
@@ -209,6 +184,19 @@ impl Emitter<'_> {
         let state = self.b.ins().iadd_imm_s(state, random::INCREMENT as i64);
         self.write(Word::Random, state);
         self.b.ins().ushr_imm_u(state, i64::from(random::DIRECTION_SHIFT))
+    }
+
+    pub fn function(&mut self, callee: Callee) -> FuncRef {
+        *self.callees.entry(callee).or_insert_with(|| {
+            let region = self.b.func.signature.clone();
+            callee.declare_in(self.b.func, &region)
+        })
+    }
+
+    pub fn call(&mut self, callee: Callee, arguments: &[clif::Value]) -> &[clif::Value] {
+        let function = self.function(callee);
+        let call = self.b.ins().call(function, arguments);
+        self.b.inst_results(call)
     }
 
     pub fn locate(&mut self, pos: Pos) {
@@ -228,14 +216,6 @@ impl Emitter<'_> {
         self.b.ins().iconst(I64, n)
     }
 
-    pub fn compare(&mut self, condition: IntCC, value: clif::Value, n: i64) -> Test {
-        Test(condition, value, self.constant(n))
-    }
-
-    pub fn flag(&mut self, Test(condition, left, right): Test) -> clif::Value {
-        self.b.ins().icmp(condition, left, right)
-    }
-
     pub fn load_shared(&mut self, offset: usize) -> clif::Value {
         self.b.ins().load(I64, TRUSTED, self.base, offset as i32)
     }
@@ -244,38 +224,29 @@ impl Emitter<'_> {
         self.b.ins().store(TRUSTED, value, self.base, offset as i32);
     }
 
-    fn offset(&self, word: Word) -> usize {
-        match word {
-            Word::StackTop => offset_of!(Shared, stack_top),
-            Word::OutputCursor => offset_of!(Shared, output_cursor),
-            Word::InputNext => offset_of!(Shared, input_next),
-            Word::Random => offset_of!(Shared, random),
-            Word::Cell(address) => {
-                self.decisions.layout.cells
-                    + 8 * self.graph.grid.size.index(self.graph.on_torus(address).unwrap_or_default())
-            }
-        }
-    }
-
-    pub fn cached(&self, word: Word) -> Option<clif::Value> {
-        self.registers.words.iter().find(|(cached, _)| *cached == word).map(|&(_, value)| value)
-    }
-
     pub fn read(&mut self, word: Word) -> clif::Value {
-        self.cached(word).unwrap_or_else(|| {
-            let value = match word {
-                Word::Cell(address) if self.graph.on_torus(address).is_none() => {
-                    self.get(Value::Const(address.x), Value::Const(address.y))
-                }
-                _ => self.load_shared(self.offset(word)),
-            };
-            self.remember(word, value);
-            value
-        })
+        if let Some(&(_, value)) = self.registers.words.iter().find(|(cached, _)| *cached == word) {
+            return value;
+        }
+        let value = match word {
+            Word::Cell(address) => self.load_cell_at(address),
+            Word::StackTop => self.load_shared(offset_of!(Shared, stack_top)),
+            Word::OutputCursor => self.load_shared(offset_of!(Shared, output_cursor)),
+            Word::InputNext => self.load_shared(offset_of!(Shared, input_next)),
+            Word::Random => self.load_shared(offset_of!(Shared, random)),
+        };
+        self.remember(word, value);
+        value
     }
 
     pub fn write(&mut self, word: Word, value: clif::Value) {
-        self.store_shared(self.offset(word), value);
+        match word {
+            Word::Cell(address) => self.store_cell_at(address, value),
+            Word::StackTop => self.store_shared(offset_of!(Shared, stack_top), value),
+            Word::OutputCursor => self.store_shared(offset_of!(Shared, output_cursor), value),
+            Word::InputNext => self.store_shared(offset_of!(Shared, input_next), value),
+            Word::Random => self.store_shared(offset_of!(Shared, random), value),
+        }
         self.remember(word, value);
     }
 
@@ -286,63 +257,5 @@ impl Emitter<'_> {
 
     pub fn forget(&mut self, is_outdated: impl Fn(Word) -> bool) {
         self.registers.words.retain(|&(word, _)| !is_outdated(word));
-    }
-
-    pub fn label(&mut self, params: usize) -> clif::Block {
-        let block = new_block(&mut self.b, params);
-        if self.cold {
-            self.b.set_cold_block(block);
-        }
-        block
-    }
-
-    /// Lowers a side road from `label`. What it computes is not at hand afterwards.
-    pub fn aside(&mut self, label: clif::Block, cold: bool, lower: impl FnOnce(&mut Self)) {
-        let outside = (self.registers.clone(), self.cold);
-        self.cold |= cold;
-        if cold {
-            self.b.set_cold_block(label);
-        }
-        self.b.switch_to_block(label);
-        lower(self);
-        (self.registers, self.cold) = outside;
-    }
-
-    /// Goes on if the test holds, and otherwise to `label`.
-    pub fn require(&mut self, test: Test, label: clif::Block) {
-        let (flag, next) = (self.flag(test), self.label(0));
-        self.b.ins().brif(flag, next, &[], label, &[]);
-        self.b.switch_to_block(next);
-    }
-
-    /// Goes on if the test holds. Otherwise, rarely, runs what `cold` lowers, which must not come back.
-    pub fn unless(&mut self, test: Test, cold: impl FnOnce(&mut Self)) {
-        let (flag, next, rare) = (self.flag(test), self.label(0), self.label(0));
-        self.b.ins().brif(flag, next, &[], rare, &[]);
-        self.aside(rare, true, cold);
-        self.b.switch_to_block(next);
-    }
-
-    /// The results of `usual` if all the tests hold, and otherwise, rarely, of `rare`.
-    pub fn either<const N: usize>(
-        &mut self,
-        tests: &[Test],
-        usual: impl FnOnce(&mut Self) -> [clif::Value; N],
-        rare: impl FnOnce(&mut Self) -> [clif::Value; N],
-    ) -> [clif::Value; N] {
-        if tests.is_empty() {
-            return usual(self);
-        }
-        let (before, otherwise, join) = (self.registers.clone(), self.label(0), self.label(N));
-        tests.iter().for_each(|&test| self.require(test, otherwise));
-        let results = usual(self);
-        self.b.ins().jump(join, &arguments(&results));
-        self.registers = before;
-        self.aside(otherwise, true, |this| {
-            let results = rare(this);
-            this.b.ins().jump(join, &arguments(&results));
-        });
-        self.b.switch_to_block(join);
-        std::array::from_fn(|index| self.b.block_params(join)[index])
     }
 }

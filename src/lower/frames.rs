@@ -3,6 +3,7 @@
 //! Any choice is correct, since an edge converts between the frames at its ends. A good one leaves
 //! nothing to convert on the edges that run most.
 
+use super::ports::Ports;
 use crate::geometry::Address;
 use crate::ir::{Block, BlockId, Graph, Loops, Op};
 use cranelift_entity::SecondaryMap;
@@ -34,9 +35,11 @@ pub struct Frame {
 
 pub type Frames = SecondaryMap<BlockId, Frame>;
 
-pub fn choose(graph: &Graph, loops: &Loops) -> Frames {
+pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
+    // One jump serves all the targets of a table, so they must agree.
+    ports.table.iter().for_each(|&target| frames[target].held = 0);
     let mut members: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
     for id in graph.blocks.keys() {
         if let Some(header) = loops.innermost[id] {

@@ -1,30 +1,27 @@
 //! The constant data that describes the program to the runtime. `abi` declares its records.
 
 use super::Decisions;
-use super::frames::Frames;
+use super::emitter::Needs;
 use super::watches::Watches;
 use crate::abi::{self, Record, Shared};
-use crate::dialect::{Cells, Outside, ZeroDivisor};
+use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
-use crate::ir::{BlockId, Graph, Range};
-use cranelift_entity::EntityRef;
+use crate::ir::{Block, BlockId, Graph, Range, RegionId};
+use cranelift_entity::{EntityRef, PrimaryMap};
 
 /// Fewer equal bytes than this are not worth a run.
 const MIN_REPEAT: usize = 24;
 
 /// Offsets in the allocation that starts with [`Shared`].
-#[derive(Clone, Copy)]
 pub struct Layout {
-    zone_count: usize,
     pub marks: usize,
     pub cells: usize,
 }
 
 impl Layout {
     pub fn new(graph: &Graph) -> Self {
-        let zone_count = graph.zone_count.unwrap_or(0);
-        let marks = size_of::<Shared>() + zone_count;
-        Self { zone_count, marks, cells: (marks + graph.grid.size.cells()).next_multiple_of(64) }
+        let marks = size_of::<Shared>() + graph.zone_count.unwrap_or(0);
+        Self { marks, cells: (marks + graph.grid.size.cells()).next_multiple_of(64) }
     }
 }
 
@@ -32,16 +29,53 @@ pub fn state(graph: &Graph, state: State) -> u32 {
     abi::state(graph.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
 }
 
-/// The entries in the order of their table.
-pub fn sorted_entries(graph: &Graph) -> Vec<BlockId> {
-    let mut entries = graph.entries.clone();
-    entries.sort_by_key(|&id| state(graph, graph.blocks[id].start));
-    entries
+/// `offsets` says where each region's code starts.
+pub fn write(decisions: &Decisions, offsets: &PrimaryMap<RegionId, u32>, needs: Needs, quiet: bool) -> Vec<u8> {
+    let Decisions { graph, layout, ports, .. } = decisions;
+    let port = |id: BlockId| abi::Port {
+        offset: offsets[graph.blocks[id].region],
+        index: ports.index[id].unwrap_or_default(),
+    };
+    let (rules, grid) = (&graph.rules, graph.grid);
+    let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
+    let (runs, literals) = compress(&grid.bytes);
+    let (entries, facts) = entries(decisions, port);
+    let watches = Watches::of(graph);
+    let jump_table: Vec<abi::Port> = ports.table.iter().map(|&id| port(id)).collect();
+    // Generated code must start stale.
+    let watches_from_start = needs.watches || !graph.generated.is_empty();
+
+    let mut image = vec![0; size_of::<abi::Program>()];
+    let program = abi::Program {
+        max_steps: rules.max_steps.unwrap_or(abi::NO_LIMIT),
+        max_output: rules.max_output.unwrap_or(abi::NO_LIMIT),
+        width: grid.size.width,
+        height: grid.size.height,
+        cell_bias,
+        cell_mask,
+        rules: flags(rules, quiet) | if graph.is_general { abi::COUNTS_LAPS } else { 0 },
+        zone_count: graph.zone_count.unwrap_or(0) as u32,
+        assumption_count: watches.assumption_count,
+        native_cells: if watches_from_start { abi::EVERYTHING } else { needs.cells as u32 },
+        marks_offset: layout.marks as u32,
+        cells_offset: layout.cells as u32,
+        start: port(BlockId::START),
+        runs: table(&mut image, &runs),
+        literals: table(&mut image, &literals),
+        spans: table(&mut image, &watches.spans),
+        text: table(&mut image, &watches.text),
+        dependencies: table(&mut image, &watches.dependencies),
+        entries: table(&mut image, &entries),
+        facts: table(&mut image, &facts),
+        jump_table: table(&mut image, &jump_table),
+    };
+    let mut header = Vec::new();
+    program.write(&mut header);
+    image[..header.len()].copy_from_slice(&header);
+    image
 }
 
-pub fn write(decisions: &Decisions, gates: &[abi::Gate], exits: &[abi::Exit], quiet: bool) -> Vec<u8> {
-    let Decisions { graph, frames, layout, .. } = decisions;
-    let (rules, grid) = (&graph.rules, &graph.grid);
+fn flags(rules: &Rules, quiet: bool) -> u32 {
     let flags = [
         (rules.full_instruction_set, abi::FULL_INSTRUCTION_SET),
         (rules.zero_divisor == ZeroDivisor::Asks, abi::ZERO_DIVISOR_ASKS),
@@ -51,38 +85,7 @@ pub fn write(decisions: &Decisions, gates: &[abi::Gate], exits: &[abi::Exit], qu
         (rules.is_unbounded(), abi::UNBOUNDED),
         (rules.outside == Outside::LostWithAWarning && !quiet, abi::NAMES_LOST_WRITE),
     ];
-    let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
-    let (runs, literals) = compress(&grid.bytes);
-    let (entries, facts) = entries(graph, frames);
-
-    let watches = Watches::of(graph);
-    let mut image = vec![0; size_of::<abi::Program>()];
-    let program = abi::Program {
-        max_steps: rules.max_steps.unwrap_or(abi::NO_LIMIT),
-        max_output: rules.max_output.unwrap_or(abi::NO_LIMIT),
-        width: grid.size.width,
-        height: grid.size.height,
-        cell_bias,
-        cell_mask,
-        rules: flags.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum(),
-        zone_count: layout.zone_count as u32,
-        marks_offset: layout.marks as u32,
-        cells_offset: layout.cells as u32,
-        runs: table(&mut image, &runs),
-        literals: table(&mut image, &literals),
-        assumption_count: watches.assumption_count.into(),
-        spans: table(&mut image, &watches.spans),
-        text: table(&mut image, &watches.text),
-        dependencies: table(&mut image, &watches.dependencies),
-        entries: table(&mut image, &entries),
-        facts: table(&mut image, &facts),
-        gates: table(&mut image, gates),
-        exits: table(&mut image, exits),
-    };
-    let mut header = Vec::new();
-    program.write(&mut header);
-    image[..header.len()].copy_from_slice(&header);
-    image
+    flags.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum()
 }
 
 fn table(image: &mut Vec<u8>, rows: &[impl Record]) -> abi::Table {
@@ -110,25 +113,37 @@ fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {
     (runs, literals)
 }
 
-fn entries(graph: &Graph, frames: &Frames) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
-    let (mut entries, mut facts) = (Vec::new(), Vec::new());
-    for id in sorted_entries(graph) {
+fn entries(decisions: &Decisions, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
+    let (graph, mut entries, mut facts) = (decisions.graph, Vec::new(), Vec::new());
+    for &id in &graph.entries {
         let (block, first_fact) = (&graph.blocks[id], facts.len());
-        let variables = graph.variables.iter().copied().zip(block.facts.cells.iter().copied());
-        let case = block.case.map(|value| (block.start.pos.into(), Range::exactly(value)));
-        for (Address { x, y }, range) in case.into_iter().chain(variables).filter(|&(_, range)| range != Range::ANY) {
-            facts.push(abi::Fact { low: range.low(), high: range.high(), depth: abi::NO_DEPTH, x, y });
-        }
-        for (depth, range) in (0..).zip(&block.facts.stack).filter(|&(_, &range)| range != Range::ANY) {
-            facts.push(abi::Fact { low: range.low(), high: range.high(), depth, x: 0, y: 0 });
-        }
+        add_facts(graph, block, &mut facts);
         entries.push(abi::Entry {
             state: state(graph, block.start),
             zone: block.zone.map_or(abi::NO_ZONE, |zone| zone.index() as u32),
-            held: frames[id].held as u32,
+            held: decisions.frames[id].held as u32,
             first_fact: first_fact as u32,
             fact_count: (facts.len() - first_fact) as u32,
+            port: port(id),
         });
     }
+    entries.sort_by_key(|entry| entry.state);
     (entries, facts)
+}
+
+fn add_facts(graph: &Graph, block: &Block, facts: &mut Vec<abi::Fact>) {
+    let mut add = |range: Range, depth: u64, Address { x, y }: Address| {
+        if range != Range::ANY {
+            facts.push(abi::Fact { low: range.low(), high: range.high(), depth, x, y });
+        }
+    };
+    if let Some(value) = block.case {
+        add(Range::exactly(value), abi::NO_DEPTH, block.start.pos.into());
+    }
+    for (&range, &address) in block.facts.cells.iter().zip(&graph.variables) {
+        add(range, abi::NO_DEPTH, address);
+    }
+    for (&range, depth) in block.facts.stack.iter().zip(0..) {
+        add(range, depth, Address { x: 0, y: 0 });
+    }
 }

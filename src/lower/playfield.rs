@@ -1,7 +1,9 @@
 //! `g` and `p`: addresses, bounds checks and watches.
 
-use super::emitter::{Emitter, TRUSTED, Test};
+use super::detours::Test;
+use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
+use super::functions::{Callee, Import};
 use crate::abi;
 use crate::geometry::{Address, Pos, Rect};
 use crate::ir::{Exit, Op, Operator, Range, Value};
@@ -25,6 +27,17 @@ struct Folded {
 }
 
 impl Emitter<'_> {
+    pub fn load_cell_at(&mut self, address: Address) -> clif::Value {
+        self.get(Value::Const(address.x), Value::Const(address.y))
+    }
+
+    pub fn store_cell_at(&mut self, address: Address, value: clif::Value) {
+        let pos = self.graph.on_torus(address).unwrap_or_default();
+        let (address, offset) =
+            self.address(Index(None, self.graph.grid.size.index(pos) as i64), 8, self.decisions.layout.cells);
+        self.b.ins().store(TRUSTED, value, address, offset);
+    }
+
     pub fn get(&mut self, x: Value, y: Value) -> clif::Value {
         let torus = Rect::whole(self.graph.grid.size);
         let plain = |this: &mut Self| {
@@ -38,8 +51,7 @@ impl Emitter<'_> {
                     return [this.constant(0)];
                 }
                 let arguments = [this.value(x), this.value(y)];
-                let call = this.b.ins().call(this.runtime.get, &arguments);
-                [this.b.inst_results(call)[0]]
+                [this.call(Callee::Runtime(Import::Get), &arguments)[0]]
             })
         };
         let Some(array) = self.folded(x, y, torus) else { return plain(self)[0] };
@@ -68,18 +80,13 @@ impl Emitter<'_> {
         self.forget(|word| matches!(word, Word::Cell(cell) if anywhere.contains(cell) && graph.on_torus(cell).is_none_or(|pos| area.is_some_and(|area| area.contains(pos)))));
         // A put outside the torus is for the runtime. Any other that misses its reach is for the fallback.
         let miss = |this: &mut Self| {
-            let (outside, before) = (this.label(0), this.registers.clone());
             if let Some(exit) = exit {
-                this.bounds(x, y, torus).into_iter().for_each(|test| this.require(test, outside));
-                this.leave(exit, None);
-            } else {
-                this.b.ins().jump(outside, &[]);
+                let tests = this.bounds(x, y, torus);
+                this.when(&tests, |this| this.leave(exit, abi::Cause::OutOfReach));
             }
-            this.b.switch_to_block(outside);
-            this.registers = before;
             let cell = this.graph.grid.size.index(this.pos());
             let arguments = [this.value(x), this.value(y), this.value(value), this.constant(cell as i64)];
-            this.b.ins().call(this.runtime.put_outside, &arguments);
+            this.call(Callee::Runtime(Import::PutOutside), &arguments);
             []
         };
         let (Some(reach), Some(area), Some(exit)) = (reach, area, exit) else {
@@ -126,7 +133,7 @@ impl Emitter<'_> {
                     |_| [],
                     |this| {
                         let is_same = Test(IntCC::Equal, this.load_cell(index), value);
-                        this.unless(is_same, |this| this.leave(exit, None));
+                        this.unless(is_same, |this| this.leave(exit, abi::Cause::CodeChanged));
                         []
                     },
                 )
@@ -151,6 +158,7 @@ impl Emitter<'_> {
 
     /// The address of a cell's row in an array that starts at `start`, as a value and a displacement.
     fn address(&mut self, Index(variable, constant): Index, size: i64, start: usize) -> (clif::Value, i32) {
+        self.needs.watches = true;
         let address = variable.map_or(self.base, |variable| {
             let scaled = self.times(variable, size);
             self.b.ins().iadd(self.base, scaled)

@@ -1,7 +1,9 @@
 //! Input and output: inline buffer accesses, with the runtime on a cold path.
 
-use super::emitter::{Emitter, TRUSTED, Test};
+use super::detours::Test;
+use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
+use super::functions::{Callee, Import};
 use crate::abi::{self, Shared};
 use crate::ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -23,7 +25,7 @@ impl Emitter<'_> {
             &[has_room],
             |_| [cursor],
             |this| {
-                this.b.ins().call(this.runtime.flush, &[]);
+                this.call(Callee::Runtime(Import::Flush), &[]);
                 [this.load_shared(offset_of!(Shared, output_cursor))]
             },
         );
@@ -32,7 +34,7 @@ impl Emitter<'_> {
 
     pub fn print_number(&mut self, value: Value, then: u8) {
         let arguments = [self.value(value), self.constant(then.into())];
-        self.b.ins().call(self.runtime.print_number, &arguments);
+        self.call(Callee::Runtime(Import::PrintNumber), &arguments);
         self.forget(|word| word == Word::OutputCursor);
     }
 
@@ -46,16 +48,15 @@ impl Emitter<'_> {
             [byte, next]
         };
         let [byte, next] = self.either(&[has_more], buffered, |this| {
-            let call = this.b.ins().call(this.runtime.read_byte, &[]);
-            [this.b.inst_results(call)[0], this.load_shared(offset_of!(Shared, input_next))]
+            let byte = this.call(Callee::Runtime(Import::ReadByte), &[])[0];
+            [byte, this.load_shared(offset_of!(Shared, input_next))]
         });
         self.remember(Word::InputNext, next);
         byte
     }
 
     pub fn read_number(&mut self) -> clif::Value {
-        let call = self.b.ins().call(self.runtime.read_number, &[]);
         self.forget(|word| word == Word::InputNext);
-        self.b.inst_results(call)[0]
+        self.call(Callee::Runtime(Import::ReadNumber), &[])[0]
     }
 }

@@ -1,7 +1,7 @@
 //! Pure values. Each is emitted where it is first needed, so what only a cold path needs stays there.
 
-use super::emitter::{Emitter, TRUSTED, Test};
-use super::frames::Word;
+use super::detours::Test;
+use super::emitter::Emitter;
 use crate::ir::{Op, Operator, Temp, Value, is_inert};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -27,13 +27,6 @@ impl Emitter<'_> {
     /// The result of `op`, if the block has it.
     pub fn find(&self, op: Op) -> Option<Temp> {
         self.block.insts.iter().find(|(_, inst)| inst.op == op).map(|(temp, _)| temp)
-    }
-
-    /// The value this deep in the stack at the block's start.
-    pub fn input(&mut self, depth: usize) -> clif::Value {
-        let Some(in_memory) = depth.checked_sub(self.registers.held.len()) else { return self.registers.held[depth] };
-        let top = self.read(Word::StackTop);
-        self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1))
     }
 
     fn compute(&mut self, value: Value, op: Op) -> clif::Value {

@@ -5,6 +5,7 @@ mod duplicate;
 mod merge;
 mod propagate;
 mod reach;
+mod regions;
 mod select;
 #[cfg(test)]
 mod tests;
@@ -25,11 +26,13 @@ macro_rules! passes {
 }
 
 pub const OPTIMISED: &[Pass] = passes![
-    unwatch, merge, reach, propagate, unwatch, merge, select, merge, duplicate, propagate, merge, unwatch, zones
+    unwatch, merge, reach, propagate, unwatch, merge, select, merge, duplicate, propagate, merge, unwatch, regions,
+    zones
 ];
 
 /// Only what lowering cannot do without.
-pub const UNOPTIMISED: &[Pass] = &[Pass { name: "zones", run: zones::one_for_each_block }];
+pub const UNOPTIMISED: &[Pass] =
+    &[Pass { name: "regions", run: regions::run }, Pass { name: "zones", run: zones::one_for_each_block }];
 
 pub fn run(passes: &[Pass], graph: &mut Graph) -> Result<(), Error> {
     verify(graph, "tracing")?;

@@ -2,7 +2,8 @@
 //!
 //! Native code leaves before it changes a watched cell, so no flag changes while it runs, and a loop
 //! within one zone tests nothing. But one overwritten cell makes its whole zone stale, so a block that
-//! may well be a way never taken, through data, keeps a zone to itself.
+//! may well be a way never taken, through data, keeps a zone to itself. A region in which
+//! nothing is likely to be overwritten is one zone.
 
 use crate::geometry::Rect;
 use crate::ir::{BlockId, End, Graph, Loops, Op, Ranges, ZoneId};
@@ -20,10 +21,26 @@ pub fn run(graph: &mut Graph) {
     let suspects = Suspects::new(graph, &loops);
     // Each zone is named after its first block.
     let mut leaders = SecondaryMap::with_default(BlockId::START);
-    for id in graph.blocks.keys() {
-        let danger = suspects.danger(id);
+    let dangers: Vec<Danger> = graph.blocks.keys().map(|id| suspects.danger(id)).collect();
+    let (mut endangered, mut first_blocks) = (EntitySet::new(), SecondaryMap::<_, Option<BlockId>>::new());
+    endangered.extend(
+        graph
+            .blocks
+            .values()
+            .zip(&dangers)
+            .filter(|(_, danger)| **danger != Danger::None)
+            .map(|(block, _)| block.region),
+    );
+    for ((id, block), danger) in graph.blocks.iter().zip(dangers) {
+        if !endangered.contains(block.region) {
+            leaders[id] = *first_blocks[block.region].get_or_insert(id);
+            continue;
+        }
         // A block that may be written on does not put the loop before it at risk.
-        let may_join = |from: BlockId| danger == Danger::None || loops.innermost[from] == loops.innermost[id];
+        let may_join = |from: BlockId| {
+            graph.blocks[from].region == block.region
+                && (danger == Danger::None || loops.innermost[from] == loops.innermost[id])
+        };
         // The first is the loop's main zone, if that is among them.
         let joined =
             loops.arrivals[id].iter().filter(|&&(from, _)| may_join(from)).map(|&(from, _)| leaders[from]).min();

@@ -99,9 +99,9 @@ fn each_pass_is_sound_in_the_pipeline() {
 #[test]
 fn each_pass_is_sound_alone_and_in_any_order() {
     cases::check(600, any_case(), |case, tally: &mut Tally| {
-        // Zones are given last.
-        let (mut dice, (last, others)) = (Dice(case.seed), OPTIMISED.split_last().unwrap());
-        let order: Vec<Pass> = (0..6).map(|_| dice.pick(others)).chain([*last]).collect();
+        // Regions and zones are given last.
+        let (mut dice, (others, last)) = (Dice(case.seed), OPTIMISED.split_at(OPTIMISED.len() - 2));
+        let order: Vec<Pass> = (0..6).map(|_| dice.pick(others)).chain(last.iter().copied()).collect();
         check_passes(case, &order, tally);
     });
 }

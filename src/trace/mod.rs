@@ -58,6 +58,7 @@ pub fn trace<'a>(source: &'a Source, profile: &Profile, budgets: &Budgets) -> Re
         let mut trace = blocks::build(&plan, &reachable, profile, budgets.graph);
         if round == MAX_ROUNDS || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
             forget_assumptions_if_unwritable(&mut trace);
+            trace.graph.budgets = *budgets;
             trace.graph.tidy();
             return Ok(trace);
         }

@@ -1,0 +1,115 @@
+//! Control flow within one block of the graph: tests, and the rare ways that they lead to.
+
+use super::emitter::Emitter;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
+
+/// A comparison that is not yet emitted, so that it can be negated and placed beside its branch.
+#[derive(Clone, Copy)]
+pub struct Test(pub IntCC, pub clif::Value, pub clif::Value);
+
+impl Test {
+    pub fn negated(self) -> Self {
+        Self(self.0.complement(), self.1, self.2)
+    }
+}
+
+pub fn arguments(values: &[clif::Value]) -> Vec<BlockArg> {
+    values.iter().copied().map(BlockArg::from).collect()
+}
+
+impl Emitter<'_> {
+    pub fn compare(&mut self, condition: IntCC, value: clif::Value, n: i64) -> Test {
+        Test(condition, value, self.constant(n))
+    }
+
+    pub fn flag(&mut self, Test(condition, left, right): Test) -> clif::Value {
+        self.b.ins().icmp(condition, left, right)
+    }
+
+    pub fn label(&mut self) -> clif::Block {
+        let block = self.b.create_block();
+        if self.cold {
+            self.b.set_cold_block(block);
+        }
+        block
+    }
+
+    /// Lowers a side road from `label`. What it computes is not at hand afterwards.
+    pub fn aside(&mut self, label: clif::Block, cold: bool, lower: impl FnOnce(&mut Self)) {
+        let outside = (self.registers.clone(), self.cold);
+        self.cold |= cold;
+        if cold {
+            self.b.set_cold_block(label);
+        }
+        self.b.switch_to_block(label);
+        lower(self);
+        (self.registers, self.cold) = outside;
+    }
+
+    /// Goes on if the test holds, and otherwise to `label`.
+    fn require(&mut self, test: Test, label: clif::Block) -> clif::Block {
+        let (flag, next) = (self.flag(test), self.label());
+        self.b.ins().brif(flag, next, &[], label, &[]);
+        next
+    }
+
+    /// Goes on if the test holds. Otherwise, rarely, runs what `cold` lowers, which must not come back.
+    pub fn unless(&mut self, test: Test, cold: impl FnOnce(&mut Self)) {
+        let rare = self.label();
+        let next = self.require(test, rare);
+        self.aside(rare, true, cold);
+        self.b.switch_to_block(next);
+    }
+
+    /// If all the tests hold, rarely, runs what `cold` lowers, which must not come back. Otherwise goes on.
+    pub fn when(&mut self, tests: &[Test], cold: impl FnOnce(&mut Self)) {
+        let (otherwise, mut next) = (self.label(), self.label());
+        self.b.ins().jump(next, &[]);
+        for &test in tests {
+            self.b.switch_to_block(next);
+            next = self.require(test, otherwise);
+        }
+        self.aside(next, true, cold);
+        self.b.switch_to_block(otherwise);
+    }
+
+    /// The results of `usual` if all the tests hold, and otherwise, rarely, of `rare`.
+    pub fn either<const N: usize>(
+        &mut self,
+        tests: &[Test],
+        usual: impl FnOnce(&mut Self) -> [clif::Value; N],
+        rare: impl FnOnce(&mut Self) -> [clif::Value; N],
+    ) -> [clif::Value; N] {
+        self.choose(tests, true, usual, rare)
+    }
+
+    /// The results of `first` if all the tests hold, and otherwise of `second`.
+    pub fn choose<const N: usize>(
+        &mut self,
+        tests: &[Test],
+        second_is_rare: bool,
+        first: impl FnOnce(&mut Self) -> [clif::Value; N],
+        second: impl FnOnce(&mut Self) -> [clif::Value; N],
+    ) -> [clif::Value; N] {
+        if tests.is_empty() {
+            return first(self);
+        }
+        let (before, otherwise, join) = (self.registers.clone(), self.label(), self.label());
+        let joined = [(); N].map(|()| self.b.append_block_param(join, I64));
+        for &test in tests {
+            let next = self.require(test, otherwise);
+            self.b.switch_to_block(next);
+        }
+        let results = first(self);
+        self.b.ins().jump(join, &arguments(&results));
+        self.registers = before;
+        self.aside(otherwise, second_is_rare, |this| {
+            let results = second(this);
+            this.b.ins().jump(join, &arguments(&results));
+        });
+        self.b.switch_to_block(join);
+        joined
+    }
+}

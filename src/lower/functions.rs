@@ -1,0 +1,179 @@
+//! The functions in an object: what they take, how they name each other, and how one becomes machine code.
+
+use super::emitter::TRUSTED;
+use crate::abi::{self, Shared};
+use crate::error::Error;
+use crate::target::Target;
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{
+    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, InstBuilder, Signature, UserExternalName,
+};
+use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use std::mem::offset_of;
+use std::ops::Range;
+
+/// A function of the runtime.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Import {
+    Flush,
+    PrintNumber,
+    ReadByte,
+    ReadNumber,
+    Get,
+    PutOutside,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Runtime(Import),
+    /// By its place among all the regions of the object.
+    Region(u32),
+}
+
+/// A function's machine code. Offsets are from its start.
+#[derive(Default)]
+pub struct Compiled {
+    pub code: Vec<u8>,
+    pub block_starts: Vec<u32>,
+    /// The index of the cell that each range came from.
+    pub origins: Vec<(Range<u32>, u32)>,
+    pub calls: Vec<Call>,
+}
+
+pub struct Call {
+    pub offset: u32,
+    pub kind: Reloc,
+    pub addend: i64,
+    pub callee: Callee,
+}
+
+impl Import {
+    const ALL: [Self; 6] =
+        [Self::Flush, Self::PrintNumber, Self::ReadByte, Self::ReadNumber, Self::Get, Self::PutOutside];
+
+    pub fn name(self) -> &'static str {
+        [abi::FLUSH, abi::PRINT_NUMBER, abi::READ_BYTE, abi::READ_NUMBER, abi::GET, abi::PUT_OUTSIDE][self as usize]
+    }
+
+    pub fn signature(self) -> Signature {
+        let (params, returns) = [(0, 0), (2, 0), (0, 1), (0, 1), (2, 1), (4, 0)][self as usize];
+        signature(CallConv::SystemV, params, returns)
+    }
+}
+
+impl Callee {
+    fn name(self) -> UserExternalName {
+        match self {
+            Self::Runtime(import) => UserExternalName::new(0, import as u32),
+            Self::Region(index) => UserExternalName::new(1, index),
+        }
+    }
+
+    fn named(name: &UserExternalName) -> Self {
+        match name.namespace {
+            0 => Self::Runtime(Import::ALL[name.index as usize]),
+            _ => Self::Region(name.index),
+        }
+    }
+
+    /// `region` is the signature of the caller's fellow regions.
+    pub fn declare_in(self, function: &mut Function, region: &Signature) -> FuncRef {
+        let signature = function.import_signature(match self {
+            Self::Runtime(import) => import.signature(),
+            Self::Region(_) => region.clone(),
+        });
+        let name = ExternalName::user(function.declare_imported_user_function(self.name()));
+        // The runtime is linked in, so a direct call reaches it too.
+        function.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
+    }
+}
+
+/// Everything that is passed is a 64-bit word.
+fn signature(call_conv: CallConv, params: usize, returns: usize) -> Signature {
+    Signature { params: vec![AbiParam::new(I64); params], returns: vec![AbiParam::new(I64); returns], call_conv }
+}
+
+/// A region takes the address of [`Shared`], a port, and with a step limit the counter. It returns an exit.
+pub fn region_signature(has_counter: bool) -> Signature {
+    signature(CallConv::Tail, 2 + usize::from(has_counter), 1)
+}
+
+/// [`abi::NATIVE`]: calls a region in the regions' own convention.
+pub fn entrance(isa: &dyn TargetIsa, has_counter: bool) -> Function {
+    let mut function = Function::with_name_signature(Default::default(), signature(CallConv::SystemV, 3, 1));
+    let mut context = FunctionBuilderContext::new();
+    let mut b = FunctionBuilder::new(&mut function, &mut context);
+    let block = b.create_block();
+    let [base, region, port] = [(); 3].map(|()| b.append_block_param(block, I64));
+    b.switch_to_block(block);
+    let mut arguments = vec![base, port];
+    arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(Shared, steps) as i32)));
+    let signature = b.import_signature(region_signature(has_counter));
+    let call = b.ins().call_indirect(signature, region, &arguments);
+    let exit = b.inst_results(call)[0];
+    b.ins().return_(&[exit]);
+    b.seal_all_blocks();
+    b.finalize(isa.frontend_config());
+    function
+}
+
+pub fn isa(target: Target) -> Result<OwnedTargetIsa, Error> {
+    let mut flags = settings::builder();
+    for (name, value) in [
+        // befc's passes and `values` leave Cranelift's optimiser nothing to gain, and it costs time.
+        ("opt_level", "none"),
+        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+        ("is_pic", "true"),
+        ("unwind_info", "false"),
+        ("machine_code_cfg_info", "true"),
+        // Tail calls need them.
+        ("preserve_frame_pointers", "true"),
+    ] {
+        flags.set(name, value).map_err(Error::internal)?;
+    }
+    // No optional processor features: the same source must build the same bytes on any machine.
+    let isa = isa::lookup_by_name(&target.to_string()).map_err(Error::internal)?;
+    isa.finish(settings::Flags::new(flags)).map_err(Error::internal)
+}
+
+/// Holds Cranelift's allocations from one function to the next.
+pub struct Compiler(Context);
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self(Context::new())
+    }
+}
+
+impl Compiler {
+    pub fn compile(&mut self, function: Function, isa: &dyn TargetIsa) -> Result<Compiled, Error> {
+        let context = &mut self.0;
+        context.clear();
+        context.func = function;
+        context.compile(isa, &mut Default::default()).map_err(|error| Error::internal(error.inner))?;
+        let output = context.compiled_code().ok_or_else(|| Error::internal("no machine code"))?;
+
+        let mut compiled = Compiled { code: output.buffer.data().to_vec(), ..Compiled::default() };
+        compiled.block_starts.extend([0].iter().chain(&output.bb_starts));
+        for span in output.buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
+            compiled.origins.push((span.start..span.end, span.loc.bits()));
+        }
+        for relocation in output.buffer.relocs() {
+            let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = relocation.target else {
+                return Err(Error::internal(relocation));
+            };
+            let callee = Callee::named(&context.func.params.user_named_funcs()[name]);
+            compiled.calls.push(Call {
+                offset: relocation.offset,
+                kind: relocation.kind,
+                addend: relocation.addend,
+                callee,
+            });
+        }
+        Ok(compiled)
+    }
+}
