@@ -18,9 +18,9 @@ pub const PRINT_NUMBER: &str = "befc_print_number";
 pub const READ_BYTE: &str = "befc_read_byte";
 /// `fn() -> i64`: `&`.
 pub const READ_NUMBER: &str = "befc_read_number";
-/// `fn(x: i64, y: i64) -> i64`: `g`, at any address.
+/// `fn(x: i64, y: i64) -> i64`: `g`, at any address. It leaves the value in [`Shared::fetched`] too.
 pub const GET: &str = "befc_get";
-/// `fn(x: i64, y: i64, value: i64, put: i64)`: `p` outside the torus, by the cell with the index `put`.
+/// `fn(x: i64, y: i64, value: i64)`: `p` outside the torus, where memory is unbounded.
 pub const PUT_OUTSIDE: &str = "befc_put_outside";
 
 /// For an entry in code that is never stale.
@@ -38,6 +38,7 @@ pub const STACK_SLACK: usize = 1024;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
 /// The most memory that the cells outside the torus may take.
 pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
+pub const MAX_WINDOWS: usize = 16;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
@@ -63,8 +64,11 @@ pub struct Shared {
     pub code: Cell<*const u8>,
     pub jump_table: Cell<*const Port>,
     pub random: Cell<u64>,
-    /// All ones while a write outside the torus is to be kept or reported, and otherwise 0.
-    pub outside_mask: Cell<i64>,
+    /// All ones while a lost write is still to be reported, and otherwise 0.
+    pub lost_write_mask: Cell<i64>,
+    /// For a call that preserves every register, and so returns nothing.
+    pub fetched: Cell<i64>,
+    pub windows: [WindowState; MAX_WINDOWS],
     pub input_next: Cell<*const u8>,
     pub input_end: Cell<*const u8>,
     /// Where the next byte goes, counted from the buffer's end; at zero the buffer is flushed.
@@ -75,6 +79,14 @@ pub struct Shared {
     /// Stack values on their way between registers and the stack, deepest first.
     pub handoff: [Cell<i64>; STACK_SLACK],
     pub output: [Cell<u8>; OUTPUT_BUFFER],
+}
+
+/// The part of a [`Window`] that is mapped.
+#[repr(C)]
+pub struct WindowState {
+    pub start: Cell<*mut i64>,
+    pub lines: Cell<u64>,
+    pub cells: Cell<u64>,
 }
 
 /// A value in the image, which is little-endian like every supported target.
@@ -147,6 +159,9 @@ records! {
         entries: Table,
         facts: Table,
         jump_table: Table,
+        windows: Table,
+        /// Sorted by row, then by column. Their cells follow those of the torus.
+        pinned: Table,
     }
 
     /// Part of the playfield: `literals` bytes of [`Program::literals`], then `repeat` times `byte`.
@@ -154,6 +169,23 @@ records! {
         literals: u32,
         repeat: u32,
         byte: u32,
+    }
+
+    /// A strip of cells outside the torus: lines of `breadth` cells, which are rows or else columns.
+    struct Window {
+        x: i64,
+        y: i64,
+        breadth: u64,
+        max_lines: u64,
+        by_rows: u32,
+        /// How many cells must be mapped from the start.
+        first_cells: u32,
+    }
+
+    /// A constant address outside the torus and its windows.
+    struct Pinned {
+        x: i64,
+        y: i64,
     }
 
     /// Cells in a line that belong to an assumption, and were traced as the `len` bytes at `text` in [`Program::text`].

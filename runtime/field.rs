@@ -94,6 +94,12 @@ pub fn get_anywhere(x: i64, y: i64) -> i64 {
     field.get(cell)
 }
 
+pub fn pinned_cells() -> &'static [Cell<i64>] {
+    let offset = image::program().cells_offset as usize + 8 * Field::new().cells.len();
+    // SAFETY: they follow the cells of the torus.
+    unsafe { shared::part(offset, image::pinned().len()) }
+}
+
 pub fn list_instructions() {
     let forbidding_marks = &shared::get().forbidding_marks;
     forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));

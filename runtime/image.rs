@@ -1,6 +1,6 @@
 //! The constant data that the compiler put in the object file.
 
-use crate::abi::{Dependency, Entry, Fact, Port, Program, Run, Span, Table};
+use crate::abi::{Dependency, Entry, Fact, Pinned, Port, Program, Run, Span, Table, Window};
 
 unsafe extern "C" {
     safe static befc_image: [Program; 0];
@@ -24,4 +24,4 @@ macro_rules! tables {
         }
     )*};
 }
-tables!(runs: Run, literals: u8, spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port);
+tables!(runs: Run, literals: u8, spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port, windows: Window, pinned: Pinned);

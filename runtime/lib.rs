@@ -27,12 +27,12 @@ mod zones;
 extern "C" fn main() -> core::ffi::c_int {
     shared::allocate();
     output::open();
-    outside::open();
     let field = field::Field::new();
     let zones = zones::Zones::new(field);
     let paths = fallback::Paths::new();
-    // Last, because it takes all the address space that it can get.
+    // It takes all the address space that it can get, and gives some up only to the cells outside the torus.
     stack::reserve();
+    outside::open();
     shared::get().random.set(random::seed(sys::variable(c"BEFC_SEED"), sys::entropy));
     shared::get().steps.set(image::program().max_steps.min(abi::MAX_STEPS) as i64);
     fallback::Fallback::new(field, zones, paths).run()

@@ -41,6 +41,7 @@ pub fn resume(first: u32, mut stack: Stack, zones: &mut Zones) -> Option<(u32, S
 }
 
 fn facts_hold(entry: &Entry, stack: Stack) -> bool {
+    stack.publish();
     image::facts()[entry.first_fact as usize..][..entry.fact_count as usize].iter().all(|fact| {
         let is_of_cell = fact.depth == abi::NO_DEPTH;
         let value = if is_of_cell { field::get_anywhere(fact.x, fact.y) } else { stack.peek(fact.depth as usize) };

@@ -39,7 +39,8 @@ fn map(len: usize) -> *mut u8 {
 /// Must come before anything else.
 pub fn allocate() {
     let program = image::program();
-    let len = program.cells_offset as usize + 8 * program.width as usize * program.height as usize;
+    let len = program.cells_offset as usize
+        + 8 * (program.width as usize * program.height as usize + program.pinned.len as usize);
     // Below this, clearing a huge page takes longer than the small faults that it saves.
     if len < sys::HUGE_PAGE / 4 {
         return SHARED.set(map(len));

@@ -74,7 +74,14 @@ impl Fallback {
 
     #[inline(always)]
     pub(super) fn get(&self, stack: &mut Stack) {
-        combine(stack, |x, y| self.field.index(x, y).map_or_else(|| outside::get(x, y), |cell| self.field.get(cell)));
+        let (y, x) = (stack.pop(), stack.top);
+        stack.top = match self.field.index(x, y) {
+            Some(cell) => self.field.get(cell),
+            None => {
+                stack.publish();
+                outside::get(x, y)
+            }
+        };
     }
 
     #[inline(always)]
@@ -84,7 +91,7 @@ impl Fallback {
             self.store(cell, value);
         } else {
             stack.publish();
-            outside::befc_put_outside(x, y, field::narrow(value), put.into());
+            outside::put(x, y, field::narrow(value), put);
         }
     }
 

@@ -55,6 +55,10 @@ impl<T: Zeroed> Array<T> {
     }
 }
 
+pub fn mapped() -> usize {
+    MAPPED.get()
+}
+
 #[inline(never)]
 fn remap(old: *mut u8, old_len: usize, len: usize) -> Result<*mut u8, Refusal> {
     let mapped = MAPPED.get() + (len - old_len);

@@ -187,10 +187,7 @@ impl Emitter<'_> {
     }
 
     pub fn function(&mut self, callee: Callee) -> FuncRef {
-        *self.callees.entry(callee).or_insert_with(|| {
-            let region = self.b.func.signature.clone();
-            callee.declare_in(self.b.func, &region)
-        })
+        *self.callees.entry(callee).or_insert_with(|| callee.declare_in(self.b.func))
     }
 
     pub fn call(&mut self, callee: Callee, arguments: &[clif::Value]) -> &[clif::Value] {

@@ -7,7 +7,7 @@ use crate::target::Target;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
-    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, InstBuilder, Signature, UserExternalName,
+    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, InstBuilder, Signature, UserExternalName, Value,
 };
 use cranelift_codegen::isa::{self, CallConv, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
@@ -30,6 +30,8 @@ pub enum Import {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Callee {
     Runtime(Import),
+    /// A wrapper that preserves every register, for a rare call that should cost the usual way nothing.
+    Preserving(Import),
     /// By its place among all the regions of the object.
     Region(u32),
 }
@@ -60,7 +62,7 @@ impl Import {
     }
 
     pub fn signature(self) -> Signature {
-        let (params, returns) = [(0, 0), (2, 0), (0, 1), (0, 1), (2, 1), (4, 0)][self as usize];
+        let (params, returns) = [(0, 0), (2, 0), (0, 1), (0, 1), (2, 1), (3, 0)][self as usize];
         signature(CallConv::SystemV, params, returns)
     }
 }
@@ -69,6 +71,7 @@ impl Callee {
     fn name(self) -> UserExternalName {
         match self {
             Self::Runtime(import) => UserExternalName::new(0, import as u32),
+            Self::Preserving(import) => UserExternalName::new(2, import as u32),
             Self::Region(index) => UserExternalName::new(1, index),
         }
     }
@@ -76,16 +79,18 @@ impl Callee {
     fn named(name: &UserExternalName) -> Self {
         match name.namespace {
             0 => Self::Runtime(Import::ALL[name.index as usize]),
-            _ => Self::Region(name.index),
+            1 => Self::Region(name.index),
+            _ => Self::Preserving(Import::ALL[name.index as usize]),
         }
     }
 
-    /// `region` is the signature of the caller's fellow regions.
-    pub fn declare_in(self, function: &mut Function, region: &Signature) -> FuncRef {
-        let signature = function.import_signature(match self {
+    pub fn declare_in(self, function: &mut Function) -> FuncRef {
+        let signature = match self {
             Self::Runtime(import) => import.signature(),
-            Self::Region(_) => region.clone(),
-        });
+            Self::Preserving(import) => signature(CallConv::PreserveAll, import.signature().params.len(), 0),
+            Self::Region(_) => function.signature.clone(),
+        };
+        let signature = function.import_signature(signature);
         let name = ExternalName::user(function.declare_imported_user_function(self.name()));
         // The runtime is linked in, so a direct call reaches it too.
         function.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
@@ -104,18 +109,40 @@ pub fn region_signature(has_counter: bool) -> Signature {
 
 /// [`abi::NATIVE`]: calls a region in the regions' own convention.
 pub fn entrance(isa: &dyn TargetIsa, has_counter: bool) -> Function {
-    let mut function = Function::with_name_signature(Default::default(), signature(CallConv::SystemV, 3, 1));
-    let mut context = FunctionBuilderContext::new();
+    one_block(signature(CallConv::SystemV, 3, 1), isa, |b, params| {
+        let (base, region, port) = (params[0], params[1], params[2]);
+        let mut arguments = vec![base, port];
+        arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(Shared, steps) as i32)));
+        let signature = b.import_signature(region_signature(has_counter));
+        let call = b.ins().call_indirect(signature, region, &arguments);
+        b.inst_results(call).to_vec()
+    })
+}
+
+/// The function for [`Callee::Preserving`].
+pub fn preserving(isa: &dyn TargetIsa, import: Import) -> Function {
+    one_block(signature(CallConv::PreserveAll, import.signature().params.len(), 0), isa, |b, params| {
+        let function = Callee::Runtime(import).declare_in(b.func);
+        b.ins().call(function, params);
+        Vec::new()
+    })
+}
+
+/// `body` takes the parameters, and gives what is returned.
+fn one_block(
+    signature: Signature,
+    isa: &dyn TargetIsa,
+    body: impl FnOnce(&mut FunctionBuilder, &[Value]) -> Vec<Value>,
+) -> Function {
+    let (mut function, mut context) =
+        (Function::with_name_signature(Default::default(), signature), FunctionBuilderContext::new());
     let mut b = FunctionBuilder::new(&mut function, &mut context);
     let block = b.create_block();
-    let [base, region, port] = [(); 3].map(|()| b.append_block_param(block, I64));
+    b.append_block_params_for_function_params(block);
     b.switch_to_block(block);
-    let mut arguments = vec![base, port];
-    arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(Shared, steps) as i32)));
-    let signature = b.import_signature(region_signature(has_counter));
-    let call = b.ins().call_indirect(signature, region, &arguments);
-    let exit = b.inst_results(call)[0];
-    b.ins().return_(&[exit]);
+    let params = b.block_params(block).to_vec();
+    let results = body(&mut b, &params);
+    b.ins().return_(&results);
     b.seal_all_blocks();
     b.finalize(isa.frontend_config());
     function

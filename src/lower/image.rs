@@ -3,6 +3,7 @@
 use super::Decisions;
 use super::emitter::Needs;
 use super::watches::Watches;
+use super::windows::{Window, Windows};
 use crate::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
@@ -12,16 +13,21 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 /// Fewer equal bytes than this are not worth a run.
 const MIN_REPEAT: usize = 24;
 
-/// Offsets in the allocation that starts with [`Shared`].
+/// Where the cells are kept. Offsets are in the allocation that starts with [`Shared`].
 pub struct Layout {
     pub marks: usize,
     pub cells: usize,
+    pub windows: Windows,
 }
 
 impl Layout {
     pub fn new(graph: &Graph) -> Self {
         let marks = size_of::<Shared>() + graph.zone_count.unwrap_or(0);
-        Self { marks, cells: (marks + graph.grid.size.cells()).next_multiple_of(64) }
+        Self {
+            marks,
+            cells: (marks + graph.grid.size.cells()).next_multiple_of(64),
+            windows: Windows::choose(&[graph]),
+        }
     }
 }
 
@@ -68,11 +74,27 @@ pub fn write(decisions: &Decisions, offsets: &PrimaryMap<RegionId, u32>, needs: 
         entries: table(&mut image, &entries),
         facts: table(&mut image, &facts),
         jump_table: table(&mut image, &jump_table),
+        windows: table(&mut image, &Vec::from_iter(layout.windows.all.iter().map(window))),
+        pinned: table(
+            &mut image,
+            &Vec::from_iter(layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y })),
+        ),
     };
     let mut header = Vec::new();
     program.write(&mut header);
     image[..header.len()].copy_from_slice(&header);
     image
+}
+
+fn window(window: &Window) -> abi::Window {
+    abi::Window {
+        x: window.area.min.x,
+        y: window.area.min.y,
+        breadth: window.breadth() as u64,
+        max_lines: window.max_lines() as u64,
+        by_rows: window.by_rows.into(),
+        first_cells: window.first_cells as u32,
+    }
 }
 
 fn flags(rules: &Rules, quiet: bool) -> u32 {

@@ -3,6 +3,8 @@
 //! Each region becomes a function, and control passes between them by tail calls. All of the machine's state
 //! is always in memory, except the top of the stack and the step counter, so leaving has little to save.
 
+mod addresses;
+mod cells;
 mod control;
 mod detours;
 mod divide;
@@ -12,12 +14,12 @@ mod frames;
 mod functions;
 mod image;
 mod object;
-mod playfield;
 mod ports;
 mod stack;
 mod streams;
 mod values;
 mod watches;
+mod windows;
 
 pub use dwarf::add_line_table;
 pub use object::Object;
@@ -79,6 +81,12 @@ pub fn object(graph: &Graph, build: &Build) -> Result<Object, Error> {
         let (function, needs) = compiled?;
         offsets.push(text.append(Some(decisions.callee(region)), function));
         all_needs.add(needs);
+    }
+    for import in text.wrapped_imports() {
+        text.append(
+            Some(Callee::Preserving(import)),
+            Compiler::default().compile(functions::preserving(&*isa, import), &*isa)?,
+        );
     }
     text.into_object(image::write(&decisions, &offsets, all_needs, build.quiet), graph.grid.size, isa)
 }

@@ -1,6 +1,6 @@
 //! Functions and the image to an object file. All the code lies under one symbol.
 
-use super::functions::{Call, Callee, Compiled};
+use super::functions::{Call, Callee, Compiled, Import};
 use crate::abi;
 use crate::error::Error;
 use crate::geometry::{Pos, Size};
@@ -9,6 +9,7 @@ use cranelift_module::{DataDescription, Linkage, Module, ModuleReloc};
 use cranelift_object::object::write;
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Each function starts on a cache line.
@@ -47,6 +48,15 @@ impl Text {
         all.calls.extend(function.calls.into_iter().map(|call| Call { offset: start + call.offset, ..call }));
         self.offsets.extend(name.map(|name| (name, start)));
         start
+    }
+
+    /// The functions of the runtime that are called through a wrapper.
+    pub fn wrapped_imports(&self) -> BTreeSet<Import> {
+        self.all
+            .calls
+            .iter()
+            .filter_map(|call| if let Callee::Preserving(import) = call.callee { Some(import) } else { None })
+            .collect()
     }
 
     pub fn into_object(self, image: Vec<u8>, torus: Size, isa: OwnedTargetIsa) -> Result<Object, Error> {
