@@ -63,7 +63,7 @@ fn befungulator_headers() {
 #[test]
 fn warnings() {
     let wide = format!("\"@,\n{}", "x".repeat(81));
-    let cases: [(&[u8], Option<Dialect>, &str); 21] = [
+    let cases: [(&[u8], Option<Dialect>, &str); _] = [
         (b"1.      v\n\t>2.@", None, "2:1: a tab"),
         (b"1.  v\n\t>2.@", None, "2:1: a tab"),
         ("1.   v\né    >2.@".as_bytes(), None, "2:1: this character is several cells"),
@@ -81,7 +81,6 @@ fn warnings() {
         (b"[\"1\",@", None, "1:1: this is nearly a list"),
         (b"const rows = [\"1\"]@", None, "1:1: this is nearly a list"),
         (b"[\"12\\/@\"]", None, "1:5: this is read as a JSON escape"),
-        (b"1\0.\0@\0", None, "1:1: the file looks like UTF-16"),
         (b"3 2\n1X", None, "1:1: the file has only 1 of the rows"),
         (b"1 3\n1\tX", None, "2:2: a tab"),
         (&[b"@".repeat(80), b" x".to_vec()].concat(), Some(Dialect::Bef), "1:82: the bef dialect crops"),
@@ -106,13 +105,12 @@ fn comments_and_stray_words_draw_no_warning() {
 
 #[test]
 fn errors() {
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); _] = [
         (b"", "no cells"),
         (b"\xef\xbb\xbf\r\n", "no cells"),
         (b"[\"\"]", "no cells"),
         (b"\xff\xfe@", "broken UTF-16"),
         (b"\xff\xfe\x00\xd8@\x00", "broken UTF-16"),
-        (b"\xff\xfe\0\0@\0\0\0", "UTF-32"),
         (b"0 4\n", "at least one row"),
         (b"1 2\n1X.", "2:3: this lies outside"),
         (b"1 2\n1X\n\n.", "4:1: this lies outside"),

@@ -46,7 +46,7 @@ impl Source {
             return Err(Diagnostic::error("the source is larger than the limit of 64 MiB").into());
         }
         let mut warnings = Vec::new();
-        let text = Text::decode(bytes, &mut warnings)?;
+        let text = Text::decode(bytes)?;
         let list = RowList::read(&text, &mut warnings);
         let header = Header::find(&text).filter(|_| matches!(options.dialect, None | Some(Dialect::Befungulator)));
         let (form, default) = match (list, &header) {
