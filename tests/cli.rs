@@ -53,6 +53,11 @@ fn missing_tools_are_named() {
 }
 
 #[test]
+fn compiling_works_with_sigchld_ignored() {
+    Folder::with(SQUARE).feed("env --ignore-signal=CHLD befc run p.bf", "3").prints("9 ");
+}
+
+#[test]
 fn wrong_usage_is_status_2() {
     let folder = Folder::with(SQUARE);
     for arguments in [

@@ -1,11 +1,11 @@
 //! Reading the source, and writing output files whole or not at all.
 
+use super::blocking::Blocking;
 use super::{Job, stdio};
 use crate::Error;
 use crate::source::MAX_FILE_SIZE;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -26,14 +26,14 @@ pub fn name(path: &Path) -> String {
 /// Reads one byte more than a source may have, so that a longer file is noticed but not read.
 pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    stdio::Patient(file).take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+    Blocking(file).take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 impl Input {
     pub fn read(path: &Path) -> Result<(Self, Vec<u8>), Error> {
         let read = || {
-            let file = if is_dash(path) { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+            let file = if is_dash(path) { stdio::stdin()? } else { File::open(path)? };
             Ok((Self { path: path.into(), metadata: file.metadata()? }, read_bounded(&file)?))
         };
         read().map_err(Error::io(format!("read `{}`", name(path))))

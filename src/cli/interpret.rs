@@ -60,7 +60,7 @@ impl Job<'_> {
         mut step: impl FnMut(&mut Machine<'m>, &mut Stdio) -> Result<(), Stop>,
         mut between_batches: impl FnMut(&Machine),
     ) -> Result<Stop, Error> {
-        self.signals.hold_once();
+        self.signals.hold_once().map_err(Error::io("handle signals"))?;
         let mut console = Stdio::new(!self.input.is_stdin(), self.quiet, self.signals)?;
         let on_terminal = io::stdout().is_terminal();
         let stop = loop {

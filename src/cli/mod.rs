@@ -1,6 +1,7 @@
 //! Arguments, files and the terminal. With `link`, this is the only code that does I/O of its own.
 
 mod args;
+mod blocking;
 mod compile;
 mod debug;
 mod files;
@@ -33,9 +34,11 @@ pub fn main() -> ExitCode {
         let message = "a command comes before PROG and before its own options; a file named like one is `./run`";
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
-    let signals = Signals::install();
-    let result = dispatch(&cli, &signals);
-    signals.release();
+    let result = Signals::install().map_err(Error::io("handle signals")).and_then(|signals| {
+        let result = dispatch(&cli, &signals);
+        signals.release();
+        result
+    });
     let Err(error) = result else { return ExitCode::SUCCESS };
     match &error {
         Error::Source(diagnostic) => show(diagnostic, &files::name(source_path(&cli).unwrap_or(Path::new("-")))),

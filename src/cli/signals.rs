@@ -1,31 +1,43 @@
 //! Lets befc finish tidying up, or flushing, before a signal ends it.
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::{flag, low_level};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::{flag, iterator, low_level};
+use std::io::{self, PipeReader};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+/// Signals this close together are one request: GNU `timeout` sends each twice. The runtime does the same.
+const ECHO: Duration = Duration::from_millis(100);
 
 pub struct Signals {
     caught: Arc<AtomicUsize>,
     /// Whether a signal ends befc at once.
     fatal: Arc<AtomicBool>,
     handled: Vec<i32>,
+    wakeup: PipeReader,
 }
 
 impl Signals {
-    pub fn install() -> Self {
+    pub fn install() -> io::Result<Self> {
         let ignored = ignored_signals();
         let handled = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0).collect();
-        let signals = Self { caught: Arc::default(), fatal: Arc::new(true.into()), handled };
-        // Where a handler cannot be installed, the signal keeps its default.
+        let (wakeup, waker) = io::pipe()?;
+        let signals = Self { caught: Arc::default(), fatal: Arc::new(true.into()), handled, wakeup };
         for &signal in &signals.handled {
-            _ = flag::register_conditional_default(signal, signals.fatal.clone());
-            _ = flag::register_usize(signal, signals.caught.clone(), signal as usize);
+            flag::register_conditional_default(signal, signals.fatal.clone())?;
+            flag::register_usize(signal, signals.caught.clone(), signal as usize)?;
+            low_level::pipe::register(signal, waker.try_clone()?)?;
         }
+        // Keeps the pipe open even if all three are ignored, since a closed one is always readable.
+        std::mem::forget(waker);
         // A file size limit then makes a write fail, like a full disk.
-        _ = flag::register(SIGXFSZ, Arc::default());
-        signals
+        flag::register(SIGXFSZ, Arc::default())?;
+        // Were it left ignored, the system would discard the linker's exit status.
+        flag::register(SIGCHLD, Arc::default())?;
+        Ok(signals)
     }
 
     /// From now on a signal is only noted.
@@ -34,13 +46,27 @@ impl Signals {
     }
 
     /// Like `hold`, but a second signal is fatal: for work that may block on a full pipe.
-    pub fn hold_once(&self) {
+    pub fn hold_once(&self) -> io::Result<()> {
+        let mut arrivals = iterator::Signals::new(&self.handled)?;
+        std::thread::Builder::new().spawn(move || {
+            let mut first = None;
+            for signal in &mut arrivals {
+                if first.get_or_insert_with(Instant::now).elapsed() >= ECHO {
+                    _ = low_level::emulate_default_handler(signal);
+                }
+            }
+        })?;
         self.hold();
-        self.handled.iter().for_each(|&signal| _ = flag::register(signal, self.fatal.clone()));
+        Ok(())
     }
 
     pub fn was_caught(&self) -> bool {
         self.caught.load(SeqCst) != 0
+    }
+
+    /// Readable once a signal was caught, so that `poll` can wait for that too.
+    pub fn wakeup(&self) -> BorrowedFd<'_> {
+        self.wakeup.as_fd()
     }
 
     /// Ends befc as a noted signal would have, and lets later ones do so at once.
