@@ -11,9 +11,11 @@ use crate::{finish, image};
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
-use core::sync::atomic::{AtomicBool, AtomicI32, AtomicIsize, compiler_fence};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicIsize, compiler_fence};
 
 const TERMINAL_FLUSH_MICROSECONDS: core::ffi::c_long = 30_000;
+/// Signals this close together are one request: GNU `timeout` sends each twice.
+const ECHO_NANOSECONDS: i64 = 100_000_000;
 
 /// What the output limit allows after the buffer is next full.
 static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
@@ -22,6 +24,8 @@ static WRITTEN: AtomicIsize = AtomicIsize::new(0);
 static FLUSHING: AtomicBool = AtomicBool::new(false);
 /// A signal that is to end the program once the output is out.
 static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// When that signal came.
+static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 
 pub fn open() {
     BUDGET.set(image::program().max_output);
@@ -30,21 +34,29 @@ pub fn open() {
     sys::ignore(sys::SIGPIPE);
     sys::ignore(sys::SIGXFSZ);
     for signal in [sys::SIGHUP, sys::SIGINT, sys::SIGTERM] {
-        sys::handle(signal, on_signal);
+        sys::handle(signal, on_fatal_signal);
     }
     if sys::isatty(sys::STDOUT) == 1 {
-        sys::handle(sys::SIGALRM, on_signal);
-        sys::tick_every(TERMINAL_FLUSH_MICROSECONDS);
+        sys::tick_every(TERMINAL_FLUSH_MICROSECONDS, flush_out_of_turn);
     }
 }
 
-extern "C" fn on_signal(signal: c_int) {
-    let errno = Errno::last();
-    if signal != sys::SIGALRM {
-        // A second one then ends a program whose flush is blocked.
-        sys::restore_default(signal);
+extern "C" fn on_fatal_signal(signal: c_int) {
+    let now = sys::nanoseconds();
+    if FATAL_SIGNAL.load(SeqCst) == 0 {
+        SIGNALLED_AT.store(now, SeqCst);
         FATAL_SIGNAL.store(signal, SeqCst);
+        // The flush may block, and a second signal must then get through.
+        sys::unblock(signal);
+        flush_out_of_turn(signal);
+    } else if now - SIGNALLED_AT.load(SeqCst) >= ECHO_NANOSECONDS {
+        sys::die_of(signal);
     }
+}
+
+#[inline(never)]
+extern "C" fn flush_out_of_turn(_signal: c_int) {
+    let errno = Errno::last();
     if !FLUSHING.load(SeqCst) {
         flush();
     }
@@ -56,10 +68,9 @@ fn exclusively(work: impl FnOnce()) {
     FLUSHING.store(true, SeqCst);
     work();
     FLUSHING.store(false, SeqCst);
-    let signal = FATAL_SIGNAL.swap(0, SeqCst);
+    let signal = FATAL_SIGNAL.load(SeqCst);
     if signal != 0 {
-        // In a handler the signal is blocked, and ends the program as the handler returns.
-        sys::raise(signal);
+        sys::die_of(signal);
     }
 }
 

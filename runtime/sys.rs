@@ -10,9 +10,9 @@ pub const STDERR: c_int = 2;
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
 pub const SIGPIPE: c_int = 13;
-pub const SIGALRM: c_int = 14;
 pub const SIGTERM: c_int = 15;
 pub const SIGXFSZ: c_int = 25;
+const SIGVTALRM: c_int = 26;
 
 const SIG_DFL: usize = 0;
 const SIG_IGN: usize = 1;
@@ -22,7 +22,9 @@ const PROT_READ_WRITE: c_int = 3;
 const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
 const MREMAP_MAYMOVE: c_int = 1;
 const MADV_HUGEPAGE: c_int = 14;
-const ITIMER_REAL: c_int = 0;
+const ITIMER_VIRTUAL: c_int = 1;
+const SIG_UNBLOCK: c_int = 1;
+const CLOCK_MONOTONIC: c_int = 1;
 pub const HUGE_PAGE: usize = 2 << 20;
 
 #[repr(C)]
@@ -41,13 +43,15 @@ unsafe extern "C" {
     fn munmap(at: *mut c_void, len: usize) -> c_int;
     fn madvise(at: *mut c_void, len: usize, advice: c_int) -> c_int;
     fn signal(signal: c_int, handler: usize) -> usize;
+    fn sigprocmask(how: c_int, set: *const [u64; 16], old: *mut [u64; 16]) -> c_int;
+    fn clock_gettime(clock: c_int, time: *mut [c_long; 2]) -> c_int;
     fn setitimer(which: c_int, new: *const [c_long; 4], old: *mut [c_long; 4]) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
     fn getentropy(buffer: *mut u64, len: usize) -> c_int;
     safe fn strerror(error: c_int) -> *const c_char;
     safe fn __errno_location() -> *mut c_int;
     safe fn getpid() -> c_int;
-    pub safe fn raise(signal: c_int) -> c_int;
+    safe fn raise(signal: c_int) -> c_int;
     pub safe fn isatty(fd: c_int) -> c_int;
     pub safe fn _exit(status: c_int) -> !;
 }
@@ -145,15 +149,39 @@ pub fn ignore(number: c_int) {
     unsafe { signal(number, SIG_IGN) };
 }
 
-pub fn restore_default(number: c_int) {
-    // SAFETY: SIG_DFL is a valid disposition.
-    unsafe { signal(number, SIG_DFL) };
+#[inline(never)]
+pub fn unblock(number: c_int) {
+    let mut set = [0; 16];
+    set[0] = 1 << (number - 1);
+    // SAFETY: a sigset_t is 1024 bits, the first for signal 1.
+    unsafe { sigprocmask(SIG_UNBLOCK, &set, null_mut()) };
 }
 
-/// Raises SIGALRM at an interval of less than a second.
-pub fn tick_every(microseconds: c_long) {
+/// Ends the program as this signal does by default.
+#[inline(never)]
+pub fn die_of(number: c_int) {
+    // SAFETY: SIG_DFL is a valid disposition.
+    unsafe { signal(number, SIG_DFL) };
+    unblock(number);
+    raise(number);
+}
+
+/// Calls `handler` at an interval of less than a second, whatever mask and dispositions were inherited.
+///
+/// The timer counts processor time, which leaves the real-time one to an inherited `alarm`.
+pub fn tick_every(microseconds: c_long, handler: extern "C" fn(c_int)) {
+    // SAFETY: the handler has the type that libc expects.
+    unsafe { signal(SIGVTALRM, handler as usize) };
+    unblock(SIGVTALRM);
     // SAFETY: an itimerval is two (seconds, microseconds) pairs of longs on 64-bit Linux.
-    unsafe { setitimer(ITIMER_REAL, &[0, microseconds, 0, microseconds], null_mut()) };
+    unsafe { setitimer(ITIMER_VIRTUAL, &[0, microseconds, 0, microseconds], null_mut()) };
+}
+
+pub fn nanoseconds() -> c_long {
+    let mut time = [0; 2];
+    // SAFETY: a timespec is two longs on 64-bit Linux.
+    unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
+    time[0] * 1_000_000_000 + time[1]
 }
 
 pub fn variable(name: &CStr) -> Option<&'static [u8]> {

@@ -6,33 +6,9 @@ use common::{ENGINES, Folder};
 use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Stdio};
 use std::time::Duration;
 
 const TWO_GIB: &str = "ulimit -v 2097152;";
-
-fn signal(folder: &Folder, child: &Child, name: &str) {
-    folder.sh(&format!("kill -s {name} {}", child.id())).prints("");
-}
-
-fn read_exactly(from: &mut impl Read, expected: &str) {
-    let mut bytes = vec![0; expected.len()];
-    from.read_exact(&mut bytes).unwrap();
-    assert_eq!(bytes, expected.as_bytes());
-}
-
-/// Waits until a process has spent more clock ticks than it has now.
-fn let_it_work(child: &Child) {
-    let ticks = || {
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
-        stat.rsplit(')').next().unwrap().split(' ').nth(12).unwrap().parse::<u64>().unwrap()
-    };
-    let start = ticks();
-    while ticks() < start + 2 {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
 
 #[test]
 fn sources_past_the_limits_are_refused() {
@@ -125,42 +101,11 @@ fn short_and_refused_transfers_lose_nothing() {
             });
             // By now it is blocked on a full socket. Stopping it interrupts that.
             std::thread::sleep(Duration::from_millis(500));
-            ["STOP", "CONT"].iter().for_each(|name| signal(&folder, &child, name));
+            ["STOP", "CONT"].iter().for_each(|name| folder.signal(&child, name));
             output.read_to_string(&mut printed).unwrap();
         });
         assert!(child.wait().unwrap().success() && printed == format!("-12 {text}"));
     }
-}
-
-#[test]
-fn a_prompt_shows_and_output_survives_signals() {
-    let folder = Folder::with("\"?\",~,><");
-    for (engine, (name, number)) in
-        ENGINES.into_iter().flat_map(|engine| [(engine, ("INT", 2)), (engine, ("TERM", 15))])
-    {
-        // A background job would have SIGINT ignored.
-        let mut command = folder.command(&format!("exec env --default-signal {engine}"));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        read_exactly(child.stdout.as_mut().unwrap(), "?");
-        child.stdin.as_mut().unwrap().write_all(b"!").unwrap();
-        let_it_work(&child);
-        signal(&folder, &child, name);
-        let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.signal(), &output.stdout[..]), (Some(number), &b"!"[..]));
-    }
-    assert_eq!(folder.files(), [""; 0]);
-}
-
-#[test]
-fn an_interrupted_profile_still_reports() {
-    let folder = Folder::with("\"?\",~@");
-    let mut command = folder.command("exec env --default-signal befc profile p.bf --json p.json");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let _open = child.stdin.take();
-    read_exactly(child.stdout.as_mut().unwrap(), "?");
-    signal(&folder, &child, "INT");
-    common::Ran::from(child.wait_with_output().unwrap()).says("5 steps");
-    assert_eq!(folder.files(), ["p.json"]);
 }
 
 #[test]
@@ -201,19 +146,4 @@ fn odd_names_stay_names() {
         let script = format!("cp p.bf './{name}.bf' && mkdir './{name}.d' && TMPDIR='{name}.d' befc -g -- '{name}.bf'");
         folder.sh(&format!("{script} && './{name}' && befc p.bf -o '{name}' && './{name}'")).prints("1 1 ");
     }
-}
-
-#[test]
-fn ctrl_c_leaves_no_temporary_file() {
-    let folder = Folder::with("1.@");
-    folder
-        .sh("printf '#!/bin/sh\\ntouch \"$TMPDIR/litter\" started\\nexec sleep 60\\n' >slow; chmod +x slow")
-        .prints("");
-    let mut child = folder.command("exec env --default-signal befc p.bf --linker ./slow").spawn().unwrap();
-    while !folder.path("started").exists() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    signal(&folder, &child, "INT");
-    assert_eq!(child.wait().unwrap().signal(), Some(2));
-    assert_eq!(folder.files(), ["slow", "started"]);
 }

@@ -1,10 +1,12 @@
 //! Running the real `befc`, and what it builds.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod terminal;
+
 use std::fs;
 use std::path::PathBuf;
-use std::process::Output;
-use std::time::Duration;
+use std::process::{Child, Output};
+use std::time::{Duration, Instant};
 
 pub const BEFC: &str = env!("CARGO_BIN_EXE_befc");
 
@@ -101,6 +103,24 @@ impl Folder {
 
     pub fn sh(&self, script: &str) -> Ran {
         self.feed(script, "")
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn signal(&self, child: &Child, name: &str) {
+        self.sh(&format!("kill -s {name} {}", child.id())).prints("");
+    }
+}
+
+/// The deadline only keeps a broken test from hanging.
+#[track_caller]
+pub fn wait_until(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
     }
 }
 
