@@ -26,6 +26,17 @@ fn run_and_interpret_leave_no_file() {
 }
 
 #[test]
+fn input_may_come_from_a_file() {
+    let folder = Folder::with(SQUARE);
+    folder.write("in", "6");
+    for command in ["run", "interpret", "profile"] {
+        folder.sh(&format!("befc {command} - --input in <p.bf")).prints("36 ");
+        folder.feed(&format!("befc {command} p.bf --input -"), "3").prints("9 ");
+        folder.sh(&format!("befc {command} p.bf --input missing")).fails(1, "cannot read `missing`");
+    }
+}
+
+#[test]
 fn an_object_links_with_the_runtime() {
     let script = "befc p.bf --emit obj && befc p.bf --emit runtime && cc p.o p.runtime.o && echo 7 | ./a.out";
     Folder::with(SQUARE).sh(script).prints("49 ");

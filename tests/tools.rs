@@ -1,13 +1,8 @@
-//! The dumps, the profiler and the debugger, through the command line.
+//! The dumps and the profiler, through the command line.
 
 mod common;
 
 use common::Folder;
-use rustix::pty::{self, OpenptFlags};
-use std::fs::File;
-use std::io::Read;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Child;
 
 const MARKUP: &str = "\"</script><b>&lt;\\\x1b[2J\"$3>:00p1-:#v_@\n                         ^        <";
 
@@ -62,46 +57,4 @@ fn a_programs_text_stays_text() {
     let page = String::from_utf8(folder.read("p.html")).unwrap();
     assert_eq!((ran.status, page.matches("</script>").count()), (Some(0), 2));
     assert!(![&page, &ran.text(), &ran.stderr].iter().any(|text| text.contains('\x1b')));
-}
-
-#[test]
-fn the_debugger_needs_a_terminal() {
-    Folder::with("@").sh("befc debug p.bf").fails(1, "not a terminal");
-}
-
-/// Starts the debugger on a new terminal, and returns once it has drawn.
-fn debugger_on_a_terminal(folder: &Folder) -> (Child, File) {
-    let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-    pty::unlockpt(&terminal).unwrap();
-    let name = pty::ptsname(&terminal, []).unwrap().into_string().unwrap();
-    let script = format!("exec <{name} >{name} 2>&1; stty rows 24 cols 80; exec befc debug p.bf");
-    let (child, mut terminal) = (folder.command(&script).spawn().unwrap(), File::from(terminal));
-    read_until(&mut terminal, "Grid");
-    (child, terminal)
-}
-
-fn read_until(terminal: &mut File, text: &str) {
-    let mut seen = Vec::new();
-    while !seen.ends_with(text.as_bytes()) {
-        let mut byte = [0];
-        terminal.read_exact(&mut byte).unwrap();
-        seen.extend(byte);
-    }
-}
-
-#[test]
-fn the_debugger_leaves_the_alternate_screen_when_killed() {
-    let folder = Folder::with("1.@");
-    let (mut child, mut terminal) = debugger_on_a_terminal(&folder);
-    folder.sh(&format!("kill {}", child.id())).prints("");
-    read_until(&mut terminal, "\x1b[?1049l");
-    assert_eq!(child.wait().unwrap().signal(), Some(15));
-}
-
-#[test]
-fn the_debugger_ends_when_its_terminal_closes() {
-    let folder = Folder::with("1.@");
-    let (mut child, terminal) = debugger_on_a_terminal(&folder);
-    drop(terminal);
-    assert_eq!(child.wait().unwrap().code(), Some(1));
 }

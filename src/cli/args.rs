@@ -42,16 +42,25 @@ pub enum Command {
         #[command(flatten)]
         prog: Prog,
         #[command(flatten)]
+        feed: Feed,
+        #[command(flatten)]
         toolchain: Toolchain,
     },
     /// Run a program in the reference interpreter, which needs no linker
-    Interpret(Prog),
+    Interpret {
+        #[command(flatten)]
+        prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
+    },
     /// Print every diagnostic and build nothing
     Check(Prog),
     /// Run a program, then show where it spent its steps
     Profile {
         #[command(flatten)]
         prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
         /// Also write the heat map as one self-contained page
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
@@ -63,9 +72,8 @@ pub enum Command {
     Debug {
         #[command(flatten)]
         prog: Prog,
-        /// Take the program's input from a file, instead of from the keyboard
-        #[arg(long, value_name = "FILE")]
-        input: Option<PathBuf>,
+        #[command(flatten)]
+        feed: Feed,
     },
     /// Print a completion script for a shell
     Completions {
@@ -81,6 +89,13 @@ pub struct Prog {
     /// The program, or `-` for standard input
     #[arg(value_name = "PROG", value_hint = ValueHint::FilePath)]
     pub path: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Feed {
+    /// Take the program's input from a file, instead of from standard input
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub input: Option<PathBuf>,
 }
 
 #[derive(Args, Default, PartialEq)]

@@ -1,6 +1,6 @@
 //! `befc PROG` and `befc run`.
 
-use super::args::{Compile, Emit, Toolchain};
+use super::args::{Compile, Emit, Feed, Toolchain};
 use super::{Job, files};
 use crate::link::{self, Scratch};
 use crate::{Build, Error, Target, tools};
@@ -16,7 +16,7 @@ impl Job<'_> {
     pub(super) fn compile(&self, args: &Compile) -> Result<(), Error> {
         let emit = args.emit.unwrap_or(Emit::Exe);
         let output = args.output.clone().unwrap_or_else(|| self.default_output(emit));
-        self.input.check_output(&output)?;
+        self.file.check_output(&output)?;
         if matches!(emit, Emit::Exe | Emit::Obj | Emit::Runtime)
             && files::is_dash(&output)
             && io::stdout().is_terminal()
@@ -27,7 +27,7 @@ impl Job<'_> {
         }
 
         let (program, mut build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet));
-        build.line_tables = args.debug_info.then(|| files::name(&self.input.path));
+        build.line_tables = args.debug_info.then(|| files::name(&self.file.path));
         let bytes = match emit {
             Emit::Exe => self.link(&program.object(&build)?, &build)?,
             Emit::Obj => program.object(&build)?,
@@ -41,7 +41,7 @@ impl Job<'_> {
     }
 
     fn default_output(&self, emit: Emit) -> PathBuf {
-        let mut name = match self.input.path.file_stem().filter(|_| !self.input.is_stdin()) {
+        let mut name = match self.file.path.file_stem().filter(|_| !self.file.is_stdin()) {
             Some(stem) => stem.to_owned(),
             None => if emit == Emit::Exe { "a.out" } else { "a" }.into(),
         };
@@ -63,7 +63,8 @@ impl Job<'_> {
     }
 
     /// Becomes the program, by way of a file that is already deleted. So its exit status and its signals are befc's own.
-    pub(super) fn run(&self, toolchain: &Toolchain) -> Result<(), Error> {
+    pub(super) fn run(&self, feed: &Feed, toolchain: &Toolchain) -> Result<(), Error> {
+        let stdin = self.open_input(feed)?.map_or_else(Stdio::null, Stdio::from);
         let build = toolchain.build(Target::default(), self.quiet);
         let executable = self.link(&self.program.object(&build)?, &build)?;
 
@@ -77,9 +78,8 @@ impl Job<'_> {
         self.signals.release();
         let file = opened.map_err(Error::io(format!("write `{}`", path.display())))?;
 
-        let stdin = if self.input.is_stdin() { Stdio::null() } else { Stdio::inherit() };
         let error =
-            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd())).arg0(&self.input.path).stdin(stdin).exec();
+            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd())).arg0(&self.file.path).stdin(stdin).exec();
         Err(Error::io("run the program, which needs /proc and a TMPDIR that allows executables")(error))
     }
 }

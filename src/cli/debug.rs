@@ -1,35 +1,26 @@
 //! `befc debug`: the terminal around the debugger.
 
+use super::args::Feed;
 use super::{Job, colour_is_allowed, files, interpret};
 use crate::Error;
 use crate::source::MAX_FILE_SIZE;
 use crate::tools::debug::Debugger;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
-use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 const FRAME: Duration = Duration::from_millis(30);
 
 impl Job<'_> {
-    pub(super) fn debug(&self, input: Option<&Path>) -> Result<(), Error> {
-        let read = |path: &Path| {
-            let bytes =
-                File::open(path).and_then(|file| files::read_bounded(&file)).and_then(|bytes| match bytes.len() {
-                    ..=MAX_FILE_SIZE => Ok(bytes),
-                    _ => Err(io::Error::other("the debugger takes at most 64 MiB of input")),
-                });
-            bytes.map_err(Error::io(format!("read `{}`", path.display())))
-        };
-        let input = input.map(read).transpose()?.or(self.input.is_stdin().then(Vec::new));
+    pub(super) fn debug(&self, feed: &Feed) -> Result<(), Error> {
         if !io::stdout().is_terminal() {
             return Err(Error::io("start the debugger")(io::Error::other("standard output is not a terminal")));
         }
-        let name = files::name(&self.input.path);
+        let input = self.whole_input(feed)?;
+        let name = files::name(&self.file.path);
         let mut debugger = Debugger::new(&self.program.source, &name, interpret::seed(), input, colour_is_allowed());
 
         // With the panic hook that `try_init` sets, every way out restores the terminal.
@@ -40,6 +31,19 @@ impl Job<'_> {
             self.converse(&mut terminal, &mut debugger).and(terminal.show_cursor())
         });
         result.and(ratatui::try_restore()).map_err(Error::io("use the terminal"))
+    }
+
+    /// `None` if the user is to type it.
+    fn whole_input(&self, feed: &Feed) -> Result<Option<Vec<u8>>, Error> {
+        let Some(file) = self.open_input(feed)? else { return Ok(Some(Vec::new())) };
+        if file.is_terminal() {
+            return Ok(None);
+        }
+        let bytes = files::read_bounded(&file).map_err(Error::io("read the input"))?;
+        if bytes.len() > MAX_FILE_SIZE {
+            return Err(Error::io("read the input")(io::Error::other("the debugger takes at most 64 MiB of it")));
+        }
+        Ok(Some(bytes))
     }
 
     fn converse(&self, terminal: &mut DefaultTerminal, debugger: &mut Debugger) -> io::Result<()> {

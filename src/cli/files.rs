@@ -1,5 +1,6 @@
 //! Reading the source, and writing output files whole or not at all.
 
+use super::args::Feed;
 use super::blocking::Blocking;
 use super::{Job, stdio};
 use crate::Error;
@@ -10,7 +11,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// Where the source came from.
-pub struct Input {
+pub struct SourceFile {
     pub path: PathBuf,
     metadata: Metadata,
 }
@@ -23,6 +24,10 @@ pub fn name(path: &Path) -> String {
     if is_dash(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
+fn open(path: &Path) -> io::Result<File> {
+    if is_dash(path) { stdio::stdin() } else { File::open(path) }
+}
+
 /// Reads one byte more than a source may have, so that a longer file is noticed but not read.
 pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -30,13 +35,13 @@ pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-impl Input {
+impl SourceFile {
     pub fn read(path: &Path) -> Result<(Self, Vec<u8>), Error> {
         let read = || {
-            let file = if is_dash(path) { stdio::stdin()? } else { File::open(path)? };
+            let file = open(path)?;
             Ok((Self { path: path.into(), metadata: file.metadata()? }, read_bounded(&file)?))
         };
-        read().map_err(Error::io(format!("read `{}`", name(path))))
+        read().map_err(cannot_read(path))
     }
 
     pub fn is_stdin(&self) -> bool {
@@ -58,6 +63,10 @@ impl Input {
     }
 }
 
+pub fn cannot_read(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    Error::io(format!("read `{}`", name(path)))
+}
+
 fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
     Error::io(format!("write `{}`", path.display()))
 }
@@ -67,6 +76,15 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 impl Job<'_> {
+    /// The program's input. There is none if standard input held the source.
+    pub(super) fn open_input(&self, feed: &Feed) -> Result<Option<File>, Error> {
+        let path = feed.input.as_deref().unwrap_or(Path::new("-"));
+        if is_dash(path) && self.file.is_stdin() {
+            return Ok(None);
+        }
+        open(path).map(Some).map_err(cannot_read(path))
+    }
+
     /// Replaces a regular file atomically. Anything else, such as a device or a pipe, is written to.
     pub(super) fn write(&self, path: &Path, bytes: &[u8], executable: bool) -> Result<(), Error> {
         if is_dash(path) {

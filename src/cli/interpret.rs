@@ -1,5 +1,6 @@
 //! `befc interpret` and `befc profile`.
 
+use super::args::Feed;
 use super::stdio::Stdio;
 use super::{Job, files, has_colour, say};
 use crate::interpret::{Machine, Stop};
@@ -24,17 +25,18 @@ pub fn seed() -> u64 {
 }
 
 impl Job<'_> {
-    pub(super) fn interpret(&self) -> Result<(), Error> {
+    pub(super) fn interpret(&self, feed: &Feed) -> Result<(), Error> {
         let mut machine = Machine::new(&self.program.source, seed());
-        conclude(self.drive(&mut machine, |machine, console| machine.step(console), |_| ())?)
+        conclude(self.drive(feed, &mut machine, |machine, console| machine.step(console), |_| ())?)
     }
 
-    pub(super) fn profile(&self, html: Option<&Path>, json: Option<&Path>) -> Result<(), Error> {
-        html.into_iter().chain(json).try_for_each(|path| self.input.check_output(path))?;
+    pub(super) fn profile(&self, feed: &Feed, html: Option<&Path>, json: Option<&Path>) -> Result<(), Error> {
+        html.into_iter().chain(json).try_for_each(|path| self.file.check_output(path))?;
         let source = &self.program.source;
         let (mut machine, mut profiler, mut progress) =
             (Machine::new(source, seed()), Profiler::new(source), Progress::new());
         let stop = self.drive(
+            feed,
             &mut machine,
             |machine, console| profiler.step(machine, console),
             |machine| progress.show(machine),
@@ -47,7 +49,7 @@ impl Job<'_> {
         say(if machine.printed > 0 { "\n" } else { "" });
         say(&profile::text(&profile, columns.map_or(120, |(columns, _)| columns.into()), has_colour()));
         html.map_or(Ok(()), |path| {
-            self.write(path, profile::html(&profile, &files::name(&self.input.path)).as_bytes(), false)
+            self.write(path, profile::html(&profile, &files::name(&self.file.path)).as_bytes(), false)
         })?;
         json.map_or(Ok(()), |path| self.write(path, profile::json(&profile).as_bytes(), false))?;
         conclude(stop)
@@ -56,12 +58,13 @@ impl Job<'_> {
     /// Takes steps until the run stops or a signal comes, and flushes.
     fn drive<'m>(
         &self,
+        feed: &Feed,
         machine: &mut Machine<'m>,
         mut step: impl FnMut(&mut Machine<'m>, &mut Stdio) -> Result<(), Stop>,
         mut between_batches: impl FnMut(&Machine),
     ) -> Result<Stop, Error> {
+        let mut console = Stdio::new(self.open_input(feed)?, self.quiet, self.signals)?;
         self.signals.hold_once().map_err(Error::io("handle signals"))?;
-        let mut console = Stdio::new(!self.input.is_stdin(), self.quiet, self.signals)?;
         let on_terminal = io::stdout().is_terminal();
         let stop = loop {
             let mut result = (0..BATCH).try_for_each(|_| step(machine, &mut console));

@@ -13,7 +13,7 @@ use crate::{Diagnostic, Error, Program, printable};
 use args::{Cli, Command, Compile, Language};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-use files::Input;
+use files::SourceFile;
 use signals::Signals;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 /// What every command works with.
 struct Job<'a> {
-    input: Input,
+    file: SourceFile,
     program: Program,
     quiet: bool,
     signals: &'a Signals,
@@ -39,53 +39,55 @@ pub fn main() -> ExitCode {
         signals.release();
         result
     });
-    let Err(error) = result else { return ExitCode::SUCCESS };
-    match &error {
-        Error::Source(diagnostic) => show(diagnostic, &files::name(source_path(&cli).unwrap_or(Path::new("-")))),
-        _ => {
-            let label = if has_colour() { "\x1b[1;91merror\x1b[0m" } else { "error" };
-            say(&format!("{label}: {}\n", printable::lines(&error.to_string())));
-        }
-    }
-    ExitCode::from(if matches!(error, Error::UnsupportedOption(_)) { 2 } else { 1 })
+    result.unwrap_or_else(|error| report(&error))
 }
 
-fn source_path(cli: &Cli) -> Option<&Path> {
-    match &cli.command {
-        None => cli.compile.prog.as_deref(),
-        Some(Command::Interpret(prog) | Command::Check(prog)) => Some(&prog.path),
-        Some(Command::Run { prog, .. } | Command::Profile { prog, .. } | Command::Debug { prog, .. }) => {
-            Some(&prog.path)
+fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
+    let with = |path: &Path, work: &dyn Fn(&Job) -> Result<(), Error>| match Job::open(path, &cli.language, signals) {
+        Ok(job) => work(&job).map(|()| ExitCode::SUCCESS),
+        Err(Error::Source(diagnostic)) => {
+            show(&diagnostic, &files::name(path));
+            Ok(ExitCode::FAILURE)
         }
-        Some(Command::Completions { .. } | Command::Man) => None,
-    }
-}
-
-fn dispatch(cli: &Cli, signals: &Signals) -> Result<(), Error> {
-    let job = || Job::open(source_path(cli).unwrap_or(Path::new("-")), &cli.language, signals);
-    let mut text = Vec::new();
+        Err(error) => Err(error),
+    };
+    let print = |text: &[u8]| stdio::print(text).map(|()| ExitCode::SUCCESS);
     match &cli.command {
-        None => job()?.compile(&cli.compile),
-        Some(Command::Run { toolchain, .. }) => job()?.run(toolchain),
-        Some(Command::Interpret(_)) => job()?.interpret(),
-        Some(Command::Check(_)) => job()?.check(),
-        Some(Command::Profile { html, json, .. }) => job()?.profile(html.as_deref(), json.as_deref()),
-        Some(Command::Debug { input, .. }) => job()?.debug(input.as_deref()),
+        None => with(cli.compile.prog.as_deref().unwrap_or(Path::new("-")), &|job| job.compile(&cli.compile)),
+        Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain)),
+        Some(Command::Interpret { prog, feed }) => with(&prog.path, &|job| job.interpret(feed)),
+        Some(Command::Check(prog)) => with(&prog.path, &|job| job.check()),
+        Some(Command::Profile { prog, feed, html, json }) => {
+            with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))
+        }
+        Some(Command::Debug { prog, feed }) => with(&prog.path, &|job| job.debug(feed)),
         Some(Command::Completions { shell }) => {
-            clap_complete::generate(*shell, &mut Cli::command(), "befc", &mut text);
-            stdio::print(&text)
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "befc", &mut script);
+            print(&script)
         }
         Some(Command::Man) => {
-            clap_mangen::Man::new(Cli::command()).render(&mut text).map_err(Error::internal)?;
-            stdio::print(&text)
+            let mut page = Vec::new();
+            clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(Error::internal)?;
+            print(&page)
         }
     }
+}
+
+fn report(error: &Error) -> ExitCode {
+    let label = if has_colour() { "\x1b[1;91merror\x1b[0m" } else { "error" };
+    say(&format!("{label}: {}\n", printable::lines(&error.to_string())));
+    ExitCode::from(exit_status(error))
+}
+
+fn exit_status(error: &Error) -> u8 {
+    if matches!(error, Error::UnsupportedOption(_)) { 2 } else { 1 }
 }
 
 impl<'a> Job<'a> {
     fn open(path: &Path, language: &Language, signals: &'a Signals) -> Result<Self, Error> {
-        let (input, bytes) = Input::read(path)?;
-        let job = Self { program: Program::read(&bytes, &language.options())?, input, quiet: language.quiet, signals };
+        let (file, bytes) = SourceFile::read(path)?;
+        let job = Self { program: Program::read(&bytes, &language.options())?, file, quiet: language.quiet, signals };
         job.warn(job.program.warnings());
         Ok(job)
     }
@@ -94,7 +96,7 @@ impl<'a> Job<'a> {
         diagnostics
             .iter()
             .filter(|_| !self.quiet)
-            .for_each(|diagnostic| show(diagnostic, &files::name(&self.input.path)));
+            .for_each(|diagnostic| show(diagnostic, &files::name(&self.file.path)));
     }
 
     fn check(&self) -> Result<(), Error> {

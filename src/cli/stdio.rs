@@ -36,10 +36,11 @@ pub struct Stdio<'a> {
 }
 
 impl<'a> Stdio<'a> {
-    pub fn new(has_input: bool, quiet: bool, signals: &'a Signals) -> Result<Self, Error> {
-        let reader = stdin().map_err(Error::io("read the input"))?;
-        let input: Box<dyn Read> =
-            if has_input { Box::new(Interruptible { reader, signals, deadline: None }) } else { Box::new(io::empty()) };
+    pub fn new(input: Option<File>, quiet: bool, signals: &'a Signals) -> Result<Self, Error> {
+        let input: Box<dyn Read> = match input {
+            Some(reader) => Box::new(Interruptible { reader, signals, deadline: None }),
+            None => Box::new(io::empty()),
+        };
         let output = BufWriter::with_capacity(BUFFER, stdout().map_err(Error::io("write the output"))?);
         Ok(Self { streams: Streams::new(BufReader::with_capacity(BUFFER, input), output), minds_crlf: !quiet, quiet })
     }
