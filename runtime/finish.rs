@@ -2,7 +2,7 @@
 
 use crate::shared::{self, Global};
 use crate::text::Decimal;
-use crate::{output, sys};
+use crate::{input, output, sys};
 use core::cell::Cell;
 
 pub struct Stats {
@@ -44,6 +44,7 @@ pub fn exit(status: core::ffi::c_int) -> ! {
         let [entries, steps] = [&STATS.entries, &STATS.steps].map(|count| Decimal::new(count.get()));
         say(&[b"fallback: ", entries.bytes(), b" entries, ", steps.bytes(), b" steps\n"]);
     }
+    input::give_back();
     sys::_exit(status)
 }
 

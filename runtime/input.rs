@@ -49,6 +49,14 @@ fn refill() {
     INPUT.filled.set(start.wrapping_add(len));
 }
 
+/// Leaves a file just past the last byte that the program took, for whoever reads it next.
+pub fn give_back() {
+    // Before the first read, the shared memory may not exist.
+    if !INPUT.filled.get().is_null() {
+        sys::seek_back(sys::STDIN, INPUT.filled.get().addr() - shared::get().input_next.get().addr());
+    }
+}
+
 fn peek() -> Option<u8> {
     let next = &shared::get().input_next;
     if next.get() == INPUT.filled.get() && !INPUT.ended.get() {

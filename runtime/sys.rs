@@ -22,6 +22,7 @@ const PROT_READ_WRITE: c_int = 3;
 const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
 const MREMAP_MAYMOVE: c_int = 1;
 const MADV_HUGEPAGE: c_int = 14;
+const SEEK_CUR: c_int = 1;
 const ITIMER_VIRTUAL: c_int = 1;
 const SIG_UNBLOCK: c_int = 1;
 const CLOCK_MONOTONIC: c_int = 1;
@@ -50,6 +51,7 @@ unsafe extern "C" {
     fn getentropy(buffer: *mut u64, len: usize) -> c_int;
     safe fn strerror(error: c_int) -> *const c_char;
     safe fn __errno_location() -> *mut c_int;
+    safe fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
     safe fn getpid() -> c_int;
     safe fn raise(signal: c_int) -> c_int;
     pub safe fn isatty(fd: c_int) -> c_int;
@@ -104,6 +106,11 @@ pub fn write_all(fd: c_int, mut bytes: &[u8]) -> Result<(), Errno> {
         bytes = &bytes[persist(fd, POLLOUT, || unsafe { write(fd, bytes.as_ptr(), bytes.len()) })?..];
     }
     Ok(())
+}
+
+/// Does nothing to a pipe or a terminal.
+pub fn seek_back(fd: c_int, bytes: usize) {
+    lseek(fd, -(bytes as i64), SEEK_CUR);
 }
 
 /// Zeroed memory that costs nothing until it is touched.

@@ -80,6 +80,17 @@ fn a_closed_pipe_ends_the_program_quietly() {
 }
 
 #[test]
+fn unread_input_is_left_in_a_file() {
+    for (program, flags) in [("&.~,@", ""), ("&.~,><", "--max-steps 9")] {
+        let folder = Folder::with(program);
+        folder.write("in", "12:rest\r\n");
+        for engine in ENGINES {
+            folder.sh(&format!("({engine} {flags}; echo; cat) <in")).prints("12 :\nrest\r\n");
+        }
+    }
+}
+
+#[test]
 fn short_and_refused_transfers_lose_nothing() {
     let (folder, text) = (Folder::with("&.>~:1+!#@_,v\n  ^         <"), "x".repeat(3_000_000));
     for engine in ENGINES {

@@ -10,7 +10,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 impl Job<'_> {
     pub(super) fn compile(&self, args: &Compile) -> Result<(), Error> {
@@ -64,7 +64,7 @@ impl Job<'_> {
 
     /// Becomes the program, by way of a file that is already deleted. So its exit status and its signals are befc's own.
     pub(super) fn run(&self, feed: &Feed, toolchain: &Toolchain) -> Result<(), Error> {
-        let stdin = self.open_input(feed)?.map_or_else(Stdio::null, Stdio::from);
+        let stdin = self.open_input(feed)?;
         let build = toolchain.build(Target::default(), self.quiet);
         let executable = self.link(&self.program.object(&build)?, &build)?;
 

@@ -35,7 +35,7 @@ impl Job<'_> {
 
     /// `None` if the user is to type it.
     fn whole_input(&self, feed: &Feed) -> Result<Option<Vec<u8>>, Error> {
-        let Some(file) = self.open_input(feed)? else { return Ok(Some(Vec::new())) };
+        let file = self.open_input(feed)?;
         if file.is_terminal() {
             return Ok(None);
         }

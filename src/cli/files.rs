@@ -10,6 +10,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+pub const NO_INPUT: &str = "/dev/null";
+
 /// Where the source came from.
 pub struct SourceFile {
     pub path: PathBuf,
@@ -76,13 +78,11 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 impl Job<'_> {
-    /// The program's input. There is none if standard input held the source.
-    pub(super) fn open_input(&self, feed: &Feed) -> Result<Option<File>, Error> {
-        let path = feed.input.as_deref().unwrap_or(Path::new("-"));
-        if is_dash(path) && self.file.is_stdin() {
-            return Ok(None);
-        }
-        open(path).map(Some).map_err(cannot_read(path))
+    /// The program's input. It is empty if standard input held the source.
+    pub(super) fn open_input(&self, feed: &Feed) -> Result<File, Error> {
+        let named = feed.input.as_deref().unwrap_or(Path::new("-"));
+        let path = if is_dash(named) && self.file.is_stdin() { Path::new(NO_INPUT) } else { named };
+        open(path).map_err(cannot_read(path))
     }
 
     /// Replaces a regular file atomically. Anything else, such as a device or a pipe, is written to.

@@ -78,6 +78,7 @@ impl Job<'_> {
                 Ok(()) => {}
             }
         };
+        console.give_back();
         Ok(console.streams.flush().err().unwrap_or(stop))
     }
 }

@@ -5,7 +5,7 @@ use super::signals::Signals;
 use crate::interpret::{Console, LostWrite, Stop, Streams};
 use crate::{Error, abi};
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::os::fd::AsFd;
 
 const BUFFER: usize = 1 << 16;
@@ -29,20 +29,23 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub struct Stdio<'a> {
-    pub streams: Streams<BufReader<Box<dyn Read + 'a>>, BufWriter<Blocking<File>>>,
+    pub streams: Streams<BufReader<Interruptible<'a, File>>, BufWriter<Blocking<File>>>,
     /// Whether the warning about CRLF may still be given: only the first line's end counts.
     minds_crlf: bool,
     quiet: bool,
 }
 
 impl<'a> Stdio<'a> {
-    pub fn new(input: Option<File>, quiet: bool, signals: &'a Signals) -> Result<Self, Error> {
-        let input: Box<dyn Read> = match input {
-            Some(reader) => Box::new(Interruptible { reader, signals, deadline: None }),
-            None => Box::new(io::empty()),
-        };
+    pub fn new(input: File, quiet: bool, signals: &'a Signals) -> Result<Self, Error> {
+        let input = Interruptible { reader: input, signals, deadline: None };
         let output = BufWriter::with_capacity(BUFFER, stdout().map_err(Error::io("write the output"))?);
         Ok(Self { streams: Streams::new(BufReader::with_capacity(BUFFER, input), output), minds_crlf: !quiet, quiet })
+    }
+
+    /// Leaves a file just past the last byte that the program took. A pipe or a terminal refuses.
+    pub fn give_back(&self) {
+        let input = self.streams.input();
+        _ = (&input.get_ref().reader).seek_relative(-(input.buffer().len() as i64));
     }
 }
 

@@ -42,6 +42,10 @@ impl<R: BufRead, W: Write> Streams<R, W> {
         self.output.flush().map_err(Stop::Output)
     }
 
+    pub fn input(&self) -> &R {
+        &self.input
+    }
+
     /// The input that has arrived and is unread, after waiting for some. Empty at its end.
     pub fn available(&mut self) -> Result<&[u8], Stop> {
         if self.buffered == Some(0) {
