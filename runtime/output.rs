@@ -28,6 +28,7 @@ static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
 static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 
 pub fn open() {
+    sys::take_invoked_name();
     BUDGET.set(image::program().max_output);
     befc_flush();
     // Both become errors of `write`.

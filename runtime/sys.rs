@@ -22,6 +22,7 @@ const PROT_READ_WRITE: c_int = 3;
 const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
 const MREMAP_MAYMOVE: c_int = 1;
 const MADV_HUGEPAGE: c_int = 14;
+const PR_SET_NAME: c_int = 15;
 const SEEK_CUR: c_int = 1;
 const ITIMER_VIRTUAL: c_int = 1;
 const SIG_UNBLOCK: c_int = 1;
@@ -47,6 +48,8 @@ unsafe extern "C" {
     fn sigprocmask(how: c_int, set: *const [u64; 16], old: *mut [u64; 16]) -> c_int;
     fn clock_gettime(clock: c_int, time: *mut [c_long; 2]) -> c_int;
     fn setitimer(which: c_int, new: *const [c_long; 4], old: *mut [c_long; 4]) -> c_int;
+    static program_invocation_short_name: *const c_char;
+    fn prctl(option: c_int, ...) -> c_int;
     fn getenv(name: *const c_char) -> *const c_char;
     fn getentropy(buffer: *mut u64, len: usize) -> c_int;
     safe fn strerror(error: c_int) -> *const c_char;
@@ -189,6 +192,12 @@ pub fn nanoseconds() -> c_long {
     // SAFETY: a timespec is two longs on 64-bit Linux.
     unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
     time[0] * 1_000_000_000 + time[1]
+}
+
+/// Names the process after its `argv[0]`. Linux names it after its file, which for `befc run` is a number in /proc.
+pub fn take_invoked_name() {
+    // SAFETY: libc sets this to a C string before `main`, and the kernel only reads it.
+    unsafe { prctl(PR_SET_NAME, program_invocation_short_name, 0usize, 0usize, 0usize) };
 }
 
 pub fn variable(name: &CStr) -> Option<&'static [u8]> {

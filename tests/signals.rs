@@ -126,3 +126,13 @@ fn an_inherited_alarm_still_rings_on_a_terminal() {
     folder.feed("cc -x c - -o alarm && befc -q p.bf", alarm).prints("");
     assert_eq!(Terminal::run(&folder, "exec ./alarm").status().signal(), Some(14));
 }
+
+#[test]
+fn a_run_has_the_programs_name() {
+    let folder = Folder::with("1,~@");
+    let mut child =
+        folder.command("exec befc run ./p.bf").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    read_exactly(child.stdout.as_mut().unwrap(), "\x01");
+    assert_eq!(std::fs::read_to_string(format!("/proc/{}/comm", child.id())).unwrap(), "p.bf\n");
+    assert!(child.wait().unwrap().success());
+}
