@@ -12,7 +12,7 @@ use target_lexicon::{Aarch64Architecture, Architecture, Environment, OperatingSy
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub(crate) processor: Processor,
-    musl: bool,
+    pub(crate) musl: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

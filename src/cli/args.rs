@@ -17,6 +17,7 @@ Examples:
 Environment:
   BEFC_SEED=N   Makes `?` repeatable, in executables and in the interpreter
   BEFC_STATS=1  Makes an executable report its time in the fallback
+  CC            The C compiler that links for this system, with its arguments
   NO_COLOR      Turns colour off
   RUSTC         The rustc that builds the runtime for `--target`
 
@@ -124,7 +125,7 @@ pub struct Toolchain {
     /// 0 turns befc's own passes off; 1, 2 and 3 are all the default
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     level: Option<u8>,
-    /// The C compiler to link with [default: cc, or the target's gcc]
+    /// The C compiler to link with [default: $CC or cc, or for another target its gcc]
     #[arg(long, value_name = "CC", value_hint = ValueHint::CommandName)]
     linker: Option<OsString>,
     /// Link libc statically

@@ -1,12 +1,13 @@
 //! Object and runtime to executable, by way of the system's C compiler.
 
 mod recipe;
+pub mod toolchain;
 
 use crate::error::Error;
 use crate::printable;
 use crate::target::Target;
 use std::borrow::Cow;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::Path;
@@ -40,20 +41,11 @@ impl<'a> Scratch<'a> {
         write(&program, object)?;
         write(&runtime, &self.runtime()?)?;
 
-        let cross = format!("{}-gcc", self.target.gnu_name());
-        let is_host = self.target.is_host();
-        let linker = linker.unwrap_or(OsStr::new(if is_host { "cc" } else { &cross }));
-        let mut command = Command::new(linker);
+        let mut command = toolchain::linker(linker, self.target)?;
         command.args([&program, &runtime]).arg("-o").arg(&executable).args(is_static.then_some("-static"));
-        let package = if is_host { "gcc".into() } else { format!("gcc-{}", self.target.gnu_name().replace('_', "-")) };
-        self.run(
-            command,
-            format!(
-                "install a C compiler for {} (on Debian, `apt install {package}`), or name one with `--linker`",
-                self.target
-            ),
-        )?;
-        fs::read(&executable).map_err(Error::io(format!("read what `{}` should have linked", linker.display())))
+        let action = format!("read what `{}` should have linked", command.get_program().display());
+        self.run(command, toolchain::linker_advice(self.target))?;
+        fs::read(&executable).map_err(Error::io(action))
     }
 
     /// The runtime's object file for the target.
@@ -65,9 +57,8 @@ impl<'a> Scratch<'a> {
         for (name, text) in RUNTIME_SOURCES {
             write(&sources.join(name), text.as_bytes())?;
         }
-        let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| OsString::from("rustc"));
         let add_target = format!("`rustup target add {}`", self.target);
-        let command = recipe::command(&rustc, &self.target.to_string(), &sources, self.folder.path());
+        let command = recipe::command(&toolchain::rustc(), &self.target.to_string(), &sources, self.folder.path());
         match self.run(
             command,
             format!("befc builds its runtime for other targets with it: install Rust, then run {add_target}"),

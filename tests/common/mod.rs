@@ -92,7 +92,10 @@ impl Folder {
         let path = format!("{}:{}", BEFC.strip_suffix("/befc").unwrap(), std::env::var("PATH").unwrap());
         let mut command = std::process::Command::new("sh");
         command.args(["-c", script]).current_dir(self.0.path()).env("PATH", path).env("TMPDIR", self.path("tmp"));
-        command.env("BEFC_SEED", "1").env_remove("BEFC_STATS");
+        command.env("BEFC_SEED", "1");
+        for variable in ["BEFC_STATS", "CC", "CLICOLOR", "CLICOLOR_FORCE", "NO_COLOR", "VISUAL"] {
+            command.env_remove(variable);
+        }
         command
     }
 
