@@ -13,6 +13,10 @@ mod recipe;
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=runtime");
     let (rustc, target) = (env::var("RUSTC")?, env::var("TARGET")?);
+    if !is_supported(&target) {
+        println!("cargo::error=befc runs only on 64-bit Linux (x86-64, AArch64 or RISC-V), and {target} is not that.");
+        return Ok(());
+    }
     println!("cargo::rustc-env=BEFC_HOST={target}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("runtime");
@@ -27,6 +31,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     fs::write(out.join("runtime_sources.rs"), list + "]")?;
     Ok(())
+}
+
+/// The triples that `Target` can stand for.
+fn is_supported(triple: &str) -> bool {
+    let parts: Vec<&str> = triple.split('-').collect();
+    let [processor, _vendor, "linux", "gnu" | "musl"] = parts[..] else { return false };
+    matches!(processor, "x86_64" | "aarch64" | "riscv64gc" | "riscv64")
 }
 
 fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {

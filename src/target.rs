@@ -25,7 +25,7 @@ pub enum Processor {
 impl Target {
     /// Whether the runtime that befc carries is for this target.
     pub(crate) fn is_host(self) -> bool {
-        env!("BEFC_HOST").parse::<Self>().is_ok_and(|host| host == self)
+        self == Self::default()
     }
 
     /// The short triple that cross tools are named after.
@@ -36,7 +36,7 @@ impl Target {
 
 impl Default for Target {
     fn default() -> Self {
-        env!("BEFC_HOST").parse().unwrap_or(Self { processor: Processor::X86_64, musl: false })
+        env!("BEFC_HOST").parse().expect("build.rs refuses any other host")
     }
 }
 
