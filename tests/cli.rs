@@ -3,6 +3,7 @@
 mod common;
 
 use common::Folder;
+use common::terminal::Terminal;
 
 const SQUARE: &str = "&:*.@";
 
@@ -83,6 +84,20 @@ fn cc_names_the_linker_with_its_arguments() {
 #[test]
 fn compiling_works_with_sigchld_ignored() {
     Folder::with(SQUARE).feed("env --ignore-signal=CHLD befc run p.bf", "3").prints("9 ");
+}
+
+#[test]
+fn colour_follows_the_usual_variables() {
+    let folder = Folder::with("\t1.@");
+    for command in ["check p.bf", "missing.bf", "profile -q p.bf"] {
+        let is_coloured = |variables: &str| folder.sh(&format!("{variables} befc {command}")).stderr.contains('\x1b');
+        assert_eq!(["", "CLICOLOR_FORCE=1", "CLICOLOR_FORCE=1 NO_COLOR=1"].map(is_coloured), [false, true, false]);
+    }
+    for (variables, is_coloured) in [("", true), ("CLICOLOR=0", false)] {
+        let mut terminal = Terminal::run(&folder, &format!("TERM=xterm {variables} befc check p.bf"));
+        terminal.wait_for("warning");
+        terminal.wait_for_screen(|screen| screen.cell(0, 0).is_some_and(|cell| cell.bold() == is_coloured));
+    }
 }
 
 #[test]

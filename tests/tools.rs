@@ -58,3 +58,11 @@ fn a_programs_text_stays_text() {
     assert_eq!((ran.status, page.matches("</script>").count()), (Some(0), 2));
     assert!(![&page, &ran.text(), &ran.stderr].iter().any(|text| text.contains('\x1b')));
 }
+
+#[test]
+fn the_profile_starts_no_other_program() {
+    let folder = Folder::with("1.@");
+    folder.write("tput", "#!/bin/sh\n: >started");
+    folder.sh("chmod +x tput; PATH=$PWD:$PATH setsid -w befc profile p.bf").prints("1 ");
+    assert_eq!(folder.files(), ["tput"]);
+}

@@ -18,7 +18,7 @@ Environment:
   BEFC_SEED=N   Makes `?` repeatable, in executables and in the interpreter
   BEFC_STATS=1  Makes an executable report its time in the fallback
   CC            The C compiler that links for this system, with its arguments
-  NO_COLOR      Turns colour off
+  NO_COLOR      Turns colour off, as CLICOLOR=0 does; CLICOLOR_FORCE=1 turns it on
   RUSTC         The rustc that builds the runtime for `--target`
 
 Exit status: 0 for success or a reached limit, 1 for an error, 2 for wrong usage.";

@@ -1,10 +1,11 @@
 //! `befc debug`: the terminal around the debugger.
 
 use super::args::Feed;
-use super::{Job, colour_is_allowed, files, interpret};
+use super::{Job, files, interpret};
 use crate::Error;
 use crate::source::MAX_FILE_SIZE;
 use crate::tools::debug::Debugger;
+use anstream::{AutoStream, ColorChoice};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use std::io::{self, IsTerminal};
@@ -20,8 +21,9 @@ impl Job<'_> {
             return Err(Error::io("start the debugger")(io::Error::other("standard output is not a terminal")));
         }
         let input = self.whole_input(feed)?;
+        let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let name = files::name(&self.file.path);
-        let mut debugger = Debugger::new(&self.program.source, &name, interpret::seed(), input, colour_is_allowed());
+        let mut debugger = Debugger::new(&self.program.source, &name, interpret::seed(), input, colour);
 
         // With the panic hook that `try_init` sets, every way out restores the terminal.
         self.signals.hold();

@@ -7,6 +7,7 @@ use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
 use crate::{Ending, Error, random};
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use rustix::termios::tcgetwinsize;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
@@ -45,9 +46,9 @@ impl Job<'_> {
         let stop = stop?;
 
         let profile = profiler.finish();
-        let columns = ratatui::crossterm::terminal::size().ok().filter(|size| size.0 > 0 && io::stderr().is_terminal());
+        let columns = tcgetwinsize(io::stderr()).ok().map(|size| size.ws_col).filter(|&columns| columns > 0);
         say(if machine.printed > 0 { "\n" } else { "" });
-        say(&profile::text(&profile, columns.map_or(120, |(columns, _)| columns.into()), has_colour()));
+        say(&profile::text(&profile, columns.map_or(120, u32::from), has_colour()));
         html.map_or(Ok(()), |path| {
             self.write(path, profile::html(&profile, &files::name(&self.file.path)).as_bytes(), false)
         })?;

@@ -10,12 +10,13 @@ mod signals;
 mod stdio;
 
 use crate::{Diagnostic, Error, Program, printable};
+use anstream::{AutoStream, ColorChoice};
 use args::{Cli, Command, Compile, Language};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 use files::SourceFile;
 use signals::Signals;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -114,11 +115,7 @@ fn say(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
 }
 
-fn colour_is_allowed() -> bool {
-    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
-}
-
+/// Whether standard error takes colour, by the rules that clap's own messages follow.
 fn has_colour() -> bool {
-    io::stderr().is_terminal() && colour_is_allowed()
+    AutoStream::choice(&io::stderr()) != ColorChoice::Never
 }
