@@ -6,6 +6,7 @@ mod compile;
 mod debug;
 mod files;
 mod interpret;
+mod man;
 mod signals;
 mod stdio;
 
@@ -67,11 +68,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
             clap_complete::generate(*shell, &mut Cli::command(), "befc", &mut script);
             print(&script)
         }
-        Some(Command::Man) => {
-            let mut page = Vec::new();
-            clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(Error::internal)?;
-            print(&page)
-        }
+        Some(Command::Man) => print(&man::page().map_err(Error::internal)?),
     }
 }
 
