@@ -48,15 +48,21 @@ pub fn exit(status: core::ffi::c_int) -> ! {
     sys::_exit(status)
 }
 
+#[inline(never)]
+fn wind_down() {
+    output::flush();
+    input::warn_if_stuck();
+}
+
 #[cold]
 pub fn end() -> ! {
-    output::flush();
+    wind_down();
     exit(0)
 }
 
 #[cold]
 pub fn limit_reached(what: &[u8], limit: u64) -> ! {
-    output::flush();
+    wind_down();
     say(&[b"stopped: the ", what, b" limit of ", Decimal::new(limit as i64).bytes(), b" was reached\n"]);
     exit(0)
 }
@@ -64,7 +70,7 @@ pub fn limit_reached(what: &[u8], limit: u64) -> ! {
 /// A run-time error, after the output so far.
 #[cold]
 pub fn fail(cause: &[&[u8]]) -> ! {
-    output::flush();
+    wind_down();
     abort(cause)
 }
 

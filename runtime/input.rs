@@ -1,5 +1,7 @@
 //! Buffered input. Native code takes bytes itself while `input_next` is short of `input_end`.
 
+mod stuck;
+
 use crate::shared::{self, Global};
 use crate::sys::{self, Errno};
 use crate::{abi, finish, image, output};
@@ -13,6 +15,8 @@ struct Input {
     filled: Cell<*const u8>,
     ended: Cell<bool>,
     seen_line_end: Cell<bool>,
+    /// The byte of the buffer that `&` could not get past, or null.
+    stuck_at: Cell<*const u8>,
 }
 
 static INPUT: Global<Input> = Global(Input {
@@ -20,10 +24,12 @@ static INPUT: Global<Input> = Global(Input {
     filled: Cell::new(core::ptr::null()),
     ended: Cell::new(false),
     seen_line_end: Cell::new(false),
+    stuck_at: Cell::new(core::ptr::null()),
 });
 
 #[cold]
 fn refill() {
+    INPUT.stuck_at.set(core::ptr::null());
     output::flush();
     let len = match sys::read_some(sys::STDIN, &INPUT.buffer) {
         Ok(len) => len,
@@ -54,6 +60,16 @@ pub fn give_back() {
     // Before the first read, the shared memory may not exist.
     if !INPUT.filled.get().is_null() {
         sys::seek_back(sys::STDIN, INPUT.filled.get().addr() - shared::get().input_next.get().addr());
+    }
+}
+
+#[cold]
+#[inline(never)]
+pub fn warn_if_stuck() {
+    let at = INPUT.stuck_at.replace(core::ptr::null());
+    if !at.is_null() && at == shared::get().input_next.get() && !image::has_rule(abi::QUIET) {
+        // SAFETY: it points into the buffer.
+        stuck::warn(unsafe { *at }, finish::say);
     }
 }
 
@@ -101,6 +117,10 @@ pub fn number() -> Option<i64> {
         consume();
         let digit = i64::from(digit - b'0');
         value = Some(value.unwrap_or(0i64).saturating_mul(10).saturating_add(if negative { -digit } else { digit }));
+    }
+    // After a lone sign, the next `&` may still get on.
+    if value.is_none() && !matches!(peek(), None | Some(b' ' | b'\t'..=b'\r' | b'-' | b'+')) {
+        INPUT.stuck_at.set(shared::get().input_next.get());
     }
     value
 }

@@ -7,7 +7,7 @@ use crate::abi::OUTPUT_BUFFER;
 use crate::shared::{self, Global};
 use crate::sys::{self, Errno};
 use crate::text::{self, Decimal};
-use crate::{finish, image};
+use crate::{finish, image, input};
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
@@ -71,6 +71,7 @@ fn exclusively(work: impl FnOnce()) {
     FLUSHING.store(false, SeqCst);
     let signal = FATAL_SIGNAL.load(SeqCst);
     if signal != 0 {
+        input::warn_if_stuck();
         sys::die_of(signal);
     }
 }

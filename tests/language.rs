@@ -155,3 +155,26 @@ fn examples() {
     let dice = everywhere(std::fs::read("examples/dice.bf").unwrap(), "", "").text();
     assert_eq!(dice.split(' ').filter(|face| ["1", "2", "3"].contains(face)).count(), 5);
 }
+
+#[test]
+fn a_run_that_ends_stuck_at_a_byte_names_it() {
+    for (program, flags, input, shown) in [
+        ("&.&.&.@", "", "5,3", "`,`"),
+        ("&.", "--max-steps 500", "-x", "`x`"),
+        ("~$&.@", "", "a \x1b[2J", "`\\x1b`"),
+        ("&.@", "", "\u{feff}5", "`\\xef`"),
+    ] {
+        let ran = everywhere(program, flags, input);
+        assert_eq!(ran.says(shown).stderr.matches("warning: `&` is stuck").count(), 1);
+    }
+    for (program, flags, input) in [
+        ("&.&.~$&.@", "", "5,3"),
+        ("&.&.~@", "", "5,"),
+        ("&.@", "", "5,3"),
+        ("&.&.@", "", "5\n"),
+        ("&.@", "", "- 5"),
+        ("&.@", "-q", ","),
+    ] {
+        assert_eq!(everywhere(program, flags, input).stderr, "");
+    }
+}

@@ -136,3 +136,17 @@ fn a_run_has_the_programs_name() {
     assert_eq!(std::fs::read_to_string(format!("/proc/{}/comm", child.id())).unwrap(), "p.bf\n");
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_hang_at_a_stuck_byte_is_explained_when_it_is_interrupted() {
+    let folder = Folder::with("\"?\",>&$v\n    ^  <");
+    folder.write("in", ",");
+    for engine in &ENGINES[..2] {
+        let mut command = folder.command(&format!("exec {engine} <in"));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        read_exactly(child.stdout.as_mut().unwrap(), "?");
+        let_it_work(&child);
+        folder.signal(&child, "TERM");
+        common::Ran::from(child.wait_with_output().unwrap()).says("stuck at `,`");
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::args::Feed;
 use super::stdio::Stdio;
-use super::{Job, files, has_colour, say};
+use super::{Job, files, has_colour, say, stuck};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
 use crate::{Ending, Error, random};
@@ -80,7 +80,11 @@ impl Job<'_> {
             }
         };
         console.give_back();
-        Ok(console.streams.flush().err().unwrap_or(stop))
+        let stop = console.streams.flush().err().unwrap_or(stop);
+        if let Some(byte) = machine.stuck_at.filter(|_| !self.quiet && !matches!(stop, Stop::Output(_))) {
+            stuck::warn(byte, |parts| say(&String::from_utf8_lossy(&parts.concat())));
+        }
+        Ok(stop)
     }
 }
 

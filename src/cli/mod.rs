@@ -9,6 +9,8 @@ mod interpret;
 mod man;
 mod signals;
 mod stdio;
+#[path = "../../runtime/input/stuck.rs"]
+mod stuck;
 
 use crate::{Diagnostic, Error, Program, printable};
 use anstream::{AutoStream, ColorChoice};

@@ -5,6 +5,9 @@ use crate::dialect::{Outside, ZeroDivisor};
 use crate::geometry::{Address, Direction};
 use crate::random;
 
+const BLANKS: &[u8] = b" \t\n\x0b\x0c\r";
+const SIGNS: &[u8] = b"+-";
+
 impl Machine<'_> {
     #[inline]
     pub(super) fn step_befunge(&mut self, console: &mut impl Console) -> Result<(), Stop> {
@@ -70,8 +73,14 @@ impl Machine<'_> {
                 let byte = self.pop() as u8;
                 self.print(&[byte], console)?;
             }
-            b'&' => self.push(read_number(console)?.unwrap_or(-1))?,
-            b'~' => self.push(console.read_character()?.map_or(-1, |byte| self.rules().input.narrow(byte.into())))?,
+            b'&' => {
+                let number = self.read_number(console)?;
+                self.push(number.unwrap_or(-1))?;
+            }
+            b'~' => {
+                self.stuck_at = None;
+                self.push(console.read_character()?.map_or(-1, |byte| self.rules().input.narrow(byte.into())))?;
+            }
             b'g' => {
                 let (y, x) = (self.pop(), self.pop());
                 self.accessed = Some(Address { x, y });
@@ -98,12 +107,20 @@ impl Machine<'_> {
         Ok(())
     }
 
+    fn read_number(&mut self, console: &mut impl Console) -> Result<Option<i64>, Stop> {
+        let number = scan_number(console)?;
+        // After a lone sign, the next `&` may still get on.
+        self.stuck_at =
+            console.peek()?.filter(|byte| number.is_none() && !BLANKS.contains(byte) && !SIGNS.contains(byte));
+        Ok(number)
+    }
+
     fn divide_by_zero(&mut self, instruction: u8, dividend: i64, console: &mut impl Console) -> Result<i64, Stop> {
         match self.rules().zero_divisor {
             ZeroDivisor::Fails => Err(Stop::DivisionByZero(self.state.pos)),
             ZeroDivisor::Asks if instruction == b'/' => {
                 self.print(format!("What do you want {dividend}/0 to be? ").as_bytes(), console)?;
-                Ok(read_number(console)?.unwrap_or(dividend))
+                Ok(self.read_number(console)?.unwrap_or(dividend))
             }
             ZeroDivisor::Asks | ZeroDivisor::PushesZero => Ok(0),
         }
@@ -130,11 +147,11 @@ impl Machine<'_> {
 }
 
 /// C's `scanf("%ld")`.
-fn read_number(console: &mut impl Console) -> Result<Option<i64>, Stop> {
-    while console.peek()?.is_some_and(|byte| b" \t\n\x0b\x0c\r".contains(&byte)) {
+fn scan_number(console: &mut impl Console) -> Result<Option<i64>, Stop> {
+    while console.peek()?.is_some_and(|byte| BLANKS.contains(&byte)) {
         console.consume();
     }
-    let sign = console.peek()?.filter(|byte| b"+-".contains(byte));
+    let sign = console.peek()?.filter(|byte| SIGNS.contains(byte));
     if sign.is_some() {
         console.consume();
     }

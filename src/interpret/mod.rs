@@ -105,6 +105,8 @@ pub struct Machine<'a> {
     pub accessed: Option<Address>,
     /// The first write that was lost, unless `--memory torus` asked for that.
     pub lost_write: Option<LostWrite>,
+    /// The next byte of input, while `&` has met it and cannot get past it.
+    pub stuck_at: Option<u8>,
     pub calculator: Calculator,
     random: u64,
 }
@@ -120,6 +122,7 @@ impl<'a> Machine<'a> {
             printed: 0,
             accessed: None,
             lost_write: None,
+            stuck_at: None,
             calculator: Calculator::default(),
             random,
         }
