@@ -63,6 +63,10 @@ impl Excerpt {
             text: format!("{before}{after}{}", if to < line.len() { "..." } else { "" }),
         }
     }
+
+    pub(crate) fn line(&self) -> usize {
+        self.line
+    }
 }
 
 impl Diagnostic {
@@ -98,7 +102,7 @@ impl Diagnostic {
 
     /// The line of the file that it points at, counted from 1.
     pub fn line(&self) -> Option<usize> {
-        self.excerpt.as_ref().map(|excerpt| excerpt.line)
+        self.excerpt.as_ref().map(Excerpt::line)
     }
 
     /// The character in that line, counted from 1.

@@ -34,6 +34,10 @@ fn every_form_gives_the_clean_files_result() {
         &clean.replace(' ', "\u{a0}"),
         &format!("\u{feff}{clean}\n\n"),
         clean.trim_end(),
+        &format!("\n```befunge-93\r\n{clean}````\n\n"),
+        &format!("~~~\n{clean}~~~"),
+        "```json\n{ \"program\" : [\"\\\"b\\\"v\", \"@, <\"] }\n```",
+        "{\"rows\": [\n  \"\"b\"v\",\n  \"@, <\"\n]};",
         r#"["\"b\"v", "@, <"]"#,
         "program: [\r\n  \"\\\"b\\\"v\",\r\n  \"@, <\",\r\n];\r\n",
         "program = [\n  \"\"b\"v\",\n  \"@, <\"\n]",
@@ -46,6 +50,13 @@ fn every_form_gives_the_clean_files_result() {
 }
 
 #[test]
+fn backticks_that_are_no_fence_are_code() {
+    for file in ["```.@", "```.@\n```", "[]0.@"] {
+        assert_eq!(read(file, None), ("0 ".into(), vec![]));
+    }
+}
+
+#[test]
 fn json_wins_unless_only_the_literal_rows_are_of_one_length() {
     assert_eq!(read("[\n\"12\\\\.v\",\n\"   @<\"\n]", None).0, "1 ");
     assert_eq!(read("[\n\"12\\\\.v\",\n\"    @<\"\n]", None).0, "2 ");
@@ -54,7 +65,13 @@ fn json_wins_unless_only_the_literal_rows_are_of_one_length() {
 
 #[test]
 fn befungulator_headers() {
-    for file in ["2 3\n4*v\nX2<", "\n 2\t3 \r\n4*v\r\nX2<\r\n", "2 9\n4é*v\nX.2<   \t\n\n"] {
+    for file in [
+        "2 3\n4*v\nX2<",
+        "2\n3\n4*v\nX2<",
+        "```\n2\r\n\r\n 3\n4*v\nX2<\n```",
+        "\n 2\t3 \r\n4*v\r\nX2<\r\n",
+        "2 9\n4é*v\nX.2<   \t\n\n",
+    ] {
         assert_eq!(read(file, None), ("8\n".into(), vec![]));
     }
     assert_eq!(read("1 2\n@", Some(Dialect::Befunge93)).1.len(), 1);
@@ -71,6 +88,9 @@ fn warnings() {
         (b"1\t.@", None, "1:2: a tab"),
         ("1é.@".as_bytes(), None, "1:2: this character is several cells"),
         ("1\"€\"$@".as_bytes(), None, "1:3: this character in a string is 3 values"),
+        (b"\n```\n1\t.@\n```", None, "3:2: a tab"),
+        (b"{\"program\": [\"@\"@", None, "1:1: this is nearly a list"),
+        (b"[\"1\"],@", Some(Dialect::Befunge93), "1:1: this is nearly a list"),
         (b"\n@", None, "1:1: the program can neither"),
         (b"[\"1\\\\&@\"]", None, "1:6: `&` does nothing"),
         (b"af+.@", None, "1:1: `a` does nothing here"),
@@ -111,6 +131,12 @@ fn errors() {
         (b"[\"\"]", "no cells"),
         (b"\xff\xfe@", "broken UTF-16"),
         (b"\xff\xfe\x00\xd8@\x00", "broken UTF-16"),
+        (b"```\n```", "no cells"),
+        (b"[\"@\"];\n\nprints nothing", "3:1: this text follows"),
+        (b"[\n\"\"a\",@\"\n] prints a", "3:3: this text follows"),
+        (b"{\"program\": [\"@\"], \"output\": \"\"}", "1:18: this text follows"),
+        (b"[\"@\"]\nprogram = [\"@\"]", "2:1: the list of rows has ended, and a second"),
+        (b"1 2\n1X\n\n1\n2\n2X", "4:1: the grid has ended, and a second"),
         (b"0 4\n", "at least one row"),
         (b"1 2\n1X.", "2:3: this lies outside"),
         (b"1 2\n1X\n\n.", "4:1: this lies outside"),

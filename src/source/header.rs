@@ -1,15 +1,14 @@
-//! Befungulator's `ROWS COLUMNS` line.
+//! Befungulator's `ROWS COLUMNS`, on one line or on two.
 
-use super::text::Text;
-use super::{Rows, grid};
+use super::{Rows, SEVERAL_CASES, grid};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Size;
 
 const MEANING: &str = "this line is read as Befungulator's `ROWS COLUMNS`";
 
 pub struct Header {
-    /// Counted from 0.
-    pub line: usize,
+    /// Where the columns stand, counted from 0.
+    pub last_line: usize,
     offset: usize,
     rows: u64,
     columns: u64,
@@ -29,11 +28,21 @@ fn integer(word: &[u8]) -> Option<u64> {
 }
 
 impl Header {
-    pub fn find(text: &Text) -> Option<Self> {
-        let (line, (offset, bytes)) = text.lines().enumerate().find(|(_, (_, line))| !line.iter().all(is_blank))?;
-        let mut words = bytes.split(is_blank).filter(|word| !word.is_empty());
-        let (rows, columns) = (integer(words.next()?)?, integer(words.next()?)?);
-        words.next().is_none().then_some(Self { line, offset, rows, columns })
+    /// `lines` come with their offsets.
+    pub fn find<'a>(lines: impl Iterator<Item = (usize, &'a [u8])>) -> Option<Self> {
+        let (mut integers, mut start) = (Vec::new(), None);
+        for (last_line, (offset, line)) in lines.enumerate() {
+            for word in line.split(is_blank).filter(|word| !word.is_empty()).take(3) {
+                integers.push(integer(word)?);
+                start.get_or_insert(offset);
+            }
+            match integers[..] {
+                [] | [_] => {}
+                [rows, columns] => return Some(Self { last_line, offset: start?, rows, columns }),
+                _ => break,
+            }
+        }
+        None
     }
 
     /// The declared size, once the rows are seen to fit it.
@@ -45,8 +54,12 @@ impl Header {
         }
         let size = grid::checked_size(self.columns, self.rows).map_err(|error| error.at(here()).help(MEANING))?;
         if let Some((x, y)) = grid::first_outside(rows, size) {
+            if y >= size.height as usize && Self::find(rows.text.lines().skip(self.last_line + 1 + y)).is_some() {
+                let error = Diagnostic::error("the grid has ended, and a second one starts here");
+                return Err(error.at(rows.excerpt(x, y)).help(SEVERAL_CASES));
+            }
             let message = format!("this lies outside the declared size, {} down by {} across", self.rows, self.columns);
-            let help = format!("correct line {}, which gives the rows first, then the columns", self.line + 1);
+            let help = format!("correct the size on line {}: the rows come first, then the columns", here().line());
             return Err(Diagnostic::error(message).at(rows.excerpt(x, y)).help(help));
         }
         let present = rows.iter().count() as u64;

@@ -1,5 +1,6 @@
 //! Bytes to a grid: decode the text, recognise its form, settle the dialect, and lay out the rows.
 
+mod fence;
 mod grid;
 mod header;
 mod row_list;
@@ -11,11 +12,12 @@ use crate::error::Error;
 use crate::geometry::Pos;
 use crate::grid::Grid;
 use header::Header;
-use row_list::RowList;
+use row_list::{Reading, RowList, advice};
 use std::borrow::Cow;
 use text::Text;
 
 pub const MAX_FILE_SIZE: usize = 64 << 20;
+const SEVERAL_CASES: &str = "a file holds one program; give each a file of its own, and run them all with `befc test`";
 
 /// A program as it was read.
 pub struct Source {
@@ -47,11 +49,22 @@ impl Source {
         }
         let mut warnings = Vec::new();
         let text = Text::decode(bytes)?;
-        let list = RowList::read(&text, &mut warnings);
-        let header = Header::find(&text).filter(|_| matches!(options.dialect, None | Some(Dialect::Befungulator)));
+        let text = fence::inside(&text).unwrap_or(text);
+        let list = match RowList::read(&text) {
+            Reading::Whole(list) => Some(list),
+            Reading::FollowedBy(offset) if options.dialect.is_none() => {
+                return Err(advice::after_list(&text, offset).into());
+            }
+            _ => None,
+        };
+        warnings.extend(
+            list.as_ref().map_or_else(|| advice::near_miss(&text), |list| advice::doubtful_escape(&text, list)),
+        );
+        let header =
+            Header::find(text.lines()).filter(|_| matches!(options.dialect, None | Some(Dialect::Befungulator)));
         let (form, default) = match (list, &header) {
             (Some(list), _) => (Form::List(list), Dialect::Codesignal),
-            (None, Some(header)) => (Form::Lines(header.line + 1), Dialect::Befungulator),
+            (None, Some(header)) => (Form::Lines(header.last_line + 1), Dialect::Befungulator),
             (None, None) => (Form::Lines(0), Dialect::Befunge93),
         };
         let rules = Rules::new(options.dialect.unwrap_or(default), options)?;
@@ -80,7 +93,7 @@ impl Source {
     pub fn line_numbers(&self) -> Vec<usize> {
         let height = self.grid.size.height as usize;
         match &self.rows.form {
-            Form::Lines(skipped) => (skipped + 1..).take(height).collect(),
+            Form::Lines(skipped) => (self.rows.text.first_line + skipped..).take(height).collect(),
             Form::List(list) => list.line_numbers(&self.rows.text, height),
         }
     }
@@ -103,7 +116,7 @@ impl Rows {
         let (start, spelling, escaped) = match &self.form {
             Form::Lines(skipped) => match self.text.lines().nth(skipped + y) {
                 Some((start, line)) => (start, line, false),
-                None => return Excerpt::new(skipped + y + 1, b"", 0),
+                None => return Excerpt::new(self.text.first_line + skipped + y, b"", 0),
             },
             Form::List(list) => list.spelling(&self.text, y),
         };

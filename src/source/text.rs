@@ -7,15 +7,17 @@ use encoding_rs::{Encoding, UTF_8};
 pub struct Text {
     pub bytes: Vec<u8>,
     pub is_utf8: bool,
+    /// The line of the file that it starts on, counted from 1.
+    pub first_line: usize,
 }
 
 impl Text {
     pub fn decode(file: &[u8]) -> Result<Self, Diagnostic> {
         let (encoding, mark) = Encoding::for_bom(file).unwrap_or((UTF_8, 0));
         match encoding.decode_without_bom_handling_and_without_replacement(&file[mark..]) {
-            Some(text) => Ok(Self { bytes: text.replace('\u{a0}', " ").into_bytes(), is_utf8: true }),
+            Some(text) => Ok(Self { bytes: text.replace('\u{a0}', " ").into_bytes(), is_utf8: true, first_line: 1 }),
             // A cell is a byte, so any bytes are a program.
-            None if encoding == UTF_8 => Ok(Self { bytes: file[mark..].to_vec(), is_utf8: false }),
+            None if encoding == UTF_8 => Ok(Self { bytes: file[mark..].to_vec(), is_utf8: false, first_line: 1 }),
             None => Err(Diagnostic::error("the file is broken UTF-16").help("save it again, as UTF-8")),
         }
     }
@@ -35,7 +37,7 @@ impl Text {
     pub fn excerpt(&self, offset: usize) -> Excerpt {
         let found = self.lines().enumerate().take_while(|(_, (start, _))| *start <= offset).last();
         let (index, (start, line)) = found.unwrap_or_default();
-        Excerpt::new(index + 1, line, offset - start)
+        Excerpt::new(self.first_line + index, line, offset - start)
     }
 }
 
