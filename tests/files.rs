@@ -96,6 +96,14 @@ fn warnings() {
         (b"af+.@", None, "1:1: `a` does nothing here"),
         (b"\"!\",a,@", None, "1:5: `a` does nothing here"),
         (b"'x,@", None, "1:1: `'` does nothing here"),
+        (b"1;skip 2;.@", None, "1:2: `;` does nothing here"),
+        (b"<@.;2;1", None, "1:6: `;` does nothing here"),
+        (b"\"AMOR\"4(X.@", None, "1:8: `(` does nothing here"),
+        (b"\"AMOR\"4#@(X.@", None, "1:10: `(` does nothing here"),
+        (b"12j34.@", None, "1:3: `j` does nothing here"),
+        (b"&3*j@", None, "1:4: `j` does nothing here"),
+        (b"1232k+.@", None, "1:5: `k` does nothing here"),
+        (b"\"ih\"31-k,@", None, "1:8: `k` does nothing here"),
         (wide.as_bytes(), None, "1:1: this string wraps"),
         (b"['@']", None, "1:1: this is nearly a list"),
         (b"[\"1\",@", None, "1:1: this is nearly a list"),
@@ -112,13 +120,26 @@ fn warnings() {
 }
 
 #[test]
+fn a_befungulator_grid_without_its_size_gets_advice() {
+    Folder::with("5+3X").sh("befc check p.bf").says("`--dialect befungulator`");
+}
+
+#[test]
 fn a_turn_that_appears_beyond_the_edge_is_not_missed() {
     assert_eq!(read("3 3\nv\tX\n>1v\n  X", None), ("1\n".into(), vec![]));
 }
 
 #[test]
 fn comments_and_stray_words_draw_no_warning() {
-    for file in ["1.@\tcafé af+.\n\t'x, é", "1 decade 2 add + then print .@", "1x2y+.@", "v\n \t<- café\n@"] {
+    for file in [
+        "1.@\tcafé af+.\n\t'x, é",
+        "1 decade 2 add + then print .@",
+        "1x2y+.@",
+        "1 ;then; .@",
+        "1; 2.@",
+        "2jaws 4kids (3) look back, .@",
+        "v\n \t<- café\n@",
+    ] {
         assert_eq!(read(file, None).1, [""; 0]);
     }
 }

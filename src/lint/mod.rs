@@ -5,6 +5,7 @@
 
 mod columns;
 mod funge98;
+mod heading;
 mod notes;
 
 pub use notes::notes;
@@ -14,6 +15,7 @@ use crate::dialect::Torus;
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::source::Source;
 use crate::trace::{self, Instruction, Plan, Reachable};
+use heading::Heading;
 
 /// What a program executes as long as it does not rewrite itself.
 struct Survey<'a> {
@@ -24,6 +26,14 @@ struct Survey<'a> {
 impl Survey<'_> {
     fn instruction(&self, state: State) -> Instruction {
         Instruction::decode(self.source.initial(state.pos), state.quoted, &self.source.rules)
+    }
+
+    fn is_instruction(&self, byte: u8) -> bool {
+        Instruction::decode(byte.into(), false, &self.source.rules) != Instruction::Nothing
+    }
+
+    fn heading(&self, state: State) -> Heading<'_> {
+        Heading { grid: &self.source.grid, state }
     }
 
     fn executes(&self, wanted: impl Fn(Instruction) -> bool) -> bool {
@@ -90,12 +100,18 @@ fn does_nothing(survey: &Survey) -> Option<Diagnostic> {
         matches!(instruction, PrintByte | PrintNumber | End | Put)
             || asks && instruction == Binary(crate::ir::Operator::Div)
     };
-    let help = match survey.source.grid.row(0).iter().all(|&byte| byte == b' ') {
-        true => "execution starts here and stays in this blank row: remove it",
-        false => "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`",
+    if !survey.reachable.complete || survey.executes(acts) {
+        return None;
+    }
+    let grid = &survey.source.grid;
+    let help = if grid.row(0).iter().all(|&byte| byte == b' ') {
+        "execution starts here and stays in this blank row: remove it"
+    } else if survey.reachable.states().any(|state| grid.byte(state.pos) == b'X') {
+        "if the `X` on its path is to print a result, pass `--dialect befungulator`"
+    } else {
+        "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`"
     };
-    (survey.reachable.complete && !survey.executes(acts))
-        .then(|| survey.warn(Pos::default(), "the program can neither print nor end", help))
+    Some(survey.warn(Pos::default(), "the program can neither print nor end", help))
 }
 
 fn missing_instruction(survey: &Survey) -> Option<Diagnostic> {

@@ -1,0 +1,27 @@
+//! The source as the pointer sees it from one state.
+
+use crate::geometry::State;
+use crate::grid::Grid;
+
+#[derive(Clone, Copy)]
+pub struct Heading<'a> {
+    pub grid: &'a Grid,
+    pub state: State,
+}
+
+impl Heading<'_> {
+    /// The byte `n` cells ahead, or behind if `n` is negative; a space past the edge.
+    pub fn at(self, n: i64) -> u8 {
+        self.within_edges(n).unwrap_or(b' ')
+    }
+
+    /// From the next cell to the edge.
+    pub fn ahead(self) -> impl Iterator<Item = u8> {
+        (1..).map_while(move |n| self.within_edges(n))
+    }
+
+    fn within_edges(self, n: i64) -> Option<u8> {
+        let (pos, (dx, dy)) = (self.state.pos, [(n, 0), (0, n), (-n, 0), (0, -n)][self.state.direction as usize]);
+        self.grid.size.locate(i64::from(pos.x) + dx, i64::from(pos.y) + dy).map(|pos| self.grid.byte(pos))
+    }
+}
