@@ -7,14 +7,13 @@ mod columns;
 mod funge98;
 mod heading;
 mod notes;
-
-pub use notes::notes;
+mod slips;
 
 use crate::diagnostic::Diagnostic;
 use crate::dialect::Torus;
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::source::Source;
-use crate::trace::{self, Instruction, Plan, Reachable};
+use crate::trace::{self, Instruction, Plan, Reachable, Trace};
 use heading::Heading;
 
 /// What a program executes as long as it does not rewrite itself.
@@ -23,7 +22,11 @@ struct Survey<'a> {
     reachable: Reachable,
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    fn new(source: &'a Source) -> Self {
+        Self { source, reachable: Reachable::explore(&Plan::literal(source)) }
+    }
+
     fn instruction(&self, state: State) -> Instruction {
         Instruction::decode(self.source.initial(state.pos), state.quoted, &self.source.rules)
     }
@@ -45,6 +48,11 @@ impl Survey<'_> {
     }
 }
 
+/// What `befc check` adds to the warnings.
+pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
+    [slips::notes(trace.source), notes::notes(trace)].concat()
+}
+
 /// Fails for a Befungulator expression that is malformed.
 pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut last_code = vec![0; source.grid.size.height as usize];
@@ -62,7 +70,7 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
         return Ok(Vec::from_iter(columns::check(source, &last_code, is_crossed, |_| false)));
     }
 
-    let survey = Survey { source, reachable: Reachable::explore(&Plan::literal(source)) };
+    let survey = Survey::new(source);
     let code =
         survey.reachable.states().filter(|&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
     code.for_each(|state| note_code(state.pos));
