@@ -100,6 +100,11 @@ impl Diagnostic {
         &self.message
     }
 
+    /// What to do about it.
+    pub(crate) fn advice(&self) -> Option<&str> {
+        self.help.as_deref()
+    }
+
     /// The line of the file that it points at, counted from 1.
     pub fn line(&self) -> Option<usize> {
         self.excerpt.as_ref().map(Excerpt::line)

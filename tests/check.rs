@@ -3,6 +3,7 @@
 mod common;
 
 use common::Folder;
+use serde_json::{Value, json};
 
 fn check(program: &str) -> String {
     Folder::with(program).sh("befc check p.bf").prints("").stderr.clone()
@@ -28,4 +29,38 @@ fn a_p_or_g_in_a_comment_is_noted() {
     for program in ["1 2+ SUM IT UP .@", "000 gg .@", "\" up \",@", "x00g.@", "@ sum it up"] {
         assert_eq!(check(program), "", "{program}");
     }
+}
+
+#[test]
+fn every_file_is_checked_whatever_the_others_do() {
+    let folder = Folder::with("1\t.@");
+    folder.write("empty.bf", "");
+    folder.write("good.bf", "1.@");
+    folder.sh("befc check missing.bf empty.bf p.bf good.bf").fails(1, "`missing.bf`").says("no cells").says("p.bf:1:2");
+    folder.sh("befc check good.bf p.bf").prints("").says("a tab");
+}
+
+#[test]
+fn warnings_can_be_denied_and_notes_cannot() {
+    for (program, status) in [("1\t.@", 1), ("10/.@", 1), ("\"olleH,,,,,@", 0), ("1.@", 0)] {
+        for flags in ["", "--quiet", "--message-format json"] {
+            assert_eq!(
+                Folder::with(program).sh(&format!("befc check --deny-warnings p.bf {flags}")).status,
+                Some(status)
+            );
+        }
+    }
+}
+
+#[test]
+fn json_has_a_line_for_each_diagnostic() {
+    let ran = Folder::with("v\n>1\t.@").sh("befc check --message-format json p.bf missing.bf");
+    assert_eq!((ran.status, &ran.stderr[..]), (Some(1), ""));
+    let lines: Vec<Value> = ran.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let fields = |line: &Value| json!([line["file"], line["line"], line["column"], line["severity"], line["help"]]);
+    assert_eq!(
+        lines.iter().map(fields).collect::<Vec<_>>(),
+        [json!(["p.bf", 2, 3, "warning", "use spaces"]), json!(["missing.bf", null, null, "error", null])]
+    );
+    assert!(lines[0]["rendered"].as_str().unwrap().contains(lines[0]["message"].as_str().unwrap()));
 }

@@ -2,6 +2,7 @@
 
 mod args;
 mod blocking;
+mod check;
 mod compile;
 mod debug;
 mod files;
@@ -60,7 +61,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
         None => with(cli.compile.prog.as_deref().unwrap_or(Path::new("-")), &|job| job.compile(&cli.compile)),
         Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain)),
         Some(Command::Interpret { prog, feed }) => with(&prog.path, &|job| job.interpret(feed)),
-        Some(Command::Check(prog)) => with(&prog.path, &|job| job.check()),
+        Some(Command::Check(args)) => check::run(args, &cli.language),
         Some(Command::Profile { prog, feed, html, json }) => {
             with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))
         }
@@ -88,20 +89,10 @@ impl<'a> Job<'a> {
     fn open(path: &Path, language: &Language, signals: &'a Signals) -> Result<Self, Error> {
         let (file, bytes) = SourceFile::read(path)?;
         let job = Self { program: Program::read(&bytes, &language.options())?, file, quiet: language.quiet, signals };
-        job.warn(job.program.warnings());
+        if !job.quiet {
+            job.program.warnings().iter().for_each(|warning| show(warning, &files::name(path)));
+        }
         Ok(job)
-    }
-
-    fn warn(&self, diagnostics: &[Diagnostic]) {
-        diagnostics
-            .iter()
-            .filter(|_| !self.quiet)
-            .for_each(|diagnostic| show(diagnostic, &files::name(&self.file.path)));
-    }
-
-    fn check(&self) -> Result<(), Error> {
-        self.warn(&self.program.findings()?);
-        Ok(())
     }
 }
 

@@ -1,0 +1,85 @@
+//! The options of compiling and linking.
+
+use crate::{Build, Target};
+use clap::{Args, ValueEnum, ValueHint};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Args, Default, PartialEq)]
+pub struct Compile {
+    /// The program to compile, or `-` for standard input
+    #[arg(value_name = "PROG", required = true, value_hint = ValueHint::FilePath)]
+    pub prog: Option<PathBuf>,
+    /// The file to write, or `-` for standard output [default: PROG's name less its extension]
+    #[arg(short, long, value_name = "OUT", allow_hyphen_values = true)]
+    pub output: Option<PathBuf>,
+    /// What to write [default: exe]
+    #[arg(long, value_name = "KIND")]
+    pub emit: Option<Emit>,
+    /// The system to compile for: x86_64, aarch64 or riscv64 Linux, as a triple or by that name
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<Target>,
+    /// Add line tables, so that gdb and perf point into PROG
+    #[arg(short = 'g')]
+    pub debug_info: bool,
+    #[command(flatten)]
+    pub toolchain: Toolchain,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Toolchain {
+    /// 0 turns befc's own passes off; 1, 2 and 3 are all the default
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: Option<u8>,
+    /// The C compiler to link with [default: $CC or cc, or for another target its gcc]
+    #[arg(long, value_name = "CC", value_hint = ValueHint::CommandName)]
+    linker: Option<OsString>,
+    /// Link libc statically
+    #[arg(long = "static")]
+    link_statically: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Emit {
+    /// An executable
+    Exe,
+    /// The program's object file
+    Obj,
+    /// The runtime's object file, which that one is linked with
+    Runtime,
+    /// befc's IR
+    Ir,
+    /// Cranelift's IR
+    Clif,
+    /// Machine code, with the cells that it came from
+    Asm,
+    /// The control-flow graph, for Graphviz
+    Dot,
+}
+
+impl Toolchain {
+    pub fn build(&self, target: Target, quiet: bool) -> Build {
+        Build {
+            optimise: self.level != Some(0),
+            target,
+            linker: self.linker.clone(),
+            link_statically: self.link_statically,
+            quiet,
+            ..Build::default()
+        }
+    }
+}
+
+impl Emit {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Exe => "",
+            Self::Obj => ".o",
+            Self::Runtime => ".runtime.o",
+            Self::Ir => ".ir",
+            Self::Clif => ".clif",
+            Self::Asm => ".s",
+            Self::Dot => ".dot",
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The language options, which every command takes.
+
+use crate::{Cells, Dialect, GridSize, Limit, Memory, Options};
+use clap::Args;
+
+#[derive(Args)]
+#[command(next_help_heading = "Language options")]
+pub struct Language {
+    /// The language [default: by the file's form, else befunge93]
+    #[arg(long, global = true)]
+    dialect: Option<Dialect>,
+    /// Stop after this many steps
+    #[arg(long, global = true, value_name = "N|none", value_parser = limit)]
+    max_steps: Option<Limit>,
+    /// Stop after this many bytes of output
+    #[arg(long, global = true, value_name = "N|none", value_parser = limit)]
+    max_output: Option<Limit>,
+    /// The torus: pads or crops the source
+    #[arg(long, global = true, value_name = "WxH|source", value_parser = grid)]
+    grid: Option<GridSize>,
+    /// What a cell keeps of a value
+    #[arg(long, global = true)]
+    cells: Option<Cells>,
+    /// Whether addresses outside the torus are cells too [default: torus, with a warning at the first lost write]
+    #[arg(long, global = true)]
+    memory: Option<Memory>,
+    /// Print no warnings
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+fn limit(text: &str) -> Result<Limit, &'static str> {
+    if text == "none" {
+        Ok(Limit::None)
+    } else {
+        text.parse().map(Limit::At).map_err(|_| "expected a number, or `none`")
+    }
+}
+
+fn grid(text: &str) -> Result<GridSize, &'static str> {
+    let fixed = || {
+        let (width, height) = text.split_once(['x', 'X', '×'])?;
+        Some(GridSize::Fixed(width.parse().ok()?, height.parse().ok()?))
+    };
+    if text == "source" {
+        Ok(GridSize::Source)
+    } else {
+        fixed().ok_or("expected `source`, or a size such as `80x25`, at least `1x1`")
+    }
+}
+
+impl Language {
+    pub fn options(&self) -> Options {
+        let Self { dialect, max_steps, max_output, grid, cells, memory, quiet: _ } = *self;
+        Options { dialect, max_steps, max_output, grid, cells, memory }
+    }
+}

@@ -1,0 +1,125 @@
+//! The command line. Help, completions and the man page are all generated from it.
+
+mod compile;
+mod language;
+
+pub use compile::{Compile, Emit, Toolchain};
+pub use language::Language;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  befc prog.bf -o prog                  Compile
+  befc run prog.bf                      Compile and run, leaving no file
+  echo '\"!iH\",,,@' | befc run -         Run a program from standard input
+  befc run --dialect codesignal ans.bf  Run as CodeSignal's judge does
+  befc check prog.bf                    Show what the compiler notices
+  befc prog.bf --emit asm -o -          Show the machine code
+
+Environment:
+  BEFC_SEED=N   Makes `?` repeatable, in executables and in the interpreter
+  BEFC_STATS=1  Makes an executable report its time in the fallback
+  CC            The C compiler that links for this system, with its arguments
+  NO_COLOR      Turns colour off, as CLICOLOR=0 does; CLICOLOR_FORCE=1 turns it on
+  RUSTC         The rustc that builds the runtime for `--target`
+
+Exit status: 0 for success or a reached limit, 1 for an error, 2 for wrong usage.";
+
+/// An ahead-of-time compiler for Befunge-93, self-modifying programs included
+#[derive(Parser)]
+#[command(name = "befc", version, after_help = EXAMPLES, arg_required_else_help = true, subcommand_negates_reqs = true)]
+#[command(override_usage = "befc [OPTIONS] <PROG>\n       befc <COMMAND> [OPTIONS] <PROG>", args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub compile: Compile,
+    #[command(flatten)]
+    pub language: Language,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile and run a program, leaving no file
+    Run {
+        #[command(flatten)]
+        prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
+        #[command(flatten)]
+        toolchain: Toolchain,
+    },
+    /// Run a program in the reference interpreter, which needs no linker
+    Interpret {
+        #[command(flatten)]
+        prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
+    },
+    /// Print every diagnostic and build nothing
+    Check(Check),
+    /// Run a program, then show where it spent its steps
+    Profile {
+        #[command(flatten)]
+        prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
+        /// Also write the heat map as one self-contained page
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+        /// Also write the counts as JSON
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+    },
+    /// Step through a program, forwards and backwards
+    Debug {
+        #[command(flatten)]
+        prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Prog {
+    /// The program, or `-` for standard input
+    #[arg(value_name = "PROG", value_hint = ValueHint::FilePath)]
+    pub path: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Feed {
+    /// Take the program's input from a file, instead of from standard input
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub input: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The programs, or `-` for standard input
+    #[arg(value_name = "PROG", required = true, value_hint = ValueHint::FilePath)]
+    pub progs: Vec<PathBuf>,
+    /// Exit with 1 if there is a warning
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// How to print diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    /// With the row and a caret, on standard error
+    Human,
+    /// A JSON object a line, on standard output
+    Json,
+}
