@@ -66,3 +66,18 @@ fn the_profile_starts_no_other_program() {
     folder.sh("chmod +x tput; PATH=$PWD:$PATH setsid -w befc profile p.bf").prints("1 ");
     assert_eq!(folder.files(), ["tput"]);
 }
+
+#[test]
+fn a_trace_shows_the_steps_that_do_something() {
+    let ran = Folder::with("\"\x1b \"12345 v\n       @.+<").sh("befc interpret --trace p.bf");
+    insta::assert_snapshot!("trace", ran.prints("9 ").stderr);
+    let ran = Folder::with("1 4\n7 *6").sh("befc interpret --trace p.bf");
+    insta::assert_snapshot!("trace_of_befungulator", ran.prints("Invalid Direction\n").stderr);
+}
+
+#[test]
+fn a_trace_ends_at_a_limit_or_a_closed_pipe() {
+    let folder = Folder::with("1$1$1$");
+    assert_eq!(folder.sh("befc interpret -q --trace p.bf --max-steps 3").stderr.lines().count(), 5);
+    folder.sh("befc interpret -q --trace p.bf 2>&1 | head -n 3 | wc -l").prints("3\n");
+}

@@ -1,15 +1,17 @@
 //! `befc interpret` and `befc profile`.
 
 use super::args::Feed;
+use super::blocking::Blocking;
 use super::stdio::Stdio;
 use super::{Job, files, has_colour, say, stuck};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
+use crate::tools::step_log;
 use crate::{Ending, Error, random};
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rustix::termios::tcgetwinsize;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -26,8 +28,12 @@ pub fn seed() -> u64 {
 }
 
 impl Job<'_> {
-    pub(super) fn interpret(&self, feed: &Feed) -> Result<(), Error> {
+    pub(super) fn interpret(&self, feed: &Feed, trace: bool) -> Result<(), Error> {
         let mut machine = Machine::new(&self.program.source, seed());
+        if trace {
+            say(step_log::HEADING);
+            return conclude(self.drive(feed, &mut machine, traced_step, |_| ())?);
+        }
         conclude(self.drive(feed, &mut machine, |machine, console| machine.step(console), |_| ())?)
     }
 
@@ -86,6 +92,16 @@ impl Job<'_> {
         }
         Ok(stop)
     }
+}
+
+/// Nothing is buffered, so that lines, output and warnings keep their order.
+fn traced_step(machine: &mut Machine, console: &mut Stdio) -> Result<(), Stop> {
+    let (result, line) = step_log::step(machine, console);
+    if let Some(line) = line {
+        // A closed pipe then ends the run, as it does on standard output.
+        Blocking(io::stderr()).write_all(line.as_bytes()).map_err(Stop::Output)?;
+    }
+    console.streams.flush().and(result)
 }
 
 fn conclude(stop: Stop) -> Result<(), Error> {

@@ -60,7 +60,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
     match &cli.command {
         None => with(cli.compile.prog.as_deref().unwrap_or(Path::new("-")), &|job| job.compile(&cli.compile)),
         Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain)),
-        Some(Command::Interpret { prog, feed }) => with(&prog.path, &|job| job.interpret(feed)),
+        Some(Command::Interpret { prog, feed, trace }) => with(&prog.path, &|job| job.interpret(feed, *trace)),
         Some(Command::Check(args)) => check::run(args, &cli.language),
         Some(Command::Profile { prog, feed, html, json }) => {
             with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))

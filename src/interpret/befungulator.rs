@@ -15,6 +15,8 @@ pub struct Calculator {
 }
 
 impl Calculator {
+    pub const INSTRUCTIONS: &[u8] = b"0123456789+-*/%<>^vX";
+
     pub fn bytes_used(&self) -> usize {
         4 * self.seen.len()
     }

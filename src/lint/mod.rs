@@ -12,6 +12,7 @@ mod slips;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::Torus;
 use crate::geometry::{Direction, Pos, Size, State};
+use crate::interpret::Calculator;
 use crate::source::Source;
 use crate::trace::{self, Instruction, Plan, Reachable, Trace};
 use heading::Heading;
@@ -62,7 +63,7 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
         let mut crossed = vec![false; size.cells()];
         trace::befungulator::trace(source, |state| {
             crossed[size.index(state.pos)] |= !state.direction.is_horizontal();
-            if b"0123456789+-*/%<>^vX".contains(&source.grid.byte(state.pos)) {
+            if Calculator::INSTRUCTIONS.contains(&source.grid.byte(state.pos)) {
                 note_code(state.pos);
             }
         })?;

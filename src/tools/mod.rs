@@ -5,6 +5,7 @@ pub mod asm;
 pub mod debug;
 pub mod dot;
 pub mod profile;
+pub mod step_log;
 
 #[cfg(test)]
 mod testing {

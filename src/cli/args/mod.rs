@@ -57,6 +57,9 @@ pub enum Command {
         prog: Prog,
         #[command(flatten)]
         feed: Feed,
+        /// Print a line on standard error for each step that does something
+        #[arg(long)]
+        trace: bool,
     },
     /// Print every diagnostic and build nothing
     Check(Check),
