@@ -3,6 +3,7 @@
 mod common;
 
 use common::Folder;
+use serde_json::json;
 
 const MARKUP: &str = "\"</script><b>&lt;\\\x1b[2J\"$3>:00p1-:#v_@\n                         ^        <";
 
@@ -46,8 +47,44 @@ fn the_profile_reports_on_standard_error() {
     let ran = folder.sh("befc profile p.bf --json p.json");
     insta::assert_snapshot!(ran.prints("3 5 10 12 24 26 52 54 108 ").stderr);
     let json: serde_json::Value = serde_json::from_slice(&folder.read("p.json")).unwrap();
-    assert_eq!(json["written"], serde_json::json!([{ "x": 5, "y": 0, "writes": 9 }]));
+    assert_eq!(json["written"], json!([{ "x": 5, "y": 0, "writes": 9 }]));
     assert_eq!([&json["cells"][2]["right"], &json["cells"][2]["up"], &json["loops"][0]["laps"]], [1, 8, 8]);
+}
+
+/// The report, and the JSON.
+fn profile(program: &str, flags: &str) -> (String, serde_json::Value) {
+    let folder = Folder::with(program);
+    (
+        folder.sh(&format!("befc profile p.bf --json p.json {flags}")).stderr,
+        serde_json::from_slice(&folder.read("p.json")).unwrap(),
+    )
+}
+
+#[test]
+fn the_profile_reports_the_areas_written_outside() {
+    let program = "3>::0\\-\"d\"p1-:#v_@\n ^             <";
+    let area = json!([{ "x": 10, "y": 0, "writes": 3, "left": -3, "top": 100, "right": -1, "bottom": 100 }]);
+    let (kept, json) = profile(program, "--memory unbounded");
+    assert!(
+        kept.ends_with(
+            "torus: within (-3, 100) to (-1, 100)\n  (-3, 100) to (-1, 100): 3 writes by the `p` at (10, 0)\n"
+        ),
+        "{kept}"
+    );
+    assert_eq!([&json["written_outside"], &json["suspects"]], [&area, &json!([])]);
+
+    let (lost, json) = profile(program, "");
+    assert!(lost.contains("outside the torus, and lost") && json["written_outside"] == area, "{lost}");
+    assert_eq!(lost.matches("warning: `p` at cell (10, 0) wrote to (-3, 100)").count(), 1, "{lost}");
+    assert!(!profile(program, "--quiet").0.contains("warning"));
+}
+
+#[test]
+fn the_profile_lists_what_is_probably_unmeant() {
+    let (report, json) = profile("2>10/$\"z\"0g$x1\"z\"0p1-:#v_$$ COMMENT@\n ^                     <", "-q");
+    insta::assert_snapshot!("suspects", report.split_once("Legal").unwrap().1);
+    assert_eq!(json["suspects"][1], json!({ "kind": "division_by_zero", "x": 4, "y": 0, "count": 2 }));
+    assert_eq!(json["suspects"].as_array().unwrap().len(), 12);
 }
 
 #[test]

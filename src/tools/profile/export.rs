@@ -36,8 +36,19 @@ pub fn json(profile: &Report) -> String {
     }));
     let written =
         array(profile.written().map(|cell| json!({ "x": cell.pos.x, "y": cell.pos.y, "writes": cell.writes })));
+    let outside = array(profile.outside.iter().map(|writes| {
+        let (put, min, max) = (writes.put, writes.area.min, writes.area.max);
+        json!({
+            "x": put.x, "y": put.y, "writes": writes.writes,
+            "left": min.x, "top": min.y, "right": max.x, "bottom": max.y,
+        })
+    }));
+    let suspects = array(profile.suspects.iter().map(|suspect| {
+        json!({ "kind": suspect.kind.name(), "x": suspect.pos.x, "y": suspect.pos.y, "count": suspect.count })
+    }));
     format!(
-        "{{\"steps\":{},\"width\":{},\"height\":{},\n\"loops\":{},\n\"cells\":{cells},\n\"written\":{written}}}\n",
+        "{{\"steps\":{},\"width\":{},\"height\":{},\n\"loops\":{},\n\"cells\":{cells},\n\"written\":{written},\n\
+         \"written_outside\":{outside},\n\"suspects\":{suspects}}}\n",
         profile.steps(),
         size.width,
         size.height,

@@ -1,16 +1,19 @@
 //! Where a run spends its steps, counted in the interpreter.
 
 mod export;
+mod suspects;
 mod text;
 
 pub use export::{html, json};
 pub use text::text;
 
-use crate::geometry::{Rect, State};
+use crate::geometry::{Area, Pos, Rect, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::profile::{Counts, Profile};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use suspects::Suspect;
 
 /// How many loops a report lists.
 const HOTTEST: usize = 10;
@@ -21,6 +24,17 @@ pub struct Report<'a> {
     cells: Vec<Counts>,
     /// Hottest first.
     loops: Vec<Loop>,
+    /// The busiest first.
+    outside: Vec<OutsideWrites>,
+    /// By kind, and the most frequent first.
+    suspects: Vec<Suspect>,
+}
+
+/// Where one `p` wrote outside the torus.
+struct OutsideWrites {
+    put: Pos,
+    area: Area,
+    writes: u64,
 }
 
 /// The laps that came back to one state.
@@ -41,6 +55,7 @@ pub struct Profiler<'a> {
     /// For each of the profile's cells, by direction and mode: one more than that state's place in the trail, or 0.
     places: Vec<[u32; 8]>,
     loops: FxHashMap<State, Loop>,
+    suspects: FxHashMap<(suspects::Kind, Pos), u64>,
 }
 
 impl<'a> Profiler<'a> {
@@ -51,6 +66,7 @@ impl<'a> Profiler<'a> {
             trail: vec![],
             places: vec![],
             loops: FxHashMap::default(),
+            suspects: FxHashMap::default(),
         }
     }
 
@@ -59,11 +75,15 @@ impl<'a> Profiler<'a> {
         self.places.try_reserve(2)?;
         self.trail.try_reserve(1)?;
         self.loops.try_reserve(1)?;
-        let (state, before) = (machine.state, machine.steps);
+        self.suspects.try_reserve(2)?;
+        let (state, before, kinds) = (machine.state, machine.steps, suspects::of_next_step(machine));
         let result = self.profile.step(machine, console);
         if machine.steps > before {
             self.places.resize(self.profile.cells.len(), [0; 8]);
             self.follow(state);
+            for kind in kinds.into_iter().flatten() {
+                *self.suspects.entry((kind, state.pos)).or_default() += 1;
+            }
         }
         result
     }
@@ -93,9 +113,18 @@ impl<'a> Profiler<'a> {
         let mut cells = self.profile.cells;
         cells.sort_unstable_by_key(|cell| cell.pos);
         let mut loops: Vec<Loop> = self.loops.into_values().collect();
-        loops.sort_unstable_by_key(|lap| (std::cmp::Reverse(lap.steps), lap.start));
+        loops.sort_unstable_by_key(|lap| (Reverse(lap.steps), lap.start));
         loops.truncate(HOTTEST);
-        Report { source: self.source, cells, loops }
+
+        let mut outside = Vec::new();
+        for (&put, footprint) in &self.profile.puts {
+            outside.extend(footprint.outside.map(|area| OutsideWrites { put, area, writes: footprint.times_outside }));
+        }
+        outside.sort_unstable_by_key(|writes| (Reverse(writes.writes), writes.put));
+        let mut suspects: Vec<Suspect> =
+            self.suspects.into_iter().map(|((kind, pos), count)| Suspect { kind, pos, count }).collect();
+        suspects.sort_unstable_by_key(|suspect| (suspect.kind, Reverse(suspect.count), suspect.pos));
+        Report { source: self.source, cells, loops, outside, suspects }
     }
 }
 

@@ -1,14 +1,15 @@
 //! The profile as a report for the terminal.
 
-use super::{Counts, Report};
-use crate::geometry::{Pos, Rect};
+use super::{Counts, OutsideWrites, Report};
+use crate::geometry::{Area, Pos, Rect};
 use crate::printable;
 use indicatif::HumanCount;
 
 /// From cold to hot, in the 256-colour palette.
 const HEAT: [u8; 9] = [153, 152, 151, 187, 222, 221, 215, 209, 203];
 const MAX_ROWS: usize = 48;
-const MAX_WRITTEN: usize = 5;
+/// How many cells a list names.
+const LISTED: usize = 5;
 const GUTTER: u32 = 8;
 
 pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
@@ -29,13 +30,44 @@ pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
     written.sort_by_key(|cell| std::cmp::Reverse(cell.writes));
     report += &match written.iter().map(|cell| Rect::cell(cell.pos)).reduce(Rect::hull) {
         Some(area) => format!("\nCells written: {}, within {area}\n", HumanCount(written.len() as u64)),
-        None => "\nNo cell was written.\n".into(),
+        None => "\nNo cell of the torus was written.\n".into(),
     };
-    for cell in written.iter().take(MAX_WRITTEN) {
+    for cell in written.iter().take(LISTED) {
         let also = if cell.total() > 0 { ", and executed" } else { "" };
         report += &format!("  {} written {}{also}\n", cell.pos, counted(cell.writes, "time"));
     }
-    report
+    report + &outside(profile) + &suspects(profile)
+}
+
+fn outside(profile: &Report) -> String {
+    let Some(area) = profile.outside.iter().map(|writes| writes.area).reduce(Area::hull) else { return String::new() };
+    let fate = if profile.source.rules.is_unbounded() { "" } else { ", and lost" };
+    let mut list = format!("\nWritten outside the torus{fate}: within {area}\n");
+    for OutsideWrites { put, area, writes } in profile.outside.iter().take(LISTED) {
+        list += &format!("  {area}: {} by the `p` at {put}\n", counted(*writes, "write"));
+    }
+    list + &unlisted(profile.outside.len(), "  ")
+}
+
+fn suspects(profile: &Report) -> String {
+    let mut list = String::from(if profile.suspects.is_empty() { "" } else { "\nLegal, but perhaps not meant:\n" });
+    for kind in profile.suspects.chunk_by(|a, b| a.kind == b.kind) {
+        let total = kind.iter().map(|suspect| suspect.count).sum();
+        list += &format!("  {} {}\n", kind[0].kind.description(), counted(total, "time"));
+        for suspect in kind.iter().take(LISTED) {
+            list += &format!("    at {}: {}\n", suspect.pos, HumanCount(suspect.count));
+        }
+        list += &unlisted(kind.len(), "    ");
+    }
+    list
+}
+
+/// The last line of a list of this many cells.
+fn unlisted(cells: usize, indent: &str) -> String {
+    match cells.saturating_sub(LISTED) {
+        0 => String::new(),
+        more => format!("{indent}and at {}\n", counted(more as u64, "more cell")),
+    }
 }
 
 fn counted(count: u64, noun: &str) -> String {
