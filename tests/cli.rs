@@ -147,7 +147,8 @@ fn help_comes_in_every_form() {
 fn the_man_page_has_every_flag_and_cites_no_other_page() {
     let folder = Folder::with("");
     let page = folder.sh("befc man").text().replace("\\-", "-");
-    let help = folder.sh("for command in '' run interpret check profile debug; do befc $command --help; done").text();
+    let help =
+        folder.sh("for command in '' run interpret check test profile debug; do befc $command --help; done").text();
     let flags: Vec<&str> = help.split_whitespace().filter(|word| word.starts_with("--")).collect();
     assert!(flags.contains(&"--html") && !page.contains("(1)"));
     for flag in flags {

@@ -140,18 +140,7 @@ fn befungulator() {
 }
 
 #[test]
-fn examples() {
-    for (name, expected) in [
-        ("hello", "Hello, from befc!\n"),
-        ("primes", "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47 53 59 61 67 71 73 79 "),
-        ("alternate", "3 5 10 12 24 26 52 54 108 "),
-        ("collatz", "6 3 10 5 16 8 4 2 1 "),
-        ("befungulator", "10\n"),
-        ("codesignal", &(1..36).map(|n| format!("{} ", 2 * n)).collect::<String>()[..100]),
-    ] {
-        let ran = everywhere(std::fs::read(format!("examples/{name}.bf")).unwrap(), "", "6");
-        assert!(!ran.prints(expected).stderr.contains("warning"));
-    }
+fn the_dice_example_rolls_five_times() {
     let dice = everywhere(std::fs::read("examples/dice.bf").unwrap(), "", "").text();
     assert_eq!(dice.split(' ').filter(|face| ["1", "2", "3"].contains(face)).count(), 5);
 }

@@ -73,7 +73,7 @@ fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
     Error::io(format!("write `{}`", path.display()))
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -97,8 +97,13 @@ impl Job<'_> {
             return stdio::ignoring_closed_pipe(written).map_err(cannot_write(path));
         }
         self.signals.hold();
-        replace(&beyond_links(path), bytes, executable).map_err(cannot_write(path))
+        replace(path, bytes, executable)
     }
+}
+
+/// Writes a regular file whole or not at all.
+pub fn replace(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Error> {
+    write_and_rename(&beyond_links(path), bytes, executable).map_err(cannot_write(path))
 }
 
 /// Where a symbolic link leads, whether or not a file is there, so that the link stays one.
@@ -108,7 +113,7 @@ fn beyond_links(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.into()), follow).take(MAX_LINKS + 1).last().unwrap_or_default()
 }
 
-fn replace(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+fn write_and_rename(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     let mode = Permissions::from_mode(if executable { 0o777 } else { 0o666 });
     let created = tempfile::Builder::new().prefix(".befc-").permissions(mode).tempfile_in(folder_of(path));
     // Its own message names the temporary file, which the user never chose.

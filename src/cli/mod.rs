@@ -12,12 +12,13 @@ mod signals;
 mod stdio;
 #[path = "../../runtime/input/stuck.rs"]
 mod stuck;
+mod test;
 
 use crate::{Diagnostic, Error, Program, printable};
 use anstream::{AutoStream, ColorChoice};
 use args::{Cli, Command, Compile, Language};
+use clap::CommandFactory;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
 use files::SourceFile;
 use signals::Signals;
 use std::io::{self, Write};
@@ -34,7 +35,7 @@ struct Job<'a> {
 
 /// Runs the `befc` command.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::read();
     if cli.command.is_some() && cli.compile != Compile::default() {
         let message = "a command comes before PROG and before its own options; a file named like one is `./run`";
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
@@ -48,13 +49,11 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
-    let with = |path: &Path, work: &dyn Fn(&Job) -> Result<(), Error>| match Job::open(path, &cli.language, signals) {
-        Ok(job) => work(&job).map(|()| ExitCode::SUCCESS),
-        Err(Error::Source(diagnostic)) => {
-            show(&diagnostic, &files::name(path));
-            Ok(ExitCode::FAILURE)
-        }
-        Err(error) => Err(error),
+    let with = |path: &Path, work: &dyn Fn(&Job) -> Result<(), Error>| {
+        let result = Job::open(path, &cli.language, signals).and_then(|job| work(&job));
+        // An interrupted command dies of its signal, without a message.
+        signals.release();
+        Ok(result.map_or_else(|error| report_on(path, &error), |()| ExitCode::SUCCESS))
     };
     let print = |text: &[u8]| stdio::print(text).map(|()| ExitCode::SUCCESS);
     match &cli.command {
@@ -62,6 +61,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
         Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain)),
         Some(Command::Interpret { prog, feed, trace }) => with(&prog.path, &|job| job.interpret(feed, *trace)),
         Some(Command::Check(args)) => check::run(args, &cli.language),
+        Some(Command::Test(args)) => test::run(args, &cli.language, signals),
         Some(Command::Profile { prog, feed, html, json }) => {
             with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))
         }
@@ -73,6 +73,13 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
         }
         Some(Command::Man) => print(&man::page().map_err(Error::internal)?),
     }
+}
+
+/// For an error that may point into the source at `path`.
+fn report_on(path: &Path, error: &Error) -> ExitCode {
+    let Error::Source(diagnostic) = error else { return report(error) };
+    show(diagnostic, &files::name(path));
+    ExitCode::FAILURE
 }
 
 fn report(error: &Error) -> ExitCode {

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -36,6 +36,11 @@ impl<'a> Scratch<'a> {
 
     /// Returns the executable's bytes.
     pub fn link(&self, object: &[u8], linker: Option<&OsStr>, is_static: bool) -> Result<Vec<u8>, Error> {
+        fs::read(self.link_file(object, linker, is_static)?).map_err(Error::io("read the executable"))
+    }
+
+    /// Returns the executable's path, which lasts as long as the folder.
+    pub fn link_file(&self, object: &[u8], linker: Option<&OsStr>, is_static: bool) -> Result<PathBuf, Error> {
         let [program, runtime, executable] =
             ["program.o", "befc-runtime.o", "program"].map(|name| self.folder.path().join(name));
         write(&program, object)?;
@@ -45,7 +50,12 @@ impl<'a> Scratch<'a> {
         command.args([&program, &runtime]).arg("-o").arg(&executable).args(is_static.then_some("-static"));
         let action = format!("read what `{}` should have linked", command.get_program().display());
         self.run(command, toolchain::linker_advice(self.target))?;
-        fs::read(&executable).map_err(Error::io(action))
+        fs::metadata(&executable).map_err(Error::io(action))?;
+        Ok(executable)
+    }
+
+    pub fn into_folder(self) -> tempfile::TempDir {
+        self.folder
     }
 
     /// The runtime's object file for the target.

@@ -1,7 +1,7 @@
 //! The language options, which every command takes.
 
 use crate::{Cells, Dialect, GridSize, Limit, Memory, Options};
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 #[derive(Args)]
 #[command(next_help_heading = "Language options")]
@@ -53,5 +53,29 @@ impl Language {
     pub fn options(&self) -> Options {
         let Self { dialect, max_steps, max_output, grid, cells, memory, quiet: _ } = *self;
         Options { dialect, max_steps, max_output, grid, cells, memory }
+    }
+
+    /// The options as they would be typed, each after a space.
+    pub fn flags(&self) -> String {
+        fn name(value: impl ValueEnum) -> Option<String> {
+            Some(value.to_possible_value()?.get_name().into())
+        }
+        let limit = |limit| match limit {
+            Limit::None => "none".into(),
+            Limit::At(n) => n.to_string(),
+        };
+        let grid = |grid| match grid {
+            GridSize::Source => "source".into(),
+            GridSize::Fixed(width, height) => format!("{width}x{height}"),
+        };
+        let values = [
+            ("dialect", self.dialect.and_then(name)),
+            ("max-steps", self.max_steps.map(limit)),
+            ("max-output", self.max_output.map(limit)),
+            ("grid", self.grid.map(grid)),
+            ("cells", self.cells.and_then(name)),
+            ("memory", self.memory.and_then(name)),
+        ];
+        values.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).collect()
     }
 }

@@ -7,7 +7,8 @@ pub use compile::{Compile, Emit, Toolchain};
 pub use language::Language;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,6 +17,7 @@ Examples:
   echo '\"!iH\",,,@' | befc run -         Run a program from standard input
   befc run --dialect codesignal ans.bf  Run as CodeSignal's judge does
   befc check prog.bf                    Show what the compiler notices
+  befc test prog.bf                     Compare with prog.out and prog.NAME.out
   befc prog.bf --emit asm -o -          Show the machine code
 
 Environment:
@@ -38,6 +40,29 @@ pub struct Cli {
     pub compile: Compile,
     #[command(flatten)]
     pub language: Language,
+}
+
+/// The command line without commands.
+#[derive(Parser)]
+#[command(args_override_self = true)]
+struct CompileOnly {
+    #[command(flatten)]
+    compile: Compile,
+    #[command(flatten)]
+    language: Language,
+}
+
+impl Cli {
+    /// `befc test -o x` has no path to test, and compiles a file named `test`.
+    pub fn read() -> Self {
+        if let Ok(CompileOnly { compile, language }) = CompileOnly::try_parse()
+            && compile.prog.as_deref() == Some(Path::new("test"))
+            && (compile.output.is_some() || compile.emit.is_some())
+        {
+            return Self { command: None, compile, language };
+        }
+        Self::parse()
+    }
 }
 
 #[derive(Subcommand)]
@@ -63,6 +88,8 @@ pub enum Command {
     },
     /// Print every diagnostic and build nothing
     Check(Check),
+    /// Run programs against their expected outputs
+    Test(Test),
     /// Run a program, then show where it spent its steps
     Profile {
         #[command(flatten)]
@@ -125,4 +152,27 @@ pub enum MessageFormat {
     Human,
     /// A JSON object a line, on standard output
     Json,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Programs, or folders of them. A case of prog.bf is prog.out or prog.NAME.out, with its input in the .in file
+    #[arg(value_name = "PATH", required = true, value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+    /// Let line ends and trailing blanks count
+    #[arg(long)]
+    pub exact: bool,
+    /// Fail a case that takes longer
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Write each case's output to its .out file
+    #[arg(long)]
+    pub bless: bool,
+    #[command(flatten)]
+    pub toolchain: Toolchain,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }

@@ -1,0 +1,114 @@
+//! Judges one case, and words the result.
+
+use super::cases::Case;
+use super::run::{Failure, Runner};
+use crate::cli::args::{Language, Test};
+use crate::cli::{Job, files, report_on};
+use crate::link::Scratch;
+use crate::tools::judge;
+use crate::{Error, Program, Target, printable};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// A program under test. The first of its cases to start compiles it.
+pub struct Subject {
+    path: PathBuf,
+    built: OnceLock<Option<Built>>,
+}
+
+struct Built {
+    program: Program,
+    executable: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+pub struct Tester<'a> {
+    pub args: &'a Test,
+    pub language: &'a Language,
+    pub runner: Runner<'a>,
+}
+
+pub struct Verdict {
+    pub passed: bool,
+    pub report: String,
+}
+
+impl Subject {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, built: OnceLock::new() }
+    }
+}
+
+impl Tester<'_> {
+    pub fn judge(&self, subject: &Subject, case: &Case) -> Verdict {
+        let built = subject
+            .built
+            .get_or_init(|| self.build(&subject.path).map_err(|error| report_on(&subject.path, &error)).ok());
+        let mut said = Vec::new();
+        let result = built.as_ref().ok_or(Failure::NotBuilt).and_then(|built| self.try_case(built, case, &mut said));
+
+        let name = case.name.as_ref().map_or(String::new(), |name| format!(" [{name}]"));
+        let title = printable::line(&format!("{}{name}", subject.path.display()));
+        let failure = match result {
+            Ok(remark) => return Verdict { passed: true, report: format!("ok    {title}{remark}\n") },
+            Err(failure) => failure,
+        };
+        let mut details = format!("{failure}\n{}", String::from_utf8_lossy(&said));
+        if built.is_some() {
+            details += &format!("debug it: {}\n", self.debug_command(&subject.path, case));
+        }
+        let indented: String = details.lines().map(|line| format!("      {}\n", printable::line(line))).collect();
+        Verdict { passed: false, report: format!("FAIL  {title}\n{indented}") }
+    }
+
+    fn build(&self, path: &Path) -> Result<Built, Error> {
+        let Job { program, quiet, signals, .. } = Job::open(path, self.language, self.runner.signals)?;
+        let build = self.args.toolchain.build(Target::default(), quiet);
+        let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
+        // It runs where the linker wrote it. A copy written here could be held open by another thread's child.
+        let scratch = Scratch::new(build.target, &is_interrupted)?;
+        let executable = scratch.link_file(&object, build.linker.as_deref(), build.link_statically)?;
+        Ok(Built { program, executable, _folder: scratch.into_folder() })
+    }
+
+    /// Returns a remark on how it passed.
+    fn try_case(&self, built: &Built, case: &Case, said: &mut Vec<u8>) -> Result<&'static str, Failure> {
+        let input = || File::open(input_of(case)).map_err(files::cannot_read(input_of(case)));
+        let output = self.runner.execute(&built.executable, input()?, said)?;
+        if self.args.bless {
+            if fs::read(&case.expected).is_ok_and(|expected| expected == output) {
+                return Ok("");
+            }
+            files::replace(&case.expected, &output, false)?;
+            return Ok(" (blessed)");
+        }
+
+        let (expected, reference) = if case.has_expected {
+            let expected = fs::read(&case.expected).map_err(files::cannot_read(&case.expected))?;
+            (expected, format!("`{}`", case.expected.display()))
+        } else {
+            let interpreted = self.runner.interpret(&built.program, input()?);
+            (interpreted.map_err(|failure| Failure::InInterpreter(failure.into()))?, "the interpreter's".into())
+        };
+        // Nothing excuses a difference from the interpreter.
+        match judge::difference(&expected, &output, self.args.exact || !case.has_expected) {
+            Some(difference) => Err(Failure::Differs { reference, difference }),
+            None => Ok(if case.has_expected { "" } else { " (same as the interpreter)" }),
+        }
+    }
+
+    fn debug_command(&self, program: &Path, case: &Case) -> String {
+        let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        let argument = |path: &Path| {
+            let name = path.to_string_lossy();
+            quote(&if name.starts_with('-') { format!("./{name}") } else { name.into() })
+        };
+        let (seed, flags) = (quote(&self.runner.seed), self.language.flags());
+        format!("BEFC_SEED={seed} befc debug {} --input {}{flags}", argument(program), argument(input_of(case)))
+    }
+}
+
+fn input_of(case: &Case) -> &Path {
+    case.input.as_deref().unwrap_or(Path::new(files::NO_INPUT))
+}
