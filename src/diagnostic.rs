@@ -67,6 +67,10 @@ impl Excerpt {
     pub(crate) fn line(&self) -> usize {
         self.line
     }
+
+    pub(crate) fn column(&self) -> usize {
+        self.column
+    }
 }
 
 impl Diagnostic {
@@ -112,7 +116,7 @@ impl Diagnostic {
 
     /// The character in that line, counted from 1.
     pub fn column(&self) -> Option<usize> {
-        self.excerpt.as_ref().map(|excerpt| excerpt.column)
+        self.excerpt.as_ref().map(Excerpt::column)
     }
 
     /// The message with the file's name, the row, a caret and what to do, in ANSI colours or without.

@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::Folder;
 use common::terminal::Terminal;
+use common::{Folder, wait_until};
 use std::os::unix::process::ExitStatusExt;
 
 fn debug(folder: &Folder, flags: &str) -> Terminal {
@@ -37,4 +37,58 @@ fn it_takes_piped_input() {
     // Keys then come from the controlling terminal, which takes a session of its own.
     let mut terminal = Terminal::run(&folder, "setsid -w -c sh -c 'echo 12 | befc debug p.bf'");
     assert!(terminal.wait_for("Grid").press("r").wait_for("144").press("q").status().success());
+}
+
+#[test]
+fn breakpoints_can_be_given() {
+    let folder = Folder::with("123v\n@..<");
+    let mut terminal = debug(&folder, "--break 2,0 --break '(1, 1)'");
+    terminal.press("r").wait_for("breakpoint at (2, 0)").press("r").wait_for("breakpoint at (1, 1)");
+    folder.sh("befc debug p.bf --break 80,0").fails(1, "outside the 80x25 torus");
+    folder.sh("befc debug p.bf --break 3").fails(2, "a column and a row");
+}
+
+#[test]
+fn a_changed_file_is_reloaded_with_the_breakpoints_and_the_input() {
+    let folder = Folder::with("&2+.@");
+    let mut terminal = debug(&folder, "--break 4,0");
+    terminal.press("r").wait_for("input>").press("709\x080\r").wait_for("breakpoint at (4, 0)").wait_for("702");
+
+    folder.write("p.bf", "[\"@\"] and more");
+    terminal.wait_for("not reloaded: 1:7: this text follows").wait_for("702");
+    folder.sh("echo '&2*.@' >new && mv new p.bf").prints("");
+    terminal.wait_for("reloaded, and back").press("r").wait_for("breakpoint at (4, 0)").wait_for("1400");
+    terminal.wait_for_screen(|screen| !screen.contents().contains("not reloaded"));
+}
+
+#[test]
+fn the_editor_opens_at_the_selected_cell_and_gets_the_keyboard() {
+    let folder = Folder::with("```\nv\n>1.@\n```");
+    folder.write("nano", "#!/bin/sh\necho \"editing $1 $2\"; read -r line; echo \"$line\" >$3");
+    let mut terminal = Terminal::run(&folder, "chmod +x nano; EDITOR='./nano -w' exec befc debug p.bf");
+    terminal.wait_for("Grid").press("jle").wait_for("editing -w +3,2").press("99*.@\r");
+    terminal.wait_for("reloaded").press("r").wait_for("81 ");
+
+    Terminal::run(&folder, "EDITOR=missing exec befc debug p.bf")
+        .wait_for("Grid")
+        .press("e")
+        .wait_for("cannot edit with `missing`");
+}
+
+#[test]
+fn ctrl_z_suspends() {
+    let folder = Folder::with("1.@");
+    let mut terminal = debug(&folder, "");
+    terminal.press("\x1a").wait_for_screen(|screen| !screen.alternate_screen() && !screen.hide_cursor());
+    wait_until(|| std::fs::read_to_string(format!("/proc/{}/stat", terminal.child.id())).unwrap().contains(") T "));
+    folder.signal(&terminal.child, "CONT");
+    assert!(terminal.wait_for("Grid").press("ss\x08").wait_for("step 1 ").press("q").status().success());
+}
+
+#[test]
+fn quiet_drops_the_lost_write() {
+    let folder = Folder::with("1\"d\"0p@");
+    debug(&folder, "").press("r").wait_for("lost a write to (100, 0)");
+    let mut quiet = debug(&folder, "--quiet");
+    quiet.press("r").wait_for("has ended").wait_for_screen(|screen| !screen.contents().contains("lost"));
 }

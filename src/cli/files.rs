@@ -15,7 +15,7 @@ pub const NO_INPUT: &str = "/dev/null";
 /// Where the source came from.
 pub struct SourceFile {
     pub path: PathBuf,
-    metadata: Metadata,
+    pub metadata: Metadata,
 }
 
 pub fn is_dash(path: &Path) -> bool {
@@ -48,6 +48,11 @@ impl SourceFile {
 
     pub fn is_stdin(&self) -> bool {
         is_dash(&self.path)
+    }
+
+    /// Whether it can be read again, and edited.
+    pub fn is_regular(&self) -> bool {
+        !self.is_stdin() && self.metadata.is_file()
     }
 
     /// Refuses an output that is the source, under any name, or that has no folder to go in.

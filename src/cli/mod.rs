@@ -65,7 +65,9 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
         Some(Command::Profile { prog, feed, html, json }) => {
             with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))
         }
-        Some(Command::Debug { prog, feed }) => with(&prog.path, &|job| job.debug(feed)),
+        Some(Command::Debug { prog, feed, breakpoints }) => {
+            with(&prog.path, &|job| job.debug(feed, breakpoints, &cli.language))
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "befc", &mut script);

@@ -36,6 +36,10 @@ impl<'a> Playfield<'a> {
         }
     }
 
+    pub fn has_cell(&self, address: Address) -> bool {
+        self.source.rules.is_unbounded() || self.size().locate(address.x, address.y).is_some()
+    }
+
     /// What `g` pushes.
     #[inline]
     pub fn read(&self, address: Address) -> i64 {

@@ -10,7 +10,7 @@ pub mod step_log;
 
 #[cfg(test)]
 mod testing {
-    use crate::{Dialect, GridSize, Limit, Options};
+    use crate::{Dialect, GridSize, Limit, Memory, Options};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -23,20 +23,27 @@ mod testing {
         }
     }
 
-    /// Small, dense programs in every dialect, which all end.
+    /// Small, dense programs in every dialect and with either memory, which all end.
     pub fn sources() -> impl Strategy<Value = (String, Options)> {
-        let text = r#"([0-3pp:?~&.,+*<>^v_|#"\\X \x1b]{6}\n){3}[0-3pg?^ @/]{6}"#;
+        let text = r#"([0-39pp:?~&.,+*\-<>^v_|#"\\X \x1b]{6}\n){3}[0-3pg?^ @/]{6}"#;
         let dialects = [Dialect::Befunge93, Dialect::Bef, Dialect::Codesignal, Dialect::Befungulator];
-        (text, prop::sample::select(dialects.to_vec()), 0..3000u64).prop_map(|(text, dialect, steps)| {
-            let limited =
-                Options { max_steps: Some(Limit::At(steps)), grid: Some(GridSize::Source), ..Options::default() };
-            (
-                text,
-                Options {
-                    dialect: Some(dialect),
-                    ..if dialect == Dialect::Befungulator { Options::default() } else { limited }
-                },
-            )
-        })
+        (text, prop::sample::select(dialects.to_vec()), 0..3000u64, any::<bool>()).prop_map(
+            |(text, dialect, steps, unbounded)| {
+                let memory = unbounded.then_some(Memory::Unbounded);
+                let limited = Options {
+                    max_steps: Some(Limit::At(steps)),
+                    grid: Some(GridSize::Source),
+                    memory,
+                    ..Options::default()
+                };
+                (
+                    text,
+                    Options {
+                        dialect: Some(dialect),
+                        ..if dialect == Dialect::Befungulator { Options::default() } else { limited }
+                    },
+                )
+            },
+        )
     }
 }

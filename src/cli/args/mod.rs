@@ -6,6 +6,8 @@ mod language;
 pub use compile::{Compile, Emit, Toolchain};
 pub use language::Language;
 
+use crate::geometry::Address;
+use crate::tools::debug::parse_address;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,6 +26,7 @@ Environment:
   BEFC_SEED=N   Makes `?` repeatable, in executables and in the interpreter
   BEFC_STATS=1  Makes an executable report its time in the fallback
   CC            The C compiler that links for this system, with its arguments
+  EDITOR        The editor that the debugger opens
   NO_COLOR      Turns colour off, as CLICOLOR=0 does; CLICOLOR_FORCE=1 turns it on
   RUSTC         The rustc that builds the runtime for `--target`
 
@@ -109,6 +112,9 @@ pub enum Command {
         prog: Prog,
         #[command(flatten)]
         feed: Feed,
+        /// Start with a breakpoint on this cell; may be repeated
+        #[arg(long = "break", value_name = "X,Y", value_parser = cell)]
+        breakpoints: Vec<Address>,
     },
     /// Print a completion script for a shell
     Completions {
@@ -170,6 +176,10 @@ pub struct Test {
     pub bless: bool,
     #[command(flatten)]
     pub toolchain: Toolchain,
+}
+
+fn cell(text: &str) -> Result<Address, &'static str> {
+    parse_address(text).ok_or("expected a column and a row, counted from 0, such as `3,4`")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,118 +1,126 @@
-//! The debugger: what its keys do, and how it runs. `cli` connects it to a terminal.
+//! The debugger: its state, and how it runs. `cli` connects it to a terminal.
 
+mod cells;
+mod keys;
 mod screen;
 #[cfg(test)]
 mod tests;
 mod timeline;
 
-use crate::geometry::{Direction, Pos};
+pub use keys::{Request, parse_address};
+
+use crate::geometry::{Address, Pos};
+use crate::interpret::Machine;
 use crate::printable;
 use crate::source::Source;
-use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use keys::Prompt;
 use std::collections::BTreeSet;
 use std::time::Duration;
 use timeline::{Blocked, Input, Timeline};
 
 /// Steps a second. The last is as fast as the machine goes.
 const SPEEDS: [u64; 9] = [1, 3, 10, 30, 100, 1_000, 10_000, 1_000_000, u64::MAX];
+const FIRST_SPEED: usize = 3;
+const FULL_SPEED: usize = SPEEDS.len() - 1;
 /// The most steps between two looks at the keyboard.
 const MAX_BURST: u64 = 500_000;
-const PAGE: i64 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Motion {
     Paused,
     Forwards,
     Backwards,
+    /// Forwards to this step, past every breakpoint and watch.
+    To(u64),
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub name: String,
+    pub seed: u64,
+    pub colour: bool,
+    pub quiet: bool,
+}
+
+/// What outlives a reload of the program.
+pub struct Session {
+    settings: Settings,
+    speed: usize,
+    breakpoints: BTreeSet<Pos>,
+    watches: BTreeSet<Address>,
+    /// While there is a debugger, its timeline has it.
+    input: Input,
 }
 
 pub struct Debugger<'a> {
-    name: String,
-    colour: bool,
+    session: Session,
     timeline: Timeline<'a>,
     motion: Motion,
-    speed: usize,
     /// The part of a step that the last tick left over.
     fraction: f64,
     /// Where the user has moved away from the pointer.
-    cursor: Option<Pos>,
+    cursor: Option<Address>,
     /// The top left cell on the screen.
     scroll: Pos,
-    breakpoints: BTreeSet<Pos>,
-    watches: BTreeSet<Pos>,
-    /// The line being typed, while the program waits for input.
-    typing: Option<String>,
-    /// Why the run last paused.
-    notice: String,
-    pub has_quit: bool,
+    /// What is being typed, and for what.
+    typing: Option<(Prompt, String)>,
+    /// What last happened, such as why the run paused.
+    pub notice: String,
+    /// Why the file, as it is now, cannot be loaded.
+    pub load_error: Option<String>,
+}
+
+impl Session {
+    /// Without `input`, the user types it. Whoever gives breakpoints wants to get to them, so runs are then at full speed.
+    pub fn new(settings: Settings, input: Option<Vec<u8>>, breakpoints: BTreeSet<Pos>) -> Self {
+        Self {
+            settings,
+            speed: if breakpoints.is_empty() { FIRST_SPEED } else { FULL_SPEED },
+            breakpoints,
+            watches: BTreeSet::new(),
+            input: Input { closed: input.is_some(), bytes: input.unwrap_or_default() },
+        }
+    }
 }
 
 impl<'a> Debugger<'a> {
-    /// Without `input`, the user types it.
-    pub fn new(source: &'a Source, name: &str, seed: u64, input: Option<Vec<u8>>, colour: bool) -> Self {
+    pub fn new(source: &'a Source, mut session: Session) -> Self {
         Self {
-            name: printable::line(name),
-            colour,
-            timeline: Timeline::new(source, seed, Input { closed: input.is_some(), bytes: input.unwrap_or_default() }),
+            timeline: Timeline::new(source, session.settings.seed, std::mem::take(&mut session.input)),
+            session,
             motion: Motion::Paused,
-            speed: 3,
             fraction: 0.0,
             cursor: None,
             scroll: Pos::default(),
-            breakpoints: BTreeSet::new(),
-            watches: BTreeSet::new(),
             typing: None,
             notice: String::new(),
-            has_quit: false,
+            load_error: None,
         }
     }
 
-    fn selected(&self) -> Pos {
-        self.cursor.unwrap_or(self.timeline.now.machine.state.pos)
+    pub fn into_session(self) -> Session {
+        Session { input: self.timeline.input, ..self.session }
+    }
+
+    fn machine(&self) -> &Machine<'a> {
+        &self.timeline.now.machine
+    }
+
+    fn selected(&self) -> Address {
+        self.cursor.unwrap_or(self.machine().state.pos.into())
+    }
+
+    fn selected_on_torus(&self) -> Option<Pos> {
+        self.machine().field.size().locate(self.selected().x, self.selected().y)
+    }
+
+    fn steps_a_second(&self) -> u64 {
+        SPEEDS[if matches!(self.motion, Motion::To(_)) { FULL_SPEED } else { self.session.speed }]
     }
 
     /// Whether it wants ticks without a pause between them.
     pub fn is_racing(&self) -> bool {
-        self.motion != Motion::Paused && self.typing.is_none() && self.speed == SPEEDS.len() - 1
-    }
-
-    pub fn press(&mut self, key: KeyEvent) {
-        let control = key.modifiers.contains(KeyModifiers::CONTROL);
-        if control && key.code == KeyCode::Char('c') {
-            self.has_quit = true;
-        } else if self.typing.is_some() {
-            self.type_input(key.code, control);
-        } else {
-            self.obey(key.code);
-        }
-    }
-
-    fn obey(&mut self, key: KeyCode) {
-        let selected = self.selected();
-        let toggle = |cells: &mut BTreeSet<Pos>| _ = cells.remove(&selected) || cells.insert(selected);
-        match key {
-            KeyCode::Char('q') => self.has_quit = true,
-            KeyCode::Char(' ') if self.motion != Motion::Paused => self.motion = Motion::Paused,
-            KeyCode::Char('s' | ' ') => self.start(Motion::Paused).forwards(1),
-            KeyCode::Char('S') | KeyCode::Backspace => self.start(Motion::Paused).backwards(1),
-            KeyCode::Char('r') => _ = self.start(Motion::Forwards),
-            KeyCode::Char('R') => _ = self.start(Motion::Backwards),
-            KeyCode::Char('0') => self.start(Motion::Paused).timeline.seek(0),
-            KeyCode::Char('+' | '=') => self.speed = (self.speed + 1).min(SPEEDS.len() - 1),
-            KeyCode::Char('-') => self.speed = self.speed.saturating_sub(1),
-            KeyCode::Char('b') => toggle(&mut self.breakpoints),
-            KeyCode::Char('w') => toggle(&mut self.watches),
-            KeyCode::Right | KeyCode::Char('l') => self.move_cursor(Direction::Right, 1),
-            KeyCode::Down | KeyCode::Char('j') => self.move_cursor(Direction::Down, 1),
-            KeyCode::Left | KeyCode::Char('h') => self.move_cursor(Direction::Left, 1),
-            KeyCode::Up | KeyCode::Char('k') => self.move_cursor(Direction::Up, 1),
-            KeyCode::End | KeyCode::Char('L') => self.move_cursor(Direction::Right, PAGE),
-            KeyCode::PageDown | KeyCode::Char('J') => self.move_cursor(Direction::Down, PAGE),
-            KeyCode::Home | KeyCode::Char('H') => self.move_cursor(Direction::Left, PAGE),
-            KeyCode::PageUp | KeyCode::Char('K') => self.move_cursor(Direction::Up, PAGE),
-            KeyCode::Esc => self.cursor = None,
-            _ => {}
-        }
+        self.motion != Motion::Paused && self.typing.is_none() && self.steps_a_second() == u64::MAX
     }
 
     /// Any movement brings the view back to the pointer.
@@ -122,42 +130,24 @@ impl<'a> Debugger<'a> {
         self
     }
 
-    fn move_cursor(&mut self, direction: Direction, cells: i64) {
-        let size = self.timeline.now.machine.field.size();
-        self.cursor = Some((0..cells).fold(self.selected(), |pos, _| size.wrapping_neighbour(pos, direction)));
-    }
-
-    fn type_input(&mut self, key: KeyCode, control: bool) {
-        let Some(line) = &mut self.typing else { return };
-        match key {
-            KeyCode::Char('d') if control => self.timeline.input.closed = true,
-            KeyCode::Enter => line.push('\n'),
-            KeyCode::Char(c) if !control => return line.push(c),
-            KeyCode::Tab => return line.push('\t'),
-            KeyCode::Backspace => {
-                line.pop();
-                return;
-            }
-            KeyCode::Esc => {
-                self.typing = None;
-                return self.pause(String::new());
-            }
-            _ => return,
-        }
-        self.timeline.input.bytes.extend(line.bytes());
-        self.typing = None;
-        self.forwards(1);
-    }
-
     /// Runs for as many steps as are due after this much time.
     pub fn tick(&mut self, elapsed: Duration) {
-        if self.motion == Motion::Paused || self.typing.is_some() {
+        if self.typing.is_some() {
             return;
         }
-        let due = self.fraction + elapsed.as_secs_f64() * SPEEDS[self.speed] as f64;
+        let due = self.fraction + elapsed.as_secs_f64() * self.steps_a_second() as f64;
         self.fraction = due.fract();
         let steps = MAX_BURST.min(due as u64);
-        if self.motion == Motion::Forwards { self.forwards(steps) } else { self.backwards(steps) }
+        match self.motion {
+            Motion::Paused => {}
+            Motion::Forwards => self.forwards(steps),
+            Motion::Backwards => self.backwards(steps),
+            Motion::To(step) if step <= self.timeline.steps() => {
+                self.timeline.seek(step);
+                self.pause(String::new());
+            }
+            Motion::To(step) => self.forwards(steps.min(step - self.timeline.steps())),
+        }
     }
 
     fn pause(&mut self, notice: String) {
@@ -165,30 +155,32 @@ impl<'a> Debugger<'a> {
     }
 
     fn at_breakpoint(&self) -> Option<String> {
-        let pos = self.timeline.now.machine.state.pos;
-        self.breakpoints.contains(&pos).then(|| format!("breakpoint at {pos}"))
+        let pos = self.machine().state.pos;
+        self.session.breakpoints.contains(&pos).then(|| format!("breakpoint at {pos}"))
     }
 
     /// Takes a step, and tells of a watched cell that it changed.
     fn step(&mut self) -> Result<Option<String>, Blocked> {
-        let before: Vec<i64> = self.watches.iter().map(|&pos| self.timeline.now.machine.field.get(pos)).collect();
+        let before: Vec<i64> = self.session.watches.iter().map(|&cell| self.machine().field.read(cell)).collect();
         self.timeline.forward()?;
-        Ok(self.watches.iter().zip(before).find_map(|(&pos, old)| {
-            let new = self.timeline.now.machine.field.get(pos);
-            (new != old).then(|| format!("{pos} changes from {} to {}", printable::value(old), printable::value(new)))
+        Ok(self.session.watches.iter().zip(before).find_map(|(&cell, old)| {
+            let new = self.machine().field.read(cell);
+            (new != old).then(|| format!("{cell} changes from {} to {}", printable::value(old), printable::value(new)))
         }))
     }
 
     fn forwards(&mut self, steps: u64) {
         for _ in 0..steps {
             match self.step() {
-                Ok(change) => match change.or_else(|| self.at_breakpoint()) {
-                    Some(notice) => return self.pause(notice),
-                    None => continue,
-                },
+                Ok(_) if matches!(self.motion, Motion::To(_)) => {}
+                Ok(change) => {
+                    if let Some(notice) = change.or_else(|| self.at_breakpoint()) {
+                        return self.pause(notice);
+                    }
+                }
                 Err(Blocked::Ended) => return self.pause(String::new()),
                 Err(Blocked::NeedsInput) => {
-                    self.typing = Some(String::new());
+                    self.typing = Some((Prompt::Input, String::new()));
                     return;
                 }
             }
@@ -200,7 +192,7 @@ impl<'a> Debugger<'a> {
         let (now, mut latest) = (self.timeline.steps(), None);
         let target = now.saturating_sub(steps);
         self.timeline.seek(target);
-        if !self.breakpoints.is_empty() || !self.watches.is_empty() {
+        if !self.session.breakpoints.is_empty() || !self.session.watches.is_empty() {
             for step in target..now {
                 let breakpoint = self.at_breakpoint();
                 latest = self.step().ok().flatten().or(breakpoint).map(|notice| (step, notice)).or(latest);

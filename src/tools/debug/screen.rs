@@ -1,43 +1,86 @@
 //! The debugger's screen.
 
-use super::{Debugger, Motion, SPEEDS};
-use crate::geometry::Pos;
+use super::keys::Prompt;
+use super::{Debugger, Motion};
+use crate::geometry::Address;
+use crate::interpret::LostWrite;
 use crate::printable;
 use indicatif::HumanCount;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
-use ratatui::style::{Color, Modifier, Style};
-use ratatui::text::{Line, Span};
+use ratatui::style::Modifier;
+use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Wrap};
 
-const KEYS: &str = "s step  S back  r run  R run back  space pause  +/- speed  0 start  q quit\n\
-                    arrows select a cell  b breakpoint  w watch  Esc back to the pointer";
-const TYPING_KEYS: &str = "Enter send the line  Ctrl-D end the input  Esc cancel  Ctrl-C quit";
-const ARROWS: [char; 4] = ['→', '↓', '←', '↑'];
-/// How many cells of context scrolling keeps around the selected one.
-const MARGIN: u32 = 4;
+const KEYS: &str = "s step  S back  r run  R run back  space pause  +/- speed  0 start  g go to\n\
+                    arrows select  b breakpoint  w watch  Esc to the pointer  e edit  q quit";
+const INPUT_KEYS: &str = "Enter send the line  Ctrl-D end the input  Esc cancel  Ctrl-C quit";
+const GO_TO_KEYS: &str = "a step, such as 1200, or a cell, such as 3,4  Enter go  Esc cancel";
+pub const ARROWS: [char; 4] = ['→', '↓', '←', '↑'];
 
 impl Debugger<'_> {
     pub fn draw(&mut self, frame: &mut Frame) {
-        let key_rows = if frame.area().width < 76 { 4 } else { 2 };
-        let rows = [Length(1), Fill(1), Length((frame.area().height / 4).clamp(3, 10)), Length(1), Length(key_rows)];
-        let [title, middle, output, status, keys] = Layout::vertical(rows).areas(frame.area());
-        let [grid, side] = Layout::horizontal([Fill(1), Length(24.min(middle.width / 3))]).areas(middle);
-        let marks = self.marks();
-        let mark_rows = if marks.is_empty() { 0 } else { (marks.len() + 2).min(side.height as usize / 2) as u16 };
-        let [stack, marked] = Layout::vertical([Fill(1), Length(mark_rows)]).areas(side);
+        let (area, problems) = (frame.area(), self.problems());
+        let problem_rows: usize =
+            problems.iter().map(|line| line.width().div_ceil(usize::from(area.width).max(1))).sum();
+        let [title, middle, output, problem_area, status, keys] = Layout::vertical([
+            Length(1),
+            Fill(1),
+            Length((area.height / 4).clamp(3, 10)),
+            Length(problem_rows.min(usize::from(area.height / 4)) as u16),
+            Length(1),
+            Length(if area.width < 76 { 4 } else { 2 }),
+        ])
+        .areas(area);
+        let [cells, side] = Layout::horizontal([Fill(1), Length(26.min(middle.width / 3))]).areas(middle);
+        let help = match self.typing {
+            None => KEYS,
+            Some((Prompt::Input, _)) => INPUT_KEYS,
+            Some((Prompt::GoTo, _)) => GO_TO_KEYS,
+        };
 
         frame.render_widget(Line::styled(self.title(), Modifier::BOLD), title);
-        self.draw_grid(frame, grid);
-        frame.render_widget(self.stack(stack.height.into()), stack);
-        frame.render_widget(Paragraph::new(marks).block(Block::bordered().title(" Stops ")), marked);
+        self.draw_cells(frame, cells);
+        self.draw_side(frame, side);
         frame.render_widget(self.output(output), output);
+        frame.render_widget(Paragraph::new(problems).wrap(Wrap { trim: true }), problem_area);
         frame.render_widget(Line::styled(self.status(status.width.into()), Modifier::BOLD), status);
-        frame.render_widget(
-            Paragraph::new(if self.typing.is_some() { TYPING_KEYS } else { KEYS }).wrap(Wrap { trim: true }),
-            keys,
-        );
+        frame.render_widget(Paragraph::new(help).wrap(Wrap { trim: true }), keys);
+    }
+
+    /// The stack, and under it the lists that have entries.
+    fn draw_side(&self, frame: &mut Frame, area: Rect) {
+        let holding = |&cell: &Address| format!("{cell} = {}", printable::value(self.machine().field.read(cell)));
+        let written: Vec<String> = self.timeline.now.written.iter().map(holding).collect();
+        let breakpoints = self.session.breakpoints.iter().map(|pos| format!("break {pos}"));
+        let stops: Vec<String> = self.session.watches.iter().map(holding).chain(breakpoints).collect();
+
+        let share = usize::from(area.height) / if written.is_empty() || stops.is_empty() { 2 } else { 3 };
+        let height = |list: &[String]| Length(if list.is_empty() { 0 } else { (list.len() + 2).min(share) as u16 });
+        let [stack, written_area, stops_area] =
+            Layout::vertical([Fill(1), height(&written), height(&stops)]).areas(area);
+        frame.render_widget(self.stack(stack.height.into()), stack);
+        for (list, title, area) in [(written, " Written ", written_area), (stops, " Stops ", stops_area)] {
+            frame.render_widget(Paragraph::new(list.join("\n")).block(Block::bordered().title(title)), area);
+        }
+    }
+
+    /// What other commands would say on standard error.
+    fn problems(&self) -> Vec<Line<'static>> {
+        let machine = self.machine();
+        let lost = machine.lost_write.map(|LostWrite { put, address }| {
+            format!("`p` at {put} lost a write to {address}: `--memory unbounded` keeps it")
+        });
+        let stuck =
+            machine.stuck_at.map(|byte| format!("`&` is stuck at `{}`, which starts no number", [byte].escape_ascii()));
+        let of_source = machine.field.source.warnings.first().map(ToString::to_string);
+        let warnings = [lost, stuck, of_source].into_iter().flatten().filter(|_| !self.session.settings.quiet);
+        let error = self.load_error.iter().map(|error| format!("not reloaded: {error}"));
+        error
+            .chain(warnings.map(|warning| format!("warning: {warning}")))
+            .map(|text| printable::line(&text).into())
+            .collect()
     }
 
     fn title(&self) -> String {
@@ -46,71 +89,33 @@ impl Debugger<'_> {
             Motion::Paused => "paused",
             Motion::Forwards => "running",
             Motion::Backwards => "running back",
+            Motion::To(_) => "going to a step",
         };
-        let speed = if SPEEDS[self.speed] == u64::MAX {
-            "full speed".into()
-        } else {
-            format!("{}/s", HumanCount(SPEEDS[self.speed]))
+        let speed = match self.steps_a_second() {
+            u64::MAX => "full speed".into(),
+            steps => format!("{}/s", HumanCount(steps)),
         };
         let arrow = ARROWS[machine.state.direction as usize];
-        format!("step {}  {arrow} {}  {motion}, {speed}  {}", HumanCount(machine.steps), machine.state, self.name)
+        format!(
+            "step {}  {arrow} {}  {motion}, {speed}  {}",
+            HumanCount(machine.steps),
+            machine.state,
+            printable::line(&self.session.settings.name)
+        )
     }
 
     fn status(&self, width: usize) -> String {
         let now = &self.timeline.now;
         match (&self.typing, &now.ending) {
-            (Some(line), _) => {
+            (Some((prompt, line)), _) => {
+                let label = if *prompt == Prompt::Input { "input" } else { "go to" };
                 let hidden = line.chars().count().saturating_sub(width.saturating_sub(8));
-                format!("input> {}_", line.chars().skip(hidden).map(printable::character).collect::<String>())
+                format!("{label}> {}_", line.chars().skip(hidden).map(printable::character).collect::<String>())
             }
+            _ if !self.notice.is_empty() => printable::line(&self.notice),
             (None, Some(ending)) if self.cursor.is_none() => ending.clone(),
-            _ if self.cursor.is_none() && !self.notice.is_empty() => self.notice.clone(),
-            _ => format!("{} holds {}", self.selected(), printable::value(now.machine.field.get(self.selected()))),
+            _ => format!("{} holds {}", self.selected(), printable::value(now.machine.field.read(self.selected()))),
         }
-    }
-
-    fn draw_grid(&mut self, frame: &mut Frame, area: Rect) {
-        let inner = Block::bordered().inner(area);
-        let (machine, selected) = (&self.timeline.now.machine, self.selected());
-        let size = machine.field.size();
-        let scroll = |first: u32, at: u32, shown: u16, len: u32| {
-            let (shown, margin) = (u32::from(shown).max(1), MARGIN.min(u32::from(shown).saturating_sub(1) / 2));
-            first
-                .min(at.saturating_sub(margin))
-                .max((at + margin + 1).saturating_sub(shown))
-                .min(len.saturating_sub(shown))
-        };
-        self.scroll = Pos {
-            x: scroll(self.scroll.x, selected.x, inner.width, size.width),
-            y: scroll(self.scroll.y, selected.y, inner.height, size.height),
-        };
-        let row = |y: u32| {
-            Line::from_iter((self.scroll.x..size.width).take(inner.width.into()).map(|x| self.cell(Pos { x, y })))
-        };
-        let rows: Vec<Line> = (self.scroll.y..size.height).take(inner.height.into()).map(row).collect();
-        frame.render_widget(
-            Paragraph::new(rows).block(Block::bordered().title(format!(" Grid {size} from {} ", self.scroll))),
-            area,
-        );
-    }
-
-    /// Each kind of cell differs in more than colour.
-    fn cell(&self, pos: Pos) -> Span<'static> {
-        let machine = &self.timeline.now.machine;
-        let value = machine.field.get(pos);
-        let looks = [
-            (value != machine.field.source.initial(pos), Color::Yellow, Modifier::BOLD | Modifier::UNDERLINED),
-            (self.watches.contains(&pos), Color::Cyan, Modifier::ITALIC | Modifier::UNDERLINED),
-            (self.breakpoints.contains(&pos), Color::Red, Modifier::REVERSED | Modifier::DIM),
-            (pos == machine.state.pos, Color::Green, Modifier::REVERSED | Modifier::BOLD),
-            (Some(pos) == self.cursor, Color::Blue, Modifier::REVERSED | Modifier::UNDERLINED),
-        ];
-        let style = looks.into_iter().rfind(|&(applies, ..)| applies).map_or(Style::new(), |(_, colour, modifier)| {
-            Style::new().add_modifier(modifier).fg(if self.colour { colour } else { Color::Reset })
-        });
-        let is_blank_pointer = pos == machine.state.pos && value == i64::from(b' ');
-        let c = if is_blank_pointer { ARROWS[machine.state.direction as usize] } else { printable::cell(value) };
-        Span::styled(c.to_string(), style)
     }
 
     fn stack(&self, rows: usize) -> Paragraph<'static> {
@@ -123,12 +128,6 @@ impl Debugger<'_> {
             (format!(" Stack: {} ", HumanCount(machine.stack.len() as u64)), values.collect())
         };
         Paragraph::new(lines.join("\n")).block(Block::bordered().title(title))
-    }
-
-    fn marks(&self) -> Vec<Line<'static>> {
-        let field = &self.timeline.now.machine.field;
-        let watches = self.watches.iter().map(|&pos| format!("{pos} = {}", printable::value(field.get(pos))));
-        watches.chain(self.breakpoints.iter().map(|pos| format!("break {pos}"))).map(Line::from).collect()
     }
 
     /// The last rows of the output, wrapped.

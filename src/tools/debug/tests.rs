@@ -1,24 +1,29 @@
 use super::*;
+use crate::{Memory, Options};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
+use ratatui::crossterm::event::KeyCode;
 
 const COUNTER: &str = "5>:.:12p1-:v\n ^         _\"\x1b\",@";
+/// Writes 3, 2 and 1 to those columns of row -1.
+const OUTSIDE: &str = "3>::01-p1-:#v_@\n ^          <";
 
 /// Presses keys, and after each lets a run that it started go on until it pauses.
-fn session(text: &str, keys: &str, (columns, rows): (u16, u16)) -> String {
-    let source = Source::read(text.as_bytes(), &Default::default()).unwrap();
-    let mut debugger = Debugger::new(&source, "test.bf", 0, None, true);
+fn session(text: &str, memory: Option<Memory>, keys: &str, (columns, rows): (u16, u16)) -> String {
+    let source = Source::read(text.as_bytes(), &Options { memory, ..Options::default() }).unwrap();
+    let settings = Settings { name: "test.bf".into(), colour: true, ..Settings::default() };
+    let mut debugger = Debugger::new(&source, Session::new(settings, None, BTreeSet::new()));
     let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
     for key in keys.chars() {
         debugger.press(if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) }.into());
-        debugger.tick(Duration::from_secs(1000));
+        (0..2).for_each(|_| debugger.tick(Duration::from_secs(1000)));
         terminal.draw(|frame| debugger.draw(frame)).unwrap();
     }
     terminal.backend().to_string()
 }
 
 fn screen(text: &str, keys: &str) -> String {
-    session(text, keys, (80, 24))
+    session(text, None, keys, (80, 24))
 }
 
 #[test]
@@ -29,7 +34,7 @@ fn screens() {
     insta::assert_snapshot!("back_to_a_breakpoint", screen(COUNTER, "rkHHHHHHHHhhhhhhhhhhhhhbR"));
     insta::assert_snapshot!("typing", screen("&&+.@", "r40\n2"));
     insta::assert_snapshot!("befungulator", screen("2 3\n8-v\nX3<", "sss"));
-    insta::assert_snapshot!("scrolled_and_small", session("<@", "ss", (50, 14)));
+    insta::assert_snapshot!("scrolled_and_small", session("<@", None, "ss", (50, 14)));
 }
 
 #[test]
@@ -48,6 +53,38 @@ fn running_back_stops_before_the_last_change_to_a_watched_cell() {
 #[test]
 fn any_size_of_terminal_will_do() {
     for size in [(1, 1), (3, 30), (30, 3), (9, 9), (300, 100)] {
-        assert_eq!(session(COUNTER, "bwsr", size).lines().count(), usize::from(size.1));
+        assert_eq!(session(COUNTER, None, "bwsr", size).lines().count(), usize::from(size.1));
+        let keys = "rg9223372036854775807,-9223372036854775808\nlkw";
+        assert_eq!(session(OUTSIDE, Some(Memory::Unbounded), keys, size).lines().count(), usize::from(size.1));
     }
+}
+
+#[test]
+fn cells_outside_are_shown_and_watched_backwards() {
+    let unbounded = |keys: &str| session(OUTSIDE, Some(Memory::Unbounded), keys, (80, 24));
+    insta::assert_snapshot!("outside", unbounded("rg2,-2\nj"));
+    let before = unbounded("rg2,-1\nwR");
+    assert!(before.contains("(2, -1) changes from 0 to 2") && before.contains("(2, -1) = 0"), "{before}");
+}
+
+#[test]
+fn the_first_lost_write_is_named_from_its_step_on() {
+    insta::assert_snapshot!("lost_write", screen(OUTSIDE, "rg3,-1\n"));
+    assert!(!screen(OUTSIDE, "rg7\n").contains("warning"));
+    assert!(!session(OUTSIDE, Some(Memory::Torus), "r", (80, 24)).contains("warning"));
+}
+
+#[test]
+fn a_stuck_read_is_named() {
+    assert!(screen("&&@", "r5,3\n").contains("`&` is stuck at `,`"));
+}
+
+#[test]
+fn going_to_a_step_passes_breakpoints_and_asks_for_input() {
+    insta::assert_snapshot!("going_to", screen(COUNTER, "g12"));
+    assert_eq!(screen(COUNTER, "lbg40\n"), screen(COUNTER, &format!("lb{}", "s".repeat(40))));
+    assert_eq!(screen(COUNTER, "rg5\n"), screen(COUNTER, "sssss"));
+    assert_eq!(screen(COUNTER, "g99999\n"), screen(COUNTER, "r"));
+    assert!(screen("&:*.@", "g3\n12\n").contains("144"));
+    assert!(screen(COUNTER, "gx\n").contains("expected a step"));
 }

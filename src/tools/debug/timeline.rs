@@ -3,6 +3,7 @@
 //! Given its input and seed, a run repeats exactly. So going back is restoring a snapshot and running
 //! forwards from it. Snapshots are thinned with age: recent steps are quick to reach, and all can be.
 
+use crate::geometry::Address;
 use crate::interpret::{Console, Machine, Stop};
 use crate::source::Source;
 use std::collections::VecDeque;
@@ -12,6 +13,8 @@ const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
 const MIN_INTERVAL: usize = 256;
 /// How much of the output is kept for the screen.
 const OUTPUT_TAIL: usize = 4096;
+/// How many written cells are.
+const WRITTEN_TAIL: usize = 32;
 
 /// The exact state of a run between two steps.
 #[derive(Clone, PartialEq)]
@@ -19,6 +22,8 @@ pub struct Moment<'a> {
     pub machine: Machine<'a>,
     pub input_read: usize,
     pub output: VecDeque<u8>,
+    /// The cells that `p` wrote last, each once, the latest first.
+    pub written: VecDeque<Address>,
     /// Why there is no next step, if there is none.
     pub ending: Option<String>,
 }
@@ -75,8 +80,13 @@ fn describe(stop: Stop) -> String {
 impl<'a> Timeline<'a> {
     pub fn new(source: &'a Source, seed: u64, input: Input) -> Self {
         let machine = Machine::new(source, seed);
-        let now =
-            Moment { ending: machine.reached_limit().map(describe), machine, input_read: 0, output: VecDeque::new() };
+        let now = Moment {
+            ending: machine.reached_limit().map(describe),
+            machine,
+            input_read: 0,
+            output: VecDeque::new(),
+            written: VecDeque::new(),
+        };
         Self { snapshots: vec![(now.clone(), 0)], now, input }
     }
 
@@ -85,10 +95,10 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn forward(&mut self) -> Result<(), Blocked> {
-        let Moment { machine, input_read, output, ending: ending @ None } = &mut self.now else {
+        let Moment { machine, input_read, output, written, ending: ending @ None } = &mut self.now else {
             return Err(Blocked::Ended);
         };
-        let before = machine.steps;
+        let (before, is_put) = (machine.steps, machine.field.get(machine.state.pos) == i64::from(b'p'));
         match machine.step(&mut Recording { input: &self.input, read: input_read, output }) {
             Err(Stop::Interrupted) => {
                 // The step is half taken.
@@ -96,6 +106,11 @@ impl<'a> Timeline<'a> {
                 return Err(Blocked::NeedsInput);
             }
             result => *ending = result.err().or(machine.reached_limit()).map(describe),
+        }
+        if let Some(address) = machine.accessed.filter(|&address| is_put && machine.field.has_cell(address)) {
+            written.retain(|&earlier| earlier != address);
+            written.push_front(address);
+            written.truncate(WRITTEN_TAIL);
         }
         // A snapshot should cost less than the steps since the last one.
         let (last, size) = &self.snapshots[self.snapshots.len() - 1];
@@ -168,6 +183,18 @@ mod tests {
             prop_assert!(timeline.now == fresh.now);
             (0..back).for_each(|_| assert!(timeline.forward().is_ok()));
             prop_assert!(timeline.now == end);
+        }
+    }
+
+    #[test]
+    fn going_back_unwrites_cells_outside() {
+        let options = crate::Options { memory: Some(crate::Memory::Unbounded), ..Default::default() };
+        let source = Source::read(b"1+::01-p", &options).unwrap();
+        let mut timeline = Timeline::new(&source, 0, Input::default());
+        for (laps, value) in [(900, 500), (499, 0), (500, 500)] {
+            timeline.seek(80 * laps);
+            assert_eq!(timeline.now.machine.field.read(Address { x: 500, y: -1 }), value);
+            assert_eq!(timeline.now.written[0], Address { x: laps as i64, y: -1 });
         }
     }
 

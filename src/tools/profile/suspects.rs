@@ -1,6 +1,6 @@
 //! What a run did that is legal, but probably unmeant.
 
-use crate::geometry::Pos;
+use crate::geometry::{Address, Pos};
 use crate::interpret::Machine;
 use crate::trace::Instruction;
 
@@ -51,7 +51,7 @@ pub fn of_next_step(machine: &Machine) -> [Option<Kind>; 2] {
     let value = machine.field.get(machine.state.pos);
     let instruction = Instruction::decode(value, false, machine.rules());
     let peek = |depth: usize| machine.stack.iter().nth_back(depth).copied().unwrap_or(0);
-    let is_outside = || !machine.rules().is_unbounded() && machine.field.size().locate(peek(1), peek(0)).is_none();
+    let is_outside = || !machine.field.has_cell(Address { x: peek(1), y: peek(0) });
     let effect = match (instruction, value as u8) {
         (Instruction::Nothing, _) if u8::try_from(value).is_ok_and(|byte| byte.is_ascii_alphabetic()) => {
             Some(Kind::IdleLetter)

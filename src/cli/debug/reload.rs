@@ -1,0 +1,48 @@
+//! Notices that the source file has changed, and reads it again.
+
+use crate::cli::files::SourceFile;
+use crate::{Error, Options, Program};
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+
+pub enum Change {
+    Program(Box<Program>),
+    Broken(Error),
+}
+
+/// What a save changes, whether the editor rewrites the file or replaces it.
+#[derive(PartialEq)]
+struct Stamp {
+    inode: u64,
+    len: u64,
+    modified: (i64, i64),
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        Self { inode: metadata.ino(), len: metadata.len(), modified: (metadata.mtime(), metadata.mtime_nsec()) }
+    }
+}
+
+pub struct Reloader<'a> {
+    file: &'a SourceFile,
+    options: Options,
+    /// `None` while the file is missing.
+    last: Option<Stamp>,
+}
+
+impl<'a> Reloader<'a> {
+    pub fn new(file: &'a SourceFile, options: Options) -> Self {
+        Self { file, options, last: Some((&file.metadata).into()) }
+    }
+
+    pub fn check(&mut self) -> Option<Change> {
+        let now = fs::metadata(&self.file.path).ok().as_ref().map(Stamp::from);
+        if !self.file.is_regular() || now == self.last {
+            return None;
+        }
+        self.last = now;
+        let read = SourceFile::read(&self.file.path).and_then(|(_, bytes)| Program::read(&bytes, &self.options));
+        Some(read.map_or_else(Change::Broken, |program| Change::Program(program.into())))
+    }
+}

@@ -1,0 +1,81 @@
+//! The terminal, taken over for the debugger and given back however that ends.
+
+use crate::tools::debug::Debugger;
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, KeyEvent, KeyEventKind};
+use ratatui::crossterm::terminal::{EnterAlternateScreen, enable_raw_mode};
+use ratatui::crossterm::{cursor, execute};
+use rustix::process::{Signal, kill_current_process_group};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+/// How much later than asked the keyboard's thread may answer before the screen is drawn again.
+const GRACE: Duration = Duration::from_millis(50);
+
+pub struct Terminal {
+    /// Dropping it would panic on a terminal that has closed.
+    screen: ManuallyDrop<DefaultTerminal>,
+    /// Keys are read on a thread, since reading a terminal that has closed never returns. It reads only when
+    /// asked, so that it takes none from an editor.
+    requests: Sender<Duration>,
+    keys: Receiver<io::Result<Option<KeyEvent>>>,
+    is_answer_due: bool,
+}
+
+fn read_key(wait: Duration) -> io::Result<Option<KeyEvent>> {
+    let key = if event::poll(wait)? { event::read()?.as_key_event() } else { None };
+    Ok(key.filter(|key| key.kind != KeyEventKind::Release))
+}
+
+impl Terminal {
+    pub fn open() -> io::Result<Self> {
+        let ((requests, requested), (answers, keys)) = (mpsc::channel(), mpsc::channel());
+        std::thread::Builder::new()
+            .spawn(move || requested.iter().try_for_each(|wait| answers.send(read_key(wait))))?;
+
+        // ratatui's own hook, which runs before this one, restores all but the cursor.
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            _ = execute!(io::stdout(), cursor::Show);
+            report(panic);
+        }));
+        let screen = ratatui::try_init().inspect_err(|_| _ = ratatui::try_restore())?;
+        Ok(Self { screen: ManuallyDrop::new(screen), requests, keys, is_answer_due: false })
+    }
+
+    pub fn leave(&mut self) -> io::Result<()> {
+        self.screen.show_cursor().and(ratatui::try_restore())
+    }
+
+    pub fn draw(&mut self, debugger: &mut Debugger) -> io::Result<()> {
+        self.screen.draw(|frame| debugger.draw(frame)).map(drop)
+    }
+
+    pub fn key(&mut self, wait: Duration) -> io::Result<Option<KeyEvent>> {
+        if !self.is_answer_due {
+            self.requests.send(wait).map_err(io::Error::other)?;
+        }
+        let answer = self.keys.recv_timeout(wait + GRACE);
+        self.is_answer_due = answer.is_err();
+        answer.unwrap_or(Ok(None))
+    }
+
+    /// Gives the terminal back for as long as `work` takes.
+    pub fn lend<T>(&mut self, work: impl FnOnce() -> T) -> io::Result<T> {
+        self.leave()?;
+        let result = work();
+        enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen)?;
+        // Clears the screen and draws all of it anew. Unlike `clear`, it does not ask the terminal where its cursor is.
+        let area = self.screen.size()?.into();
+        self.screen.resize(area)?;
+        Ok(result)
+    }
+
+    /// Stops the whole job, as Ctrl-Z does outside raw mode.
+    pub fn suspend(&mut self) -> io::Result<()> {
+        Ok(self.lend(|| kill_current_process_group(Signal::TSTP))??)
+    }
+}

@@ -1,0 +1,140 @@
+//! What the debugger's keys do.
+
+use super::{Debugger, FULL_SPEED, Motion};
+use crate::diagnostic::Excerpt;
+use crate::geometry::{Address, Direction};
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use std::collections::BTreeSet;
+
+const PAGE: i64 = 10;
+
+/// What only the terminal's owner can do.
+pub enum Request {
+    Quit,
+    Suspend,
+    /// Open the file at this place.
+    Edit(Excerpt),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prompt {
+    /// A line for the program.
+    Input,
+    /// A step or a cell.
+    GoTo,
+}
+
+/// Reads `X,Y`, also as befc prints it, `(X, Y)`.
+pub fn parse_address(text: &str) -> Option<Address> {
+    let (x, y) = text.trim_matches([' ', '(', ')']).split_once(',')?;
+    Some(Address { x: x.trim().parse().ok()?, y: y.trim().parse().ok()? })
+}
+
+fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: T) {
+    if !set.remove(&item) {
+        set.insert(item);
+    }
+}
+
+impl Debugger<'_> {
+    pub fn press(&mut self, key: KeyEvent) -> Option<Request> {
+        let code = match (key.modifiers.contains(KeyModifiers::CONTROL), key.code) {
+            (true, KeyCode::Char('c')) => return Some(Request::Quit),
+            (true, KeyCode::Char('z')) => return Some(Request::Suspend),
+            // What Backspace sends on some terminals.
+            (true, KeyCode::Char('h')) => KeyCode::Backspace,
+            (true, KeyCode::Char('d')) if matches!(self.typing, Some((Prompt::Input, _))) => {
+                self.timeline.input.closed = true;
+                KeyCode::Enter
+            }
+            (true, KeyCode::Char(_)) => return None,
+            (_, code) => code,
+        };
+        match code {
+            _ if self.typing.is_some() => self.type_key(code),
+            KeyCode::Char('q') => return Some(Request::Quit),
+            KeyCode::Char('e') => {
+                let pos = self.selected_on_torus().unwrap_or(self.machine().state.pos);
+                self.pause(String::new());
+                return Some(Request::Edit(self.machine().field.source.excerpt(pos)));
+            }
+            _ => self.obey(code),
+        }
+        None
+    }
+
+    fn obey(&mut self, key: KeyCode) {
+        let selected = self.selected();
+        self.notice.clear();
+        match key {
+            KeyCode::Char(' ') if self.motion != Motion::Paused => self.motion = Motion::Paused,
+            KeyCode::Char('s' | ' ') => self.start(Motion::Paused).forwards(1),
+            KeyCode::Char('S') | KeyCode::Backspace => self.start(Motion::Paused).backwards(1),
+            KeyCode::Char('r') => _ = self.start(Motion::Forwards),
+            KeyCode::Char('R') => _ = self.start(Motion::Backwards),
+            KeyCode::Char('0') => self.start(Motion::Paused).timeline.seek(0),
+            KeyCode::Char('g') => (self.motion, self.typing) = (Motion::Paused, Some((Prompt::GoTo, String::new()))),
+            KeyCode::Char('+' | '=') => self.session.speed = (self.session.speed + 1).min(FULL_SPEED),
+            KeyCode::Char('-') => self.session.speed = self.session.speed.saturating_sub(1),
+            KeyCode::Char('b') => match self.selected_on_torus() {
+                Some(pos) => toggle(&mut self.session.breakpoints, pos),
+                None => self.notice = "a cell outside the torus is never executed; `w` watches it".into(),
+            },
+            KeyCode::Char('w') => toggle(&mut self.session.watches, selected),
+            KeyCode::Right | KeyCode::Char('l') => self.move_cursor(Direction::Right, 1),
+            KeyCode::Down | KeyCode::Char('j') => self.move_cursor(Direction::Down, 1),
+            KeyCode::Left | KeyCode::Char('h') => self.move_cursor(Direction::Left, 1),
+            KeyCode::Up | KeyCode::Char('k') => self.move_cursor(Direction::Up, 1),
+            KeyCode::End | KeyCode::Char('L') => self.move_cursor(Direction::Right, PAGE),
+            KeyCode::PageDown | KeyCode::Char('J') => self.move_cursor(Direction::Down, PAGE),
+            KeyCode::Home | KeyCode::Char('H') => self.move_cursor(Direction::Left, PAGE),
+            KeyCode::PageUp | KeyCode::Char('K') => self.move_cursor(Direction::Up, PAGE),
+            KeyCode::Esc => self.cursor = None,
+            _ => {}
+        }
+    }
+
+    /// On the torus it wraps as the pointer does.
+    fn move_cursor(&mut self, direction: Direction, cells: i64) {
+        let (size, Address { x, y }) = (self.machine().field.size(), self.selected());
+        self.cursor = Some(match (self.selected_on_torus(), direction) {
+            (Some(pos), _) => (0..cells).fold(pos, |pos, _| size.wrapping_neighbour(pos, direction)).into(),
+            (None, Direction::Right) => Address { x: x.saturating_add(cells), y },
+            (None, Direction::Down) => Address { x, y: y.saturating_add(cells) },
+            (None, Direction::Left) => Address { x: x.saturating_sub(cells), y },
+            (None, Direction::Up) => Address { x, y: y.saturating_sub(cells) },
+        });
+    }
+
+    fn type_key(&mut self, key: KeyCode) {
+        let Some((prompt, mut line)) = self.typing.take() else { return };
+        match key {
+            KeyCode::Enter if prompt == Prompt::GoTo => return self.go_to(&line),
+            KeyCode::Enter => return self.send(line),
+            KeyCode::Esc => return self.pause(String::new()),
+            KeyCode::Char(c) => line.push(c),
+            KeyCode::Tab => line.push('\t'),
+            KeyCode::Backspace => _ = line.pop(),
+            _ => {}
+        }
+        self.typing = Some((prompt, line));
+    }
+
+    /// A line that ends the input has no line end.
+    fn send(&mut self, line: String) {
+        let input = &mut self.timeline.input;
+        input.bytes.extend(line.bytes().chain((!input.closed).then_some(b'\n')));
+        self.forwards(1);
+    }
+
+    fn go_to(&mut self, text: &str) {
+        match (text.trim().parse(), parse_address(text)) {
+            (Ok(step), _) => _ = self.start(Motion::To(step)),
+            (_, Some(cell)) if self.machine().field.has_cell(cell) => self.cursor = Some(cell),
+            (_, Some(cell)) => {
+                self.notice = format!("{cell} is outside the torus, and a cell only with `--memory unbounded`")
+            }
+            _ => self.notice = "expected a step, such as 1200, or a cell, such as 3,4".into(),
+        }
+    }
+}
