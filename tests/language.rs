@@ -140,6 +140,13 @@ fn befungulator() {
 }
 
 #[test]
+fn the_sieve_example_needs_unbounded_memory() {
+    let sieve = std::fs::read("examples/sieve.bf").unwrap();
+    assert_eq!(everywhere(&sieve, "--memory unbounded", "1000").prints("76127 ").stderr, "");
+    assert_ne!(everywhere(&sieve, "", "1000").says("`--memory unbounded`").text(), "76127 ");
+}
+
+#[test]
 fn the_dice_example_rolls_five_times() {
     let dice = everywhere(std::fs::read("examples/dice.bf").unwrap(), "", "").text();
     assert_eq!(dice.split(' ').filter(|face| ["1", "2", "3"].contains(face)).count(), 5);
