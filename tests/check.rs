@@ -17,7 +17,7 @@ fn an_unclosed_string_is_noted() {
         let said = check(program);
         assert!(said.contains("probably unclosed") && said.contains(place), "{said}");
     }
-    for program in ["\"a,@\",@", "\"a\",#@<\"b", "@\n\"olleH,,,,,@"] {
+    for program in ["\"a,@\",@", "\"a\",#@<\"b", "@\n\"olleH,,,,,@", "    v\nb\",@>\"a."] {
         assert!(!check(program).contains("unclosed"), "{program}");
     }
 }

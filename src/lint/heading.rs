@@ -20,6 +20,11 @@ impl Heading<'_> {
         (1..).map_while(move |n| self.within_edges(n))
     }
 
+    /// From the previous cell back to the edge.
+    pub fn behind(self) -> impl Iterator<Item = u8> {
+        (1..).map_while(move |n| self.within_edges(-n))
+    }
+
     fn within_edges(self, n: i64) -> Option<u8> {
         let (pos, (dx, dy)) = (self.state.pos, [(n, 0), (0, n), (-n, 0), (0, -n)][self.state.direction as usize]);
         self.grid.size.locate(i64::from(pos.x) + dx, i64::from(pos.y) + dy).map(|pos| self.grid.byte(pos))

@@ -17,7 +17,7 @@ pub fn notes(source: &Source) -> Vec<Diagnostic> {
     unclosed_string(&survey).into_iter().chain(letter_of_a_comment(&survey)).collect()
 }
 
-/// Strings wrap on purpose too, so only one that swallows a print or an end counts.
+/// Strings wrap on purpose too, so one counts only if it swallows a print or an end, and its quote has no partner.
 fn unclosed_string(survey: &Survey) -> Option<Diagnostic> {
     let is_unclosed = |state: State| {
         let mut swallows_code = false;
@@ -27,7 +27,7 @@ fn unclosed_string(survey: &Survey) -> Option<Diagnostic> {
             }
             swallows_code |= b",.@".contains(&byte);
         }
-        swallows_code
+        swallows_code && survey.heading(state).behind().filter(|&byte| byte == b'"').count() % 2 == 0
     };
     let opens = |state: State| !state.quoted && survey.instruction(state) == Instruction::Quote;
     let state = survey.reachable.states().find(|&state| opens(state) && is_unclosed(state))?;
