@@ -85,6 +85,18 @@ fn errors_timeouts_and_finding_nothing_fail() {
 }
 
 #[test]
+fn an_executable_that_differs_from_the_interpreter_fails() {
+    // This linker puts another program in the place of the one that it is given.
+    let folder = folder(
+        "1.@",
+        &[("other.bf", "2.@"), ("wrong", "#!/bin/sh\nfor last; do :; done; exec befc other.bf -o $last")],
+    );
+    let ran = folder.sh("chmod +x wrong; befc test p.bf --linker ./wrong");
+    ends(&ran, 1, "0 passed, 1 failed");
+    assert!(ran.text().contains("is not the interpreter's") && ran.text().contains("+ 2␠"), "{}", ran.text());
+}
+
+#[test]
 fn blessing_writes_the_outputs_of_runs_that_succeed() {
     let folder = folder(
         "&.@",

@@ -26,7 +26,7 @@ pub enum Failure {
     TooMuchOutput,
     #[error("it ended with {0}")]
     Status(std::process::ExitStatus),
-    #[error("the output (+) is not {reference} (-): {difference}")]
+    #[error("the output (+) is not {reference} (-)\n{difference}")]
     Differs { reference: String, difference: String },
     #[error("in the interpreter, {0}")]
     InInterpreter(Box<Failure>),
