@@ -2,7 +2,7 @@
 
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::{flag, iterator, low_level};
-use std::io::{self, PipeReader};
+use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -18,6 +18,8 @@ pub struct Signals {
     fatal: Arc<AtomicBool>,
     handled: Vec<i32>,
     wakeup: PipeReader,
+    /// Kept open even if no signal is handled, since a closed pipe is always readable.
+    waker: PipeWriter,
 }
 
 impl Signals {
@@ -25,14 +27,12 @@ impl Signals {
         let ignored = ignored_signals();
         let handled = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0).collect();
         let (wakeup, waker) = io::pipe()?;
-        let signals = Self { caught: Arc::default(), fatal: Arc::new(true.into()), handled, wakeup };
+        let signals = Self { caught: Arc::default(), fatal: Arc::new(true.into()), handled, wakeup, waker };
         for &signal in &signals.handled {
             flag::register_conditional_default(signal, signals.fatal.clone())?;
             flag::register_usize(signal, signals.caught.clone(), signal as usize)?;
-            low_level::pipe::register(signal, waker.try_clone()?)?;
+            low_level::pipe::register(signal, signals.waker.try_clone()?)?;
         }
-        // Keeps the pipe open even if all three are ignored, since a closed one is always readable.
-        std::mem::forget(waker);
         // A file size limit then makes a write fail, like a full disk.
         flag::register(SIGXFSZ, Arc::default())?;
         // Were it left ignored, the system would discard the linker's exit status.
