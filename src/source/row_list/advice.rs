@@ -52,7 +52,9 @@ pub fn near_miss(text: &Text) -> Option<Diagnostic> {
         .iter()
         .position(|&byte| byte == b'[')
         .is_some_and(|bracket| is_lead_in(&body[..bracket]) && starts_quoted(&body[bracket + 1..]));
-    let closes = starts_quoted(body) && body.strip_suffix(b"]").is_some_and(ends_quoted);
+    // Whatever comes first, be it a comment or a sentence.
+    let has_first_row = body.split(|&byte| byte == b'[').any(starts_quoted);
+    let closes = has_first_row && without_suffix(body, b"}").strip_suffix(b"]").is_some_and(ends_quoted);
     let bare = filled_lines(body).nth(1).is_some()
         && filled_lines(body).next().is_some_and(|first| first.ends_with(b","))
         && filled_lines(body).all(|line| starts_quoted(line) && ends_quoted(line));

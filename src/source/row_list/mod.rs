@@ -26,7 +26,9 @@ impl RowList {
     pub fn read(text: &Text) -> Reading {
         let Some((after_bracket, closer)) = opening(&text.bytes) else { return Reading::NoList };
         let closed = without_suffix(after_bracket.trim_ascii_end(), b";").strip_suffix(closer);
-        let inner = closed.and_then(|closed| closed.trim_ascii_end().strip_suffix(b"]"));
+        // An object, like a list, may have a last comma.
+        let comma: &[u8] = if closer.is_empty() { b"" } else { b"," };
+        let inner = closed.and_then(|closed| without_suffix(closed.trim_ascii_end(), comma).strip_suffix(b"]"));
         if let Some(list) = inner.and_then(|inner| Self::between_brackets(text, inner)) {
             return Reading::Whole(list);
         }
