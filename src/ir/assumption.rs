@@ -37,6 +37,12 @@ impl Assumption {
         self.spans.push(Span { cells: cell, quoted: state.quoted });
     }
 
+    pub fn include(&mut self, other: &Self) {
+        self.spans.extend(&other.spans);
+        self.may_be_data |= other.may_be_data;
+        self.awaits_writes |= other.awaits_writes;
+    }
+
     pub fn meets(&self, rect: Rect) -> bool {
         self.spans.iter().any(|span| span.cells.meet(rect).is_some())
     }

@@ -26,8 +26,8 @@ entity_impl!(RegionId, "region ");
 #[derive(Clone, PartialEq)]
 pub struct Block {
     pub start: State,
-    /// For one case of a volatile cell: the value that the cell at `start` holds.
-    pub case: Option<i64>,
+    /// For a block that serves only some of the runs that come to `start`.
+    pub case: Option<Case>,
     /// What holds on entry. Passes rely on it, so the fallback checks it before it enters.
     pub facts: Facts,
     pub insts: PrimaryMap<Temp, Inst>,
@@ -40,6 +40,14 @@ pub struct Block {
     /// The zone whose stale flag covers what this block assumes.
     pub zone: Option<ZoneId>,
     pub region: RegionId,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Case {
+    /// Those in which the volatile cell there holds this value.
+    Holding(i64),
+    /// Those that a ladder sends. The fallback cannot tell which, and never enters such a block.
+    Other,
 }
 
 #[derive(Clone, PartialEq)]
@@ -123,7 +131,8 @@ impl End {
         }
     }
 
-    /// Whether it is a switch so wide that it stands for an indirect jump. Facts and loops do not extend through one.
+    /// Whether it is a switch so wide that it stands for an indirect jump. Its cases are sorted.
+    /// Facts and loops do not extend through one.
     pub fn is_table(&self) -> bool {
         matches!(self, Self::Switch { cases, .. } if cases.len() > 64)
     }
@@ -131,6 +140,16 @@ impl End {
     /// Whether this many cases fill enough of the values between the least and the greatest for an array of them.
     pub fn is_dense(cases: usize, spread: u64) -> bool {
         spread / 8 < cases as u64
+    }
+
+    /// Where a switch leads for this value.
+    pub fn target_for(&self, value: i64) -> Option<BlockId> {
+        let Self::Switch { cases, default, .. } = self else { return None };
+        let index = match self.is_table() {
+            true => cases.binary_search_by_key(&value, |&(case, _)| case).ok(),
+            false => cases.iter().position(|&(case, _)| case == value),
+        };
+        Some(index.map_or(*default, |index| cases[index].1))
     }
 
     /// The value that it tests.

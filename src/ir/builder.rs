@@ -206,6 +206,11 @@ impl Builder {
         self.block.stack.then(block.stack.popped, block.stack.pushed.iter().map(|&value| translate(&results, value)));
         self.count_steps(block.steps, &block.text);
         self.pos = block.end_pos;
+        // A table is too large to copy only to drop it.
+        let known = block.end.value().and_then(|value| translate(&results, value).constant());
+        if let Some(target) = known.and_then(|value| block.end.target_for(value)) {
+            return End::Jump(target);
+        }
         let mut end = block.end.clone();
         end.update_value(|value| translate(&results, value));
         self.simplify_end(end)

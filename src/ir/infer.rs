@@ -196,7 +196,8 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    fn at_end(&self) -> Facts {
+    /// What holds on every edge.
+    pub fn at_end(&self) -> Facts {
         let pushed = self.block.stack.pushed.iter().rev().map(|&value| self.range(value));
         let mut below: Vec<Range> = self.entry.stack.clone();
         for (temp, inst) in &self.block.insts {

@@ -17,7 +17,7 @@ mod simplify;
 mod verify;
 
 pub use assumption::{Assumption, AssumptionId, CellSet, Span};
-pub use block::{Block, BlockId, End, Exit, Inst, RegionId, StackEffect, ZoneId};
+pub use block::{Block, BlockId, Case, End, Exit, Inst, RegionId, StackEffect, ZoneId};
 pub use builder::Builder;
 pub use hints::{Footprint, Hints, Odds};
 pub use infer::{Facts, Ranges};

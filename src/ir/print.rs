@@ -1,6 +1,6 @@
 //! The graph as text, for people.
 
-use super::{Block, BlockId, End, Graph, Hazard, Op, Operator, Range, StackEffect, Value};
+use super::{Block, BlockId, Case, End, Graph, Hazard, Op, Operator, Range, StackEffect, Value};
 use std::fmt::{self, Display, Formatter};
 
 impl Display for Value {
@@ -92,7 +92,11 @@ impl Graph<'_> {
         let block = &self.blocks[id];
         let mut heading = format!("{id}: {}, {} step", block.start, block.steps);
         heading.extend((block.steps != 1).then_some('s'));
-        heading.extend(block.case.map(|value| format!(", holding {value}")));
+        match block.case {
+            Some(Case::Holding(value)) => heading += &format!(", holding {value}"),
+            Some(Case::Other) => heading += ", in a ladder",
+            None => {}
+        }
         heading.extend((block.region.as_u32() > 0).then(|| format!(", {}", block.region)));
         heading.extend(block.zone.map(|zone| format!(", {zone}")));
         heading.extend(self.is_entry(id).then_some(", entry"));

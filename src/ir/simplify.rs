@@ -91,9 +91,8 @@ impl Builder {
                     _ => End::Branch { value, targets, odds },
                 }
             }
-            End::Switch { value, ref cases, default } if cases.is_empty() || value.constant().is_some() => {
-                End::Jump(cases.iter().find(|&&(case, _)| Const(case) == value).map_or(default, |&(_, target)| target))
-            }
+            End::Switch { ref cases, default, .. } if cases.is_empty() => End::Jump(default),
+            End::Switch { value: Const(value), default, .. } => End::Jump(end.target_for(value).unwrap_or(default)),
             _ => end,
         }
     }

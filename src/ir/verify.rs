@@ -1,6 +1,6 @@
 //! The graph's invariants. Builds with debug assertions check them after every pass.
 
-use super::{Block, BlockId, CellSet, Graph, Inst, Op, StackEffect, Temp, Value};
+use super::{Block, BlockId, CellSet, End, Graph, Inst, Op, StackEffect, Temp, Value};
 use crate::dialect::Outside;
 use cranelift_entity::EntityRef;
 
@@ -33,6 +33,9 @@ impl Graph<'_> {
         for target in block.end.targets() {
             require!(self.blocks.is_valid(target), "it leads to {target}, which does not exist");
             require!(target > id || self.is_entry(target), "it leads back to {target}, which is no entry");
+        }
+        if let End::Switch { cases, .. } = &block.end {
+            require!(!block.end.is_table() || cases.is_sorted_by(|a, b| a.0 < b.0), "its table is out of order");
         }
         let end = block.insts.next_key();
         require!(is_sound(block, &block.stack, end) && block.depth() < Block::STACK_BOUND, "bad stack effect");
@@ -87,7 +90,7 @@ fn is_sound(block: &Block, stack: &StackEffect, before: Temp) -> bool {
 
 #[test]
 fn each_rule_rejects() {
-    use super::{AssumptionId, End, Hazard, Range};
+    use super::{AssumptionId, Hazard, Range};
     use crate::geometry::Address;
 
     // A loop with an exit and an assumption in its one block, b1, after the passes that lowering needs.
@@ -104,7 +107,7 @@ fn each_rule_rejects() {
     fn undefined() -> Value {
         Value::Temp(Temp::new(99))
     }
-    let faults: [(&str, fn(&mut Graph)); 18] = [
+    let faults: [(&str, fn(&mut Graph)); 19] = [
         ("not the start", |graph| graph.blocks[BlockId::START].start.quoted = true),
         ("out of order", |graph| graph.entries.push(BlockId::START)),
         ("b9, which does not exist", |graph| graph.blocks[B1()].end = End::Jump(BlockId::new(9))),
@@ -113,6 +116,9 @@ fn each_rule_rejects() {
         ("bad stack effect", |graph| add(graph, Op::Input(Block::STACK_BOUND), false)),
         ("tests an undefined", |graph| {
             graph.blocks[B1()].end = End::Switch { value: undefined(), cases: vec![], default: B1() }
+        }),
+        ("table is out of order", |graph| {
+            graph.blocks[B1()].end = End::Switch { value: Value::Const(0), cases: vec![(0, B1()); 99], default: B1() }
         }),
         ("unknown variables", |graph| graph.blocks[B1()].facts.cells.push(Range::ZERO)),
         ("a99, which does not exist", |graph| add(graph, Op::Assume(AssumptionId::new(99)), false)),

@@ -7,7 +7,7 @@ use super::windows::{Window, Windows};
 use crate::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
-use crate::ir::{Block, BlockId, Graph, Range, RegionId};
+use crate::ir::{Block, BlockId, Case, Graph, Range, RegionId};
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 /// Fewer equal bytes than this are not worth a run.
@@ -137,7 +137,7 @@ fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {
 
 fn entries(decisions: &Decisions, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
     let (graph, mut entries, mut facts) = (decisions.graph, Vec::new(), Vec::new());
-    for &id in &graph.entries {
+    for &id in graph.entries.iter().filter(|&&id| graph.blocks[id].case != Some(Case::Other)) {
         let (block, first_fact) = (&graph.blocks[id], facts.len());
         add_facts(graph, block, &mut facts);
         entries.push(abi::Entry {
@@ -159,7 +159,7 @@ fn add_facts(graph: &Graph, block: &Block, facts: &mut Vec<abi::Fact>) {
             facts.push(abi::Fact { low: range.low(), high: range.high(), depth, x, y });
         }
     };
-    if let Some(value) = block.case {
+    if let Some(Case::Holding(value)) = block.case {
         add(Range::exactly(value), abi::NO_DEPTH, block.start.pos.into());
     }
     for (&range, &address) in block.facts.cells.iter().zip(&graph.variables) {

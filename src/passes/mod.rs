@@ -1,7 +1,9 @@
 //! The optimisations, each from graph to graph. docs/optimisations.md shows them as before and after.
 
 mod analysis;
+mod chains;
 mod duplicate;
+mod ladders;
 mod merge;
 mod propagate;
 mod reach;
@@ -9,6 +11,7 @@ mod regions;
 mod select;
 #[cfg(test)]
 mod tests;
+mod thread;
 mod unwatch;
 mod zones;
 
@@ -25,9 +28,15 @@ macro_rules! passes {
     ($($name:ident),*) => { &[$(Pass { name: stringify!($name), run: $name::run }),*] };
 }
 
+#[rustfmt::skip]
 pub const OPTIMISED: &[Pass] = passes![
-    unwatch, merge, reach, propagate, unwatch, merge, select, merge, duplicate, propagate, merge, unwatch, regions,
-    zones
+    // Find the real jumps, and so the real loops.
+    unwatch, merge, ladders, merge, thread, merge,
+    // Fold what is known.
+    reach, propagate, unwatch, merge,
+    // Straighten the loops.
+    select, merge, duplicate, propagate, thread, merge, unwatch,
+    regions, zones
 ];
 
 /// Only what lowering cannot do without.

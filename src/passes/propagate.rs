@@ -61,6 +61,9 @@ pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp
 
 /// `end` is that of the folded block, and `ranges` are those of the block before.
 fn without_dead_edges(end: End, ranges: &Ranges) -> End {
+    if end.is_table() {
+        return end;
+    }
     let is_taken: Vec<bool> = ranges.edges().iter().map(Option::is_some).collect();
     let mut taken = ranges.block.end.targets().zip(&is_taken).filter(|(_, taken)| **taken).map(|(target, _)| target);
     if let (Some(only), None) = (taken.next(), taken.next()) {

@@ -6,7 +6,7 @@ use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{
-    Assumption, Block, BlockId, CellSet, End, Graph, Inst, Op, Ranges, StackEffect, Temp, Value, is_inert,
+    Assumption, Block, BlockId, Case, CellSet, End, Graph, Inst, Op, Ranges, StackEffect, Temp, Value, is_inert,
 };
 use cranelift_entity::PrimaryMap;
 
@@ -64,8 +64,12 @@ impl<'a, C: Console> Evaluator<'a, C> {
             self.steps += 1;
             self.machine.steps = 0;
             self.machine.step(&mut self.console)?;
-            let may_enter =
-                |block: &Block| block.start == self.machine.state && self.meets_facts(block) && self.is_fresh(block);
+            let may_enter = |block: &Block| {
+                block.start == self.machine.state
+                    && block.case != Some(Case::Other)
+                    && self.meets_facts(block)
+                    && self.is_fresh(block)
+            };
             if let Some(&entry) = self.graph.entries.iter().find(|&&entry| may_enter(&self.graph.blocks[entry])) {
                 return Ok(entry);
             }
@@ -74,7 +78,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     fn meets_facts(&self, block: &Block) -> bool {
         let (field, facts) = (&self.machine.field, &block.facts);
-        block.case.is_none_or(|value| field.get(block.start.pos) == value)
+        !matches!(block.case, Some(Case::Holding(value)) if field.get(block.start.pos) != value)
             && facts.stack.iter().enumerate().all(|(depth, range)| range.contains(self.peek(depth)))
             && facts.cells.iter().zip(&self.graph.variables).all(|(range, &cell)| range.contains(field.read(cell)))
     }

@@ -5,7 +5,7 @@ use super::operations::Operations;
 use super::plan::Reading;
 use super::{Finding, Instruction, Plan, Reachable, Trace};
 use crate::geometry::{Pos, State};
-use crate::ir::{Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
+use crate::ir::{self, Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
 use crate::profile::Profile;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -87,7 +87,7 @@ impl Tracer<'_, '_> {
                 Next::Cell(state) => break End::Jump(self.block_at(state, None)),
             };
         };
-        let case = if let Some(Case::Exact(value)) = start.case { Some(value) } else { None };
+        let case = if let Some(Case::Exact(value)) = start.case { Some(ir::Case::Holding(value)) } else { None };
         Block { case, ..builder.finish(end) }
     }
 

@@ -1,0 +1,164 @@
+//! Finds the chains of blocks that only add to the top of the stack, test it against constants, or do nothing.
+//!
+//! A ladder is one, however it is drawn, and so is a corridor that many ways join. A value that enters a
+//! chain has a *key*: what it would have been at the chain's start. Each rung leaves on one key.
+
+use crate::ir::{AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use std::cmp::{Ordering, Reverse};
+
+/// With more rungs than this, keys must be dense, or the next rung starts another chain.
+const MAX_SPARSE_RUNGS: usize = 256;
+
+/// What a block of a chain does.
+#[derive(Clone)]
+pub struct Link {
+    pub id: BlockId,
+    pub next: BlockId,
+    pub steps: u32,
+    /// What it adds to the top of the stack.
+    pub addend: i64,
+    /// For a rung, the top with which it is entered if it leaves the chain, and where it leads then.
+    pub exit: Option<(i64, BlockId)>,
+    pub assumptions: Vec<AssumptionId>,
+    /// Whether it is reached from outside the chain too.
+    pub is_entrance: bool,
+}
+
+/// No block is in two of them. Where one can be entered after a rung, its keys rise or fall throughout.
+pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
+    let mut links: SecondaryMap<BlockId, Option<Link>> = SecondaryMap::new();
+    let predecessors = graph.predecessor_counts();
+    for id in graph.blocks.keys() {
+        links[id] = link(graph, id).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
+    }
+
+    // Ways merge, so the longest are taken first: a value then passes through few chains.
+    let lengths = lengths(graph, &links);
+    let mut starts: Vec<BlockId> = graph.blocks.keys().filter(|&id| links[id].is_some()).collect();
+    starts.sort_by_key(|&id| Reverse(lengths[id]));
+    let mut chains = Vec::new();
+    for mut id in starts {
+        let mut chain = Chain::default();
+        while let Some(link) = links[id].take() {
+            id = link.next;
+            if !chain.admits(&link) {
+                chains.push(std::mem::take(&mut chain).links);
+            }
+            chain.add(link);
+        }
+        chains.extend(Some(chain.links).filter(|links| !links.is_empty()));
+    }
+    chains
+}
+
+/// For each link, how many follow it before they end or come round.
+fn lengths(graph: &Graph, links: &SecondaryMap<BlockId, Option<Link>>) -> SecondaryMap<BlockId, u32> {
+    let (mut lengths, mut seen) = (SecondaryMap::new(), EntitySet::new());
+    for mut id in graph.blocks.keys() {
+        let mut trail = Vec::new();
+        while let Some(link) = links[id].as_ref().filter(|_| seen.insert(id)) {
+            trail.push(id);
+            id = link.next;
+        }
+        let beyond: u32 = lengths[id];
+        for (&id, length) in trail.iter().rev().zip(beyond + 1..) {
+            lengths[id] = length;
+        }
+    }
+    lengths
+}
+
+#[derive(Default)]
+struct Chain {
+    links: Vec<Link>,
+    /// What the links add together.
+    sum: i64,
+    rungs: usize,
+    last_key: i64,
+    /// The least and the greatest key.
+    bounds: (i64, i64),
+    /// How the last key compares with the one before.
+    trend: Option<Ordering>,
+    is_unordered: bool,
+    has_side_entrance: bool,
+}
+
+impl Chain {
+    fn key(&self, link: &Link) -> Option<i64> {
+        link.exit.map(|(top, _)| top.wrapping_sub(self.sum))
+    }
+
+    fn breaks_order(&self, link: &Link) -> bool {
+        let trend = self.key(link).filter(|_| self.rungs > 0).map(|key| key.cmp(&self.last_key));
+        trend == Some(Ordering::Equal) || trend.zip(self.trend).is_some_and(|(new, old)| new != old)
+    }
+
+    fn admits(&self, link: &Link) -> bool {
+        let needs_order = self.has_side_entrance || link.is_entrance && self.rungs > 0;
+        let spread = |key: i64| self.bounds.1.max(key).abs_diff(self.bounds.0.min(key));
+        let is_sparse =
+            self.key(link).is_some_and(|key| self.rungs >= MAX_SPARSE_RUNGS && !End::is_dense(self.rungs, spread(key)));
+        !is_sparse && !(needs_order && (self.is_unordered || self.breaks_order(link)))
+    }
+
+    fn add(&mut self, link: Link) {
+        self.has_side_entrance |= link.is_entrance && self.rungs > 0;
+        self.is_unordered |= self.breaks_order(&link);
+        if let Some(key) = self.key(&link) {
+            self.trend = (self.rungs > 0).then(|| key.cmp(&self.last_key));
+            self.bounds = if self.rungs == 0 { (key, key) } else { (self.bounds.0.min(key), self.bounds.1.max(key)) };
+            (self.last_key, self.rungs) = (key, self.rungs + 1);
+        }
+        self.sum = self.sum.wrapping_add(link.addend);
+        self.links.push(link);
+    }
+}
+
+/// A way may join a rung in its middle, as between `:` and `_`. Then the rung is two blocks.
+fn link(graph: &Graph, id: BlockId) -> Option<Link> {
+    let is_pure = |block: &Block| {
+        block.case.is_none()
+            && block.cost() <= 4
+            && !block.is_full()
+            && block.ops().all(|op| op.is_pure() || matches!(op, Op::Assume(_)))
+    };
+    let block = Some(&graph.blocks[id]).filter(|block| is_pure(block))?;
+    as_link(id, block).or_else(|| {
+        let End::Jump(next) = block.end else { return None };
+        let second = Some(&graph.blocks[next]).filter(|block| is_pure(block))?;
+        let mut builder = Builder::replacing(graph, block);
+        builder.append(block);
+        let end = builder.append(second);
+        as_link(id, &builder.finish(end))
+    })
+}
+
+fn as_link(id: BlockId, block: &Block) -> Option<Link> {
+    let is_top = |value: Value| block.op(value) == Some(Op::Input(0));
+    let added_to_top =
+        |value: Value| Some(block.split_offset(value)).filter(|&(term, _)| is_top(term)).map(|(_, addend)| addend);
+    let addend = match (block.stack.popped, &block.stack.pushed[..]) {
+        (0, []) => 0,
+        (1, &[top]) => added_to_top(top)?,
+        _ => return None,
+    };
+    let (next, exit) = match block.end {
+        End::Jump(next) => (next, None),
+        End::Branch { value, targets: [zero, nonzero], .. } => match block.op(value)? {
+            Op::Binary(Operator::Equal, top, Value::Const(n)) if is_top(top) => (zero, Some((n, nonzero))),
+            Op::Binary(Operator::Sub, Value::Const(n), top) if is_top(top) => (nonzero, Some((n, zero))),
+            _ => (nonzero, Some((added_to_top(value)?.wrapping_neg(), zero))),
+        },
+        _ => return None,
+    };
+    Some(Link {
+        id,
+        next,
+        steps: block.steps,
+        addend,
+        exit,
+        assumptions: block.assumptions().collect(),
+        is_entrance: false,
+    })
+}

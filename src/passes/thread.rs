@@ -1,0 +1,123 @@
+//! Jump threading: where what is known on an edge decides the tests that follow, the edge goes straight to their outcome.
+//!
+//! A constant that enters a ladder so becomes a direct jump, and a loop over a volatile cell becomes one loop for
+//! each case. It needs no analysis: what is known comes from the blocks that have only one way in.
+
+use super::propagate::fold_op;
+use crate::ir::{Block, BlockId, Builder, End, Facts, Graph, Op, Operator, Range, Ranges, Value};
+
+/// The most blocks, and the most instructions, that one edge gets a copy of.
+const MAX_BLOCKS: usize = 16;
+const MAX_COST: usize = 24;
+
+/// Blocks that an edge passes for certain, each with what holds as it is entered, and the block after them.
+struct Shortcut {
+    passed: Vec<(BlockId, Facts)>,
+    target: BlockId,
+    passes_a_switch: bool,
+}
+
+pub fn run(graph: &mut Graph) {
+    let predecessors = graph.predecessor_counts();
+    for id in graph.blocks.keys() {
+        let block = &graph.blocks[id];
+        if block.end.is_table() {
+            continue;
+        }
+        let ranges = Ranges::of(graph, block);
+        let (edges, two_tops) = (ranges.edges(), two_tops(&ranges));
+        let mut targets: Vec<BlockId> = block.end.targets().collect();
+        for (target, facts) in targets.iter_mut().zip(edges) {
+            let Some(facts) = facts.and_then(|facts| facts.meet(&graph.blocks[*target].facts)) else { continue };
+            if let Some(shortcut) = follow(graph, id, *target, facts.clone()) {
+                *target = add_block(graph, &shortcut);
+            } else if let Some(choice) = two_tops.and_then(|tops| add_choice(graph, id, *target, &facts, tops)) {
+                *target = choice;
+            } else if predecessors[*target] == 1 {
+                graph.blocks[*target].facts = facts;
+            }
+        }
+        let mut targets = targets.into_iter();
+        graph.blocks[id].end.update_targets(|old| targets.next().unwrap_or(old));
+    }
+    graph.tidy();
+}
+
+/// The longest way from an edge that ends with a test that is decided, and the empty blocks after that.
+fn follow(graph: &Graph, from: BlockId, mut id: BlockId, mut facts: Facts) -> Option<Shortcut> {
+    let mut shortcut = Shortcut { passed: Vec::new(), target: id, passes_a_switch: false };
+    let (mut useful, mut cost, mut has_entered_a_loop) = (0, 0, false);
+    while shortcut.passed.len() < MAX_BLOCKS && id != from && shortcut.passed.iter().all(|&(other, _)| other != id) {
+        let block = &graph.blocks[id];
+        cost += block.cost() + block.stack.pushed.len();
+        if cost > MAX_COST || !is_copyable(block) {
+            break;
+        }
+        let Some((next, known)) = only_edge(&Ranges::given(graph, block, &facts, false)) else { break };
+        let is_switch = matches!(block.end, End::Switch { .. });
+        // A way into the middle of a loop would cost more than one test saves. A ladder only looks like a loop.
+        has_entered_a_loop = !is_switch && (has_entered_a_loop || id > from && graph.is_entry(id));
+        let is_free = useful > 0 && useful == shortcut.passed.len() && block.cost() == 0;
+        shortcut.passed.push((id, facts));
+        if !has_entered_a_loop && (block.end.value().is_some() || is_free) {
+            (useful, shortcut.target) = (shortcut.passed.len(), next);
+            shortcut.passes_a_switch |= is_switch;
+        }
+        (id, facts) = (next, known);
+    }
+    shortcut.passed.truncate(useful);
+    (useful > 0).then_some(shortcut)
+}
+
+fn is_copyable(block: &Block) -> bool {
+    let is_harmless = |op: Op| op.is_pure() || matches!(op, Op::Assume(_) | Op::Refund(_) | Op::Load(_));
+    block.insts.len() <= MAX_COST && block.depth() <= Facts::STACK_DEPTH && block.ops().all(is_harmless)
+}
+
+/// The edge that a block takes, if that is certain, with what holds on it.
+fn only_edge(ranges: &Ranges) -> Option<(BlockId, Facts)> {
+    if let End::Switch { value, .. } = ranges.block.end {
+        return Some((ranges.block.end.target_for(ranges.range(value).constant()?)?, ranges.at_end()));
+    }
+    let mut taken = ranges.block.end.targets().zip(ranges.edges()).filter_map(|(target, facts)| Some((target, facts?)));
+    taken.next().filter(|_| taken.next().is_none())
+}
+
+fn add_block(graph: &mut Graph, shortcut: &Shortcut) -> BlockId {
+    let (first, facts) = &shortcut.passed[0];
+    let mut builder = Builder::replacing(graph, &graph.blocks[*first]);
+    for (id, facts) in &shortcut.passed {
+        let ranges = Ranges::given(graph, &graph.blocks[*id], facts, false);
+        builder.append_with(ranges.block, |builder, temp, op| fold_op(graph, &ranges, builder, temp, op));
+    }
+    let block = Block { facts: facts.clone(), ..builder.finish(End::Jump(shortcut.target)) };
+    graph.blocks.push(block)
+}
+
+/// The two values that a block leaves on top, if it computes that from a truth value: a conditional jump without a branch.
+fn two_tops(ranges: &Ranges) -> Option<[i64; 2]> {
+    let top = *ranges.block.stack.pushed.last()?;
+    let mut term = top;
+    while let Op::Binary(Operator::Add | Operator::Mul, inner, Value::Const(_))
+    | Op::Binary(Operator::Sub, Value::Const(_), inner) = ranges.block.op(term)?
+    {
+        term = inner;
+    }
+    (term != top && ranges.range(term) == Range::BOOLEAN).then(|| [ranges.range(top).low(), ranges.range(top).high()])
+}
+
+/// A block that tests for those of `tops` that then pass a switch.
+fn add_choice(graph: &mut Graph, from: BlockId, target: BlockId, facts: &Facts, tops: [i64; 2]) -> Option<BlockId> {
+    let mut cases = Vec::new();
+    for top in tops {
+        let known = Facts { stack: vec![Range::exactly(top)], cells: Vec::new() }.meet(facts);
+        if let Some(shortcut) =
+            known.and_then(|known| follow(graph, from, target, known)).filter(|shortcut| shortcut.passes_a_switch)
+        {
+            cases.push((top, add_block(graph, &shortcut)));
+        }
+    }
+    let mut builder = Builder::replacing(graph, &graph.blocks[target]);
+    let value = builder.peek(0);
+    (!cases.is_empty()).then(|| graph.blocks.push(builder.finish(End::Switch { value, cases, default: target })))
+}
