@@ -56,11 +56,11 @@ pub struct Shared {
     pub stack_limit: Cell<*mut i64>,
     /// Steps left. Native code keeps it in a register while it runs, or ignores it without a limit.
     pub steps: Cell<i64>,
-    /// Not 0 if native code came to another entry before it left. Only general code keeps it.
+    /// Not 0 if native code came to another entry before it left.
     pub made_a_lap: Cell<u64>,
     /// The zone that native code found stale, if that is why it left.
     pub stale_zone: Cell<u64>,
-    /// The addresses of [`NATIVE`] and of [`Program::jump_table`].
+    /// The addresses of [`NATIVE`] and of [`Version::jump_table`].
     pub code: Cell<*const u8>,
     pub jump_table: Cell<*const Port>,
     pub random: Cell<u64>,
@@ -139,17 +139,29 @@ records! {
         cell_mask: i64,
         /// The flags below.
         rules: u32,
-        zone_count: u32,
-        assumption_count: u32,
         /// How many of the torus's cells, from the first, native code reaches. The others, and the watches, are
         /// set up only when the fallback needs them, unless this is [`EVERYTHING`].
         native_cells: u32,
+        /// How often the first version may fail the run before the second takes over.
+        max_misses: u64,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,
-        start: Port,
         runs: Table,
         literals: Table,
+        windows: Table,
+        /// Sorted by row, then by column. Their cells follow those of the torus.
+        pinned: Table,
+        versions: Table,
+    }
+
+    /// The whole program, compiled in one way.
+    struct Version {
+        zone_count: u32,
+        assumption_count: u32,
+        /// Whether it keeps [`Shared::made_a_lap`].
+        counts_laps: u32,
+        start: Port,
         /// Sorted by key.
         spans: Table,
         text: Table,
@@ -159,9 +171,6 @@ records! {
         entries: Table,
         facts: Table,
         jump_table: Table,
-        windows: Table,
-        /// Sorted by row, then by column. Their cells follow those of the torus.
-        pinned: Table,
     }
 
     /// Part of the playfield: `literals` bytes of [`Program::literals`], then `repeat` times `byte`.
@@ -188,7 +197,7 @@ records! {
         y: i64,
     }
 
-    /// Cells in a line that belong to an assumption, and were traced as the `len` bytes at `text` in [`Program::text`].
+    /// Cells in a line that belong to an assumption, and were traced as the `len` bytes at `text` in [`Version::text`].
     struct Span {
         /// See [`span_key`].
         key: u32,
@@ -289,8 +298,6 @@ pub const QUIET: u32 = 16;
 pub const UNBOUNDED: u32 = 32;
 /// The first write that is lost outside the torus is reported.
 pub const NAMES_LOST_WRITE: u32 = 64;
-/// Native code keeps [`Shared::made_a_lap`].
-pub const COUNTS_LAPS: u32 = 128;
 
 /// A (cell, direction, mode) state in one number. Directions count right, down, left, up.
 pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {

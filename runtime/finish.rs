@@ -1,32 +1,8 @@
-//! The ways in which a program ends, and the `BEFC_STATS` report.
+//! The ways in which a program ends.
 
-use crate::shared::{self, Global};
+use crate::stats::STATS;
 use crate::text::Decimal;
 use crate::{input, output, sys};
-use core::cell::Cell;
-
-pub struct Stats {
-    entries: Cell<i64>,
-    steps: Cell<i64>,
-    /// While the fallback runs, the step counter as it found it.
-    entered_with: Cell<Option<i64>>,
-}
-
-pub static STATS: Global<Stats> =
-    Global(Stats { entries: Cell::new(0), steps: Cell::new(0), entered_with: Cell::new(None) });
-
-impl Stats {
-    pub fn enter_fallback(&self) {
-        self.entries.set(self.entries.get() + 1);
-        self.entered_with.set(Some(shared::get().steps.get()));
-    }
-
-    pub fn leave_fallback(&self) {
-        if let Some(before) = self.entered_with.take() {
-            self.steps.set(self.steps.get() + (before - shared::get().steps.get()));
-        }
-    }
-}
 
 #[inline(never)]
 pub fn say(parts: &[&[u8]]) {
@@ -36,14 +12,19 @@ pub fn say(parts: &[&[u8]]) {
     }
 }
 
+/// Says some words before each number, and then `end`.
+#[inline(never)]
+pub fn say_numbers(parts: &[(&str, i64)], end: &str) {
+    for &(words, number) in parts {
+        say(&[words.as_bytes(), Decimal::new(number).bytes()]);
+    }
+    say(&[end.as_bytes()]);
+}
+
 /// Ends the program without flushing.
 #[cold]
 pub fn exit(status: core::ffi::c_int) -> ! {
-    if !matches!(sys::variable(c"BEFC_STATS"), None | Some(b"" | b"0")) {
-        STATS.leave_fallback();
-        let [entries, steps] = [&STATS.entries, &STATS.steps].map(|count| Decimal::new(count.get()));
-        say(&[b"fallback: ", entries.bytes(), b" entries, ", steps.bytes(), b" steps\n"]);
-    }
+    STATS.report();
     input::give_back();
     sys::_exit(status)
 }

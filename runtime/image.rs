@@ -1,6 +1,8 @@
 //! The constant data that the compiler put in the object file.
 
-use crate::abi::{Dependency, Entry, Fact, Pinned, Port, Program, Run, Span, Table, Window};
+use crate::abi::{Dependency, Entry, Fact, Pinned, Port, Program, Run, Span, Table, Version, Window};
+use crate::shared::Global;
+use core::cell::Cell;
 
 unsafe extern "C" {
     safe static befc_image: [Program; 0];
@@ -15,13 +17,30 @@ pub fn has_rule(flag: u32) -> bool {
     program().rules & flag != 0
 }
 
+/// Whether the run has turned to the second version.
+static IS_AT_SECOND: Global<Cell<bool>> = Global(Cell::new(false));
+
+pub fn is_at_second_version() -> bool {
+    IS_AT_SECOND.get()
+}
+
+pub fn turn_to_second_version() {
+    IS_AT_SECOND.set(true);
+}
+
+/// The one in use.
+pub fn version() -> &'static Version {
+    &versions()[usize::from(is_at_second_version())]
+}
+
 macro_rules! tables {
-    ($($name:ident: $row:ty),*) => {$(
+    ($owner:ident: $($name:ident: $row:ty),*) => {$(
         pub fn $name() -> &'static [$row] {
-            let Table { offset, len } = program().$name;
+            let Table { offset, len } = $owner().$name;
             // SAFETY: the compiler wrote `len` rows of this type at this aligned offset.
             unsafe { core::slice::from_raw_parts(befc_image.as_ptr().byte_add(offset as usize).cast(), len as usize) }
         }
     )*};
 }
-tables!(runs: Run, literals: u8, spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port, windows: Window, pinned: Pinned);
+tables!(program: runs: Run, literals: u8, windows: Window, pinned: Pinned, versions: Version);
+tables!(version: spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port);

@@ -19,6 +19,7 @@ mod outside;
 mod random;
 mod shared;
 mod stack;
+mod stats;
 mod sys;
 mod text;
 mod zones;
@@ -26,16 +27,16 @@ mod zones;
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> core::ffi::c_int {
     shared::allocate();
+    stats::STATS.open();
     output::open();
     let field = field::Field::new();
-    let zones = zones::Zones::new(field);
-    let paths = fallback::Paths::new();
+    let fallback = fallback::Fallback::new(field);
     // It takes all the address space that it can get, and gives some up only to the cells outside the torus.
     stack::reserve();
     outside::open();
     shared::get().random.set(random::seed(sys::variable(c"BEFC_SEED"), sys::entropy));
     shared::get().steps.set(image::program().max_steps.min(abi::MAX_STEPS) as i64);
-    fallback::Fallback::new(field, zones, paths).run()
+    fallback.run()
 }
 
 #[cfg(not(test))]

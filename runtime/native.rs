@@ -1,8 +1,8 @@
 //! Crossing between the fallback and native code.
 
 use crate::abi::{self, Cause, Entry, Exit, Port, Shared};
-use crate::finish::STATS;
 use crate::stack::{self, Stack};
+use crate::stats::STATS;
 use crate::zones::Zones;
 use crate::{field, finish, image, shared};
 
@@ -10,12 +10,11 @@ unsafe extern "C" {
     fn befc_native(shared: *const Shared, region: *const u8, port: u64) -> u64;
 }
 
-/// Runs the program from its start until it needs the fallback. Returns the state and stack there.
-pub fn start(zones: &mut Zones) -> (u32, Stack) {
+/// Runs the program from its start until it needs the fallback. Returns its exit, and the stack there.
+pub fn start(zones: &mut Zones) -> (Exit, Stack) {
     shared::get().code.set(befc_native as *const u8);
-    shared::get().jump_table.set(image::jump_table().as_ptr());
     // The first block may hold values too, and `handoff` starts as the zeros that they are.
-    call(image::program().start, zones)
+    call(image::version().start, zones)
 }
 
 /// The first of the entries at a state.
@@ -27,7 +26,7 @@ pub fn first_entry(state: u32) -> Option<u32> {
 
 /// Runs native code, if an entry at the state of entry `first` has all that it assumes.
 #[inline(never)]
-pub fn resume(first: u32, mut stack: Stack, zones: &mut Zones) -> Option<(u32, Stack)> {
+pub fn resume(first: u32, mut stack: Stack, zones: &mut Zones) -> Option<(Exit, Stack)> {
     let entries = &image::entries()[first as usize..];
     let mut candidates = entries.iter().take_while(|entry| entry.state == entries[0].state);
     let entry = candidates.find(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack))?;
@@ -49,9 +48,10 @@ fn facts_hold(entry: &Entry, stack: Stack) -> bool {
     })
 }
 
-fn call(port: Port, zones: &mut Zones) -> (u32, Stack) {
+fn call(port: Port, zones: &mut Zones) -> (Exit, Stack) {
     let shared = shared::get();
     shared.made_a_lap.set(0);
+    shared.jump_table.set(image::jump_table().as_ptr());
     // SAFETY: a port's offset is that of a region. Memory is set up, and the port is the start, or that of an
     // entry whose facts hold.
     let exit = Exit::decode(unsafe {
@@ -60,7 +60,7 @@ fn call(port: Port, zones: &mut Zones) -> (u32, Stack) {
     match exit.cause {
         Cause::End => finish::end(),
         Cause::StackFull => stack::overflow(),
-        _ => STATS.enter_fallback(),
+        _ => STATS.enter_fallback(exit),
     }
 
     let mut stack = Stack::take_from_native();
@@ -71,5 +71,5 @@ fn call(port: Port, zones: &mut Zones) -> (u32, Stack) {
         // Its cells may have been restored, or written for the first time.
         zones.revalidate(shared.stale_zone.get() as u32);
     }
-    (exit.state, stack)
+    (exit, stack)
 }

@@ -65,8 +65,28 @@ pub unsafe fn part<T: Zeroed>(offset: usize, len: usize) -> &'static [Cell<T>] {
     unsafe { core::slice::from_raw_parts(SHARED.get().add(offset).cast(), len) }
 }
 
+/// New memory, full of zeros and never freed, to cut arrays from.
+pub struct Arena {
+    next: *mut u8,
+    left: usize,
+}
+
+impl Arena {
+    /// `None` if the system refuses.
+    pub fn new(bytes: usize) -> Option<Self> {
+        Some(Self { next: sys::map(bytes)?, left: bytes })
+    }
+
+    pub fn take<T: Zeroed>(&mut self, len: usize) -> &'static mut [T] {
+        let (start, bytes) = (self.next.cast::<T>(), len * size_of::<T>());
+        assert!(start.is_aligned() && bytes <= self.left);
+        (self.next, self.left) = (self.next.wrapping_add(bytes), self.left - bytes);
+        // SAFETY: this part of the mapping is aligned, long enough, and given out once.
+        unsafe { core::slice::from_raw_parts_mut(start, len) }
+    }
+}
+
 /// A new array of zeros.
 pub fn array<T: Zeroed>(len: usize) -> &'static mut [T] {
-    // SAFETY: the mapping is new, page-aligned, long enough and never freed.
-    unsafe { core::slice::from_raw_parts_mut(map(len * size_of::<T>()).cast(), len) }
+    Arena::new(len * size_of::<T>()).unwrap_or_else(|| finish::abort(&[b"out of memory"])).take(len)
 }

@@ -4,7 +4,7 @@
 //! zones that rest on those. It lifts the watch, so a cell that has become data costs nothing more. The doubts
 //! are settled only when a zone is about to run: it is valid again if each doubted cell means what it should.
 
-use crate::abi::{self, MAX_SPAN, NO_ZONE, Span, WATCHED, WATCHED_BLANK};
+use crate::abi::{self, MAX_SPAN, NO_ZONE, Span, Version, WATCHED, WATCHED_BLANK};
 use crate::field::{self, Field};
 use crate::{image, shared};
 use core::cell::Cell;
@@ -54,16 +54,17 @@ pub struct Zones {
 }
 
 impl Zones {
-    pub fn new(field: Field) -> Self {
-        let program = image::program();
-        // SAFETY: the stale flags follow `Shared`, one for each zone.
-        let stale = unsafe { shared::part(size_of::<abi::Shared>(), program.zone_count as usize) };
-        let spans = Doubts::new(program.assumption_count as usize, image::spans().len());
-        Self { field, stale, spans, dependencies: Doubts::new(stale.len(), image::dependencies().len()) }
+    /// For one of the image's versions.
+    pub fn new(field: Field, version: &Version) -> Self {
+        // SAFETY: the stale flags follow `Shared`, one for each zone of any version.
+        let stale = unsafe { shared::part(size_of::<abi::Shared>(), version.zone_count as usize) };
+        let spans = Doubts::new(version.assumption_count as usize, version.spans.len as usize);
+        Self { field, stale, spans, dependencies: Doubts::new(stale.len(), version.dependencies.len as usize) }
     }
 
     /// Watches the assumed cells. Code that the program has yet to write starts stale.
     pub fn arm(&mut self) {
+        self.stale.iter().for_each(|flag| flag.set(0));
         for (index, span) in image::spans().iter().enumerate() {
             if !watch(&self.field, span, WATCHED) {
                 self.doubt(index);

@@ -10,10 +10,21 @@ pub struct Budgets {
     pub graph: usize,
     /// One region, by the same measure.
     pub region: usize,
+    /// The largest graph that gets a general version too.
+    pub second_version: usize,
+    /// How often the first version may leave, or refuse to be entered, before a run turns to the general one.
+    pub misses: u64,
 }
 
 impl Default for Budgets {
     fn default() -> Self {
-        Self { warm_up: 300_000, states: 1 << 26, graph: 24_000_000, region: 6000 }
+        Self {
+            warm_up: 300_000,
+            states: 1 << 26,
+            graph: 24_000_000,
+            region: 6000,
+            second_version: 100_000,
+            misses: 2000,
+        }
     }
 }

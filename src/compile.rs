@@ -1,34 +1,95 @@
 //! The pipeline, from a source to an object file.
+//!
+//! A program is compiled in up to two versions. The first makes every guess that pays. If it can leave for the
+//! fallback, a *general* one follows, which makes none, and which the runtime turns to if the guesses keep failing.
 
 use crate::Build;
+use crate::budgets::Budgets;
 use crate::error::Error;
-use crate::ir::Graph;
+use crate::geometry::Pos;
+use crate::ir::{End, Graph, Hazard, Loops, Op};
 use crate::lower::{self, Object};
-use crate::passes::{self, Pass};
+use crate::passes;
 use crate::profile::Profile;
 use crate::source::Source;
 use crate::trace;
+use std::fmt::Write;
+
+/// Steps of the warm-up for each training input, unless the build says otherwise.
+const TRAINING_STEPS: u64 = 100_000_000;
 
 pub fn warm_up(source: &Source, build: &Build) -> Profile {
     if !build.optimise {
         return Profile::default();
     }
     let mut profile = Profile::new(source.grid.size);
-    profile.warm_up(source, b"", build.budgets.warm_up);
+    if build.training.is_empty() {
+        profile.warm_up(source, b"", build.training_steps.unwrap_or(build.budgets.warm_up));
+    }
+    for input in &build.training {
+        profile.warm_up(source, input, build.training_steps.unwrap_or(TRAINING_STEPS));
+    }
     profile
 }
 
-pub fn passes(build: &Build) -> &'static [Pass] {
-    if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }
+/// The graphs of the versions. `inspect` sees the first as it is traced and after each pass, with that step's name.
+pub fn versions<'a>(
+    source: &'a Source,
+    profile: &Profile,
+    build: &Build,
+    inspect: &mut dyn FnMut(&str, &Graph),
+) -> Result<Vec<Graph<'a>>, Error> {
+    let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, &[])?;
+    let size = first.size();
+    let may_have_second = build.optimise && size <= build.budgets.second_version;
+    // With no other version to turn to, the fallback must be able to come back from what was not traced.
+    first.is_general = !build.optimise || !complete && !may_have_second;
+    passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut first, inspect)?;
+    if !may_have_second || !first.may_leave() {
+        return Ok(vec![first]);
+    }
+
+    // Cases for every instruction lead to much code that is never run.
+    let budgets = Budgets { graph: build.budgets.graph.min(3 * size + 4000), ..build.budgets };
+    let mut general = trace::trace(source, profile, &budgets, &cells_tested_in_loops(&first))?.graph;
+    general.is_general = true;
+    passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
+    Ok(vec![first, general])
 }
 
-/// The graph after these passes.
-pub fn graph<'a>(source: &'a Source, profile: &Profile, build: &Build, passes: &[Pass]) -> Result<Graph<'a>, Error> {
-    let mut graph = trace::trace(source, profile, &build.budgets)?.graph;
-    passes::run(passes, &mut graph)?;
-    Ok(graph)
+/// The volatile cells at which a value that has no case could send each lap to the fallback.
+fn cells_tested_in_loops(graph: &Graph) -> Vec<Pos> {
+    let (loops, mut cells) = (Loops::new(graph), Vec::new());
+    for (id, block) in &graph.blocks {
+        let is_in_loop = loops.innermost[id].is_some();
+        let guards = block.insts.values().filter(|inst| matches!(inst.op, Op::Guard(_, Hazard::UnknownCode)));
+        cells.extend(guards.filter(|_| is_in_loop).map(|inst| inst.pos));
+        // A block that leaves is in no loop itself.
+        let follows_a_loop = || loops.arrivals[id].iter().any(|&(from, _)| loops.innermost[from].is_some());
+        if let End::Leave(state) = block.end
+            && follows_a_loop()
+        {
+            cells.push(state.pos);
+        }
+    }
+    cells
 }
 
 pub fn object(source: &Source, profile: &Profile, build: &Build) -> Result<Object, Error> {
-    lower::object(&graph(source, profile, build, passes(build))?, build)
+    lower::object(&versions(source, profile, build, &mut |_, _| ())?, build)
+}
+
+/// The IR as text: of every version, or of the first each time that a step with this name has run.
+pub fn dump(source: &Source, build: &Build, after: Option<&str>) -> Result<String, Error> {
+    let mut text = String::new();
+    let mut inspect = |step: &str, graph: &Graph| {
+        if after == Some(step) {
+            _ = write!(text, "; after {step}\n{graph}");
+        }
+    };
+    let versions = versions(source, &warm_up(source, build), build, &mut inspect)?;
+    if after.is_none() {
+        text = versions.iter().map(Graph::to_string).collect::<Vec<_>>().join("\n; the general version\n");
+    }
+    Ok(text)
 }

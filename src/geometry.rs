@@ -86,6 +86,40 @@ impl Rect {
     }
 }
 
+/// Some neighbouring columns, or rows, along all their length.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Band {
+    /// Whether it is columns, and so is filled row by row.
+    pub by_rows: bool,
+    pub first: i64,
+    pub last: i64,
+}
+
+impl Band {
+    pub const MAX_BREADTH: u64 = 1 << 14;
+}
+
+impl Area {
+    pub fn columns(self) -> Band {
+        Band { by_rows: true, first: self.min.x, last: self.max.x }
+    }
+
+    pub fn rows(self) -> Band {
+        Band { by_rows: false, first: self.min.y, last: self.max.y }
+    }
+
+    /// One less than its width and its height, which could overflow.
+    pub fn extent(self) -> (u64, u64) {
+        (self.max.x.abs_diff(self.min.x), self.max.y.abs_diff(self.min.y))
+    }
+
+    /// Its columns or its rows, whichever are fewer, if they are few.
+    pub fn narrow_band(self) -> Option<Band> {
+        let (width, height) = self.extent();
+        (width.min(height) < Band::MAX_BREADTH).then(|| if width <= height { self.columns() } else { self.rows() })
+    }
+}
+
 impl From<Rect> for Area {
     fn from(rect: Rect) -> Self {
         Self { min: rect.min.into(), max: rect.max.into() }

@@ -75,7 +75,7 @@ pub struct Build {
     pub optimise: bool,
     /// The system to compile for.
     pub target: Target,
-    /// The C compiler that links. The default is `cc`, or for another target its `gcc`.
+    /// The C compiler that links. The default is `$CC` or `cc`, or for another target its `gcc`.
     pub linker: Option<OsString>,
     /// Whether libc is linked statically.
     pub link_statically: bool,
@@ -83,6 +83,10 @@ pub struct Build {
     pub quiet: bool,
     /// The source's path, if there are to be DWARF line tables that point into it.
     pub line_tables: Option<String>,
+    /// Inputs to run the warm-up on. They are only hints: the executable is right on any input.
+    pub training: Vec<Vec<u8>>,
+    /// How many steps the warm-up takes on each of them, if not 100 million.
+    pub training_steps: Option<u64>,
     budgets: Budgets,
     /// Counts the regions as they are compiled.
     progress: Arc<parallel::Progress>,
@@ -97,6 +101,8 @@ impl Default for Build {
             link_statically: false,
             quiet: false,
             line_tables: None,
+            training: Vec::new(),
+            training_steps: None,
             budgets: Budgets::default(),
             progress: Arc::default(),
         }
@@ -128,7 +134,7 @@ impl Program {
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
         let build = Build::default();
         let profile = compile::warm_up(&self.source, &build);
-        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets)?))
+        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets, &[])?))
     }
 
     /// The dialect that the options chose, or else the file's form.
@@ -146,7 +152,7 @@ impl Program {
     /// Compiles and links, and returns the executable's bytes.
     pub fn executable(&self, build: &Build) -> Result<Vec<u8>, Error> {
         let object = self.object(build)?;
-        link::Scratch::new(build.target, &|| false)?.link(&object, build.linker.as_deref(), build.link_statically)
+        link::Scratch::new(build.target, &|| false)?.link(&object, build)
     }
 
     /// Compiles to an object file, without the runtime.
@@ -160,16 +166,16 @@ impl Program {
 
     /// befc's own IR, as text for people. It may change in any release.
     pub fn ir(&self, build: &Build) -> Result<String, Error> {
-        Ok(self.graph(build)?.to_string())
+        compile::dump(&self.source, build, None)
     }
 
     /// Cranelift's IR, as text for people. It may change in any release.
     pub fn clif(&self, build: &Build) -> Result<String, Error> {
-        lower::clif(&self.graph(build)?, build)
+        lower::clif(&self.versions(build)?, build)
     }
 
-    fn graph(&self, build: &Build) -> Result<ir::Graph<'_>, Error> {
-        compile::graph(&self.source, &compile::warm_up(&self.source, build), build, compile::passes(build))
+    fn versions(&self, build: &Build) -> Result<Vec<ir::Graph<'_>>, Error> {
+        compile::versions(&self.source, &compile::warm_up(&self.source, build), build, &mut |_, _| ())
     }
 
     fn assemble(&self, build: &Build) -> Result<lower::Object, Error> {

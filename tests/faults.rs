@@ -47,7 +47,7 @@ fn an_endless_push_keeps_the_output() {
         assert_eq!(folder.sh(script).fails(1, "stack overflow").text(), "7 ");
     }
     // And in the fallback.
-    let ran = Folder::with("7.~70p> v\n      ^ <").feed("befc p.bf; ulimit -v 65536; BEFC_STATS=1 ./p", ":");
+    let ran = Folder::with("7.~&0p> v\n      ^ <").feed("befc p.bf; ulimit -v 65536; BEFC_STATS=1 ./p", ":7");
     assert!(ran.fails(1, "stack overflow").text() == "7 " && ran.fallback().1 > 1_000_000);
 }
 

@@ -60,8 +60,11 @@ fn code_from_input_runs_in_the_fallback() {
 #[test]
 fn native_code_resumes_after_unknown_code() {
     let program = "~60p92 .&>1-:#v_@\n         ^    <";
+    let (entries, steps) = fallback(program, "", " 100000");
+    assert!(entries == 0 && steps == 0);
+    // This leaves the stack otherwise than the loop expects, so the run turns to the general version.
     let (entries, steps) = fallback(program, "", "*100000");
-    assert!(entries == 1 && steps < 10, "{entries} entries, {steps} steps");
+    assert!(entries == 1 && steps < 30_000, "{entries} entries, {steps} steps");
 }
 
 #[test]
@@ -83,12 +86,53 @@ fn paths_that_keep_changing() {
 
 #[test]
 fn a_loop_that_would_leave_on_every_lap_stays_in_the_fallback() {
-    let program = ">~:1+!#@_35*0p   .v\n^                 <";
-    let (entries, _) = fallback(program, "", &"0123456789".repeat(1000));
-    assert!(entries < 200, "{entries} entries");
+    // The address is computed, so the cell is watched in every version.
+    let program = "&19p>~:1+!#@_19g0p   .v\n    ^                 <";
+    let (entries, _) = fallback(program, "", &format!("19{}", "+-".repeat(50_000)));
+    assert!(entries < 10_000, "{entries} entries");
     // Once the cell is harmless again, native code takes over.
-    let (_, steps) = fallback(program, "", &("7".repeat(100) + &" ".repeat(100_000)));
+    let (_, steps) = fallback(program, "", &format!("19{}{}", "+-".repeat(50), " ".repeat(100_000)));
     assert!(steps < 10_000, "{steps} steps");
+}
+
+/// Each loop goes round 100,000 times, and only its first laps may be left to the fallback.
+#[test]
+fn wrong_guesses_cost_little() {
+    for (name, input) in [
+        ("data-in-a-blank", "1000 7 100000"),
+        ("data-in-a-blank-2", "22 100000"),
+        ("negative-index", "-2 100000"),
+        ("negative-index-2", "-12 100000"),
+        ("broken-fact", "-3 100000"),
+        ("broken-fact-2", "-4 100000"),
+        ("operator-from-input", "+100000"),
+        ("operator-from-input-2", "v100000"),
+    ] {
+        let (entries, steps) = fallback(&workload(&format!("../cliffs/{name}")), "", input);
+        assert!(entries < 2100 && steps < 100_000, "{name}: {entries} entries, {steps} steps");
+    }
+}
+
+#[test]
+fn the_statistics_name_cells_and_suggest_training() {
+    let (folder, code) = (Folder::with(workload("loop-from-input")), ">\\5*3+\"e\"%\\1-:#v_$.@");
+    std::fs::write(folder.path("in"), code).unwrap();
+    let run = |flags: &str| folder.feed(&format!("BEFC_STATS=1 befc run p.bf --max-steps 99999 {flags}"), code);
+    run("").says("1 at (6, 0): this `p` changed compiled code").says("--train FILE");
+    let trained = run("--train in --train /dev/null");
+    assert!(trained.fallback().1 < 1000 && !trained.stderr.contains("--train"), "{}", trained.stderr);
+    assert!(run("--train in --train-steps 10").fallback().1 > 99_000);
+    run("--train missing").fails(1, "cannot read `missing`");
+}
+
+#[test]
+fn a_trained_program_is_right_on_other_input() {
+    let folder = Folder::with(workload("loop-from-input").replace("199*:*:*v", "1999**  v"));
+    std::fs::write(folder.path("in"), ">\\5*3+\"e\"%\\1-:#v_$.@").unwrap();
+    let other = ">\\7*2-\"a\"%\\1-:#v_$.@";
+    let expected = folder.feed("befc interpret p.bf", other).text();
+    folder.feed("befc run p.bf --train in", other).prints(&expected);
+    folder.sh("befc p.bf --train in -o a && befc p.bf --train in -o b && cmp a b").prints("");
 }
 
 #[test]

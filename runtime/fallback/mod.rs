@@ -9,26 +9,50 @@ mod pointer;
 mod replay;
 mod step;
 
-pub use paths::Paths;
-
 use crate::field::{self, Field};
-use crate::stack::Stack;
 use crate::zones::Zones;
 use crate::{abi, image, native};
+use paths::Paths;
 use pointer::Pointer;
 
 pub struct Fallback {
     field: Field,
     zones: Zones,
     paths: Paths,
+    /// Those of the second version, until the run turns to it.
+    second_zones: Option<Zones>,
+    /// How often native code has left, or could not be entered.
+    misses: u64,
 }
 
 impl Fallback {
-    pub fn new(field: Field, zones: Zones, paths: Paths) -> Self {
-        Self { field, zones, paths }
+    pub fn new(field: Field) -> Self {
+        let second_zones = image::versions().get(1).map(|version| Zones::new(field, version));
+        Self { field, zones: Zones::new(field, image::version()), paths: Paths::new(), second_zones, misses: 0 }
+    }
+
+    pub fn run(mut self) -> ! {
+        let native_cells = image::program().native_cells;
+        if native_cells == abi::EVERYTHING {
+            self.set_up();
+        }
+        self.field.load(native_cells as usize);
+        let (exit, mut stack) = native::start(&mut self.zones);
+        if native_cells != abi::EVERYTHING {
+            self.set_up();
+        }
+        let mut at = Pointer::from_state(exit.state, &self.field);
+        loop {
+            (at, stack) = self.step(at, stack);
+            (at, stack) = self.replay(at, stack);
+            if self.has_given_up_on_first_version() {
+                self.turn_to_second_version();
+            }
+        }
     }
 
     /// What native code may be able to do without. A large program that never leaves it starts the sooner.
+    #[inline(never)]
     fn set_up(&mut self) {
         self.field.load(usize::MAX);
         field::list_instructions();
@@ -38,20 +62,17 @@ impl Fallback {
         }
     }
 
-    pub fn run(mut self) -> ! {
-        let native_cells = image::program().native_cells;
-        if native_cells == abi::EVERYTHING {
-            self.set_up();
-        }
-        self.field.load(native_cells as usize);
-        let (state, stack) = native::start(&mut self.zones);
-        if native_cells != abi::EVERYTHING {
-            self.set_up();
-        }
-        let mut next = (Pointer::from_state(state, &self.field), stack);
-        loop {
-            let (at, stack): (Pointer, Stack) = self.step(next.0, next.1);
-            next = self.replay(at, stack);
-        }
+    fn has_given_up_on_first_version(&self) -> bool {
+        self.misses > image::program().max_misses && self.second_zones.is_some()
+    }
+
+    #[cold]
+    fn turn_to_second_version(&mut self) {
+        let Some(zones) = self.second_zones.take() else { return };
+        image::turn_to_second_version();
+        self.zones = zones;
+        self.paths.clear(&self.field);
+        self.field.marks.iter().for_each(|mark| mark.set(0));
+        self.set_up();
     }
 }

@@ -2,17 +2,20 @@
 //!
 //! A path remembers the cells that it was decoded from. When one may have changed, because the
 //! fallback wrote it or because native code has run, the epoch advances, and each path compares its
-//! cells before it next runs. Only a path that finds a difference is decoded again.
+//! cells before it next runs. Only a path that finds a difference is decoded again. A cache that fills up is
+//! emptied and made larger, so code of any size comes to fit.
 
 use super::decode::Op;
 use super::pointer::Pointer;
 use crate::field::{DECODED, Field, UNSTABLE};
-use crate::shared::{self, Zeroed};
+use crate::finish;
+use crate::shared::{Arena, Zeroed};
 
 /// The most cells in one path.
 pub const MAX_LEN: usize = 256;
-const MAX_PATHS: usize = 1 << 14;
-const BUCKET_BITS: u32 = 14;
+/// How many paths the cache has room for, at first and at most.
+const FIRST_CAPACITY: usize = 1 << 12;
+const MAX_CAPACITY: usize = 1 << 22;
 /// How often unstable cells run before they get another chance to be decoded.
 const UNSTABLE_RUNS: u32 = 1 << 22;
 
@@ -67,10 +70,6 @@ pub struct Pool<T: 'static> {
 }
 
 impl<T: Zeroed> Pool<T> {
-    fn new(capacity: usize) -> Self {
-        Self { rows: shared::array(capacity), len: 0 }
-    }
-
     pub fn push(&mut self, row: T) {
         self.rows[self.len as usize] = row;
         self.len += 1;
@@ -96,16 +95,40 @@ pub struct Paths {
 
 impl Paths {
     pub fn new() -> Self {
-        Self {
-            paths: Pool { len: NONE + 1, ..Pool::new(MAX_PATHS) },
-            ops: Pool::new(4 * MAX_PATHS),
-            origins: shared::array(4 * MAX_PATHS),
-            readings: Pool::new(16 * MAX_PATHS),
-            epoch: 0,
+        Self::with_capacity(FIRST_CAPACITY, 0).unwrap_or_else(|| finish::abort(&[b"out of memory"]))
+    }
+
+    #[inline(never)]
+    fn with_capacity(paths: usize, epoch: u64) -> Option<Self> {
+        let (ops, readings) = (4 * paths, 16 * paths);
+        let for_ops = ops * (size_of::<Op>() + size_of::<Origin>() + size_of::<u32>());
+        let mut arena =
+            Arena::new(paths * (size_of::<Path>() + size_of::<u32>()) + for_ops + readings * size_of::<Reading>())?;
+        Some(Self {
+            paths: Pool { rows: arena.take(paths), len: NONE + 1 },
+            ops: Pool { rows: arena.take(ops), len: 0 },
+            origins: arena.take(ops),
+            readings: Pool { rows: arena.take(readings), len: 0 },
+            epoch,
             runs_before_clearing: UNSTABLE_RUNS,
-            buckets: shared::array(1 << BUCKET_BITS),
-            unstable: Pool::new(4 * MAX_PATHS),
+            buckets: arena.take(paths),
+            unstable: Pool { rows: arena.take(ops), len: 0 },
+        })
+    }
+
+    /// The smaller cache is not given back: all of those together take a third of the last.
+    fn grow(&mut self) {
+        let capacity = 4 * self.paths.rows.len();
+        if let Some(larger) = (capacity <= MAX_CAPACITY).then(|| Self::with_capacity(capacity, self.epoch)).flatten() {
+            *self = larger;
         }
+    }
+
+    fn is_nearly_full(&self) -> bool {
+        self.paths.is_nearly_full()
+            || self.ops.is_nearly_full()
+            || self.readings.is_nearly_full()
+            || self.unstable.is_nearly_full()
     }
 
     /// Empties the cache if it is full or its unstable cells are due another chance.
@@ -120,16 +143,19 @@ impl Paths {
     }
 
     #[cold]
-    fn clear(&mut self, field: &Field) {
+    pub fn clear(&mut self, field: &Field) {
         self.readings.rows[..self.readings.len as usize].iter().for_each(|reading| field.unmark(reading.cell, DECODED));
         self.unstable.rows[..self.unstable.len as usize].iter().for_each(|&cell| field.unmark(cell, UNSTABLE));
+        if self.is_nearly_full() {
+            self.grow();
+        }
         self.buckets.fill(NONE);
         (self.paths.len, self.ops.len, self.readings.len, self.unstable.len) = (NONE + 1, 0, 0, 0);
         self.runs_before_clearing = UNSTABLE_RUNS;
     }
 
     fn request_clearing_if_full(&mut self) {
-        if self.paths.is_nearly_full() || self.ops.is_nearly_full() || self.readings.is_nearly_full() {
+        if self.is_nearly_full() {
             self.runs_before_clearing = 0;
         }
     }
@@ -138,7 +164,7 @@ impl Paths {
     #[inline(always)]
     pub fn find(&mut self, start: Pointer, field: &Field) -> u32 {
         let state = start.state(field);
-        let bucket = (state.wrapping_mul(0x9e37_79b1) >> (32 - BUCKET_BITS)) as usize;
+        let bucket = ((u64::from(state.wrapping_mul(0x9e37_79b1)) * self.buckets.len() as u64) >> 32) as usize;
         let mut id = self.buckets[bucket];
         while id != NONE {
             let path = &self.paths.rows[id as usize];

@@ -67,6 +67,18 @@ impl Pointer {
         self
     }
 
+    /// Like a `Motion::Turn`, without a branch on a direction that cannot be predicted.
+    #[inline(always)]
+    pub fn after_any_turn(self, direction: u8, field: &Field) -> Self {
+        let (dx, dy) = [(1, 0), (0, 1), (-1, 0), (0, -1)][usize::from(direction)];
+        let (x, y) = (self.x.wrapping_add_signed(dx), self.y.wrapping_add_signed(dy));
+        if x < field.width && y < field.height {
+            Self { x, y, direction, ..self }
+        } else {
+            self.after(Motion::Turn(direction), field)
+        }
+    }
+
     #[inline(always)]
     fn advance(&mut self, field: &Field) {
         let forward = |n: u32, len: u32| if n + 1 == len { 0 } else { n + 1 };

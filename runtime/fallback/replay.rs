@@ -4,9 +4,9 @@ use super::Fallback;
 use super::decode::Op;
 use super::paths::NONE;
 use super::pointer::{Motion, Pointer};
-use super::step::combine;
+use super::step::{combine, instruction};
 use crate::stack::Stack;
-use crate::{abi, image, native, shared};
+use crate::{abi, image, native, random, shared};
 
 /// The most runs of a path between attempts to enter native code at its start.
 const MAX_BACKOFF: u8 = 63;
@@ -52,11 +52,26 @@ impl Fallback {
                     let origin = self.paths.origins[index];
                     let untaken = self.paths.paths.rows[id as usize].steps - origin.steps_before - 1;
                     steps.set(steps.get() + i64::from(untaken));
+                    let next = self.pass_random_cells(origin.at.after(motion, &self.field));
                     self.paths.tidy(&self.field);
-                    self.paths.find(origin.at.after(motion, &self.field), &self.field)
+                    self.paths.find(next, &self.field)
                 }
             };
         }
+    }
+
+    /// Among `?`s a path would be one cell long, and cost more to find than to run.
+    #[inline(always)]
+    fn pass_random_cells(&self, mut at: Pointer) -> Pointer {
+        let shared = shared::get();
+        let (mut steps, mut state) = (shared.steps.get(), shared.random.get());
+        while instruction(self.field.get(at.cell(&self.field))) == b'?' && !at.quoted && steps > 0 {
+            at = at.after_any_turn(random::direction(&mut state) as u8, &self.field);
+            steps -= 1;
+        }
+        shared.steps.set(steps);
+        shared.random.set(state);
+        at
     }
 
     #[cold]
@@ -73,21 +88,27 @@ impl Fallback {
     /// An entry that keeps failing, or leaving within a lap, is tried less and less often: its loop is faster here.
     #[inline(always)]
     fn try_native(&mut self, id: u32, stack: Stack) -> Option<(Pointer, Stack)> {
+        self.misses += 1;
+        if self.has_given_up_on_first_version() {
+            return Some((self.paths.paths.rows[id as usize].start, stack));
+        }
         let path = &mut self.paths.paths.rows[id as usize];
         if path.wait > 0 {
             path.wait -= 1;
             return None;
         }
         let resumed = native::resume(path.entry - 1, stack, &mut self.zones);
-        (path.wait, path.backoff) =
-            match resumed.is_none() || shared::get().made_a_lap.get() == 0 && image::has_rule(abi::COUNTS_LAPS) {
-                true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
-                false => (0, 0),
-            };
-        let (state, stack) = resumed?;
+        let was_brief = shared::get().made_a_lap.get() == 0 && image::version().counts_laps != 0;
+        (path.wait, path.backoff) = match resumed.is_none() || was_brief {
+            true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
+            false => (0, 0),
+        };
+        let (exit, stack) = resumed?;
+        // That lifts a watch, and no version would have done better.
+        self.misses -= u64::from(exit.cause == abi::Cause::CodeChanged);
         // Native code does not know which cells are decoded.
         self.paths.epoch += 1;
-        Some((Pointer::from_state(state, &self.field), stack))
+        Some((Pointer::from_state(exit.state, &self.field), stack))
     }
 
     #[inline(always)]

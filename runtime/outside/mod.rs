@@ -5,7 +5,6 @@ mod space;
 mod windows;
 
 use crate::shared::{self, Global};
-use crate::text::Decimal;
 use crate::{abi, field, finish, image};
 use core::cell::RefCell;
 use pages::Pages;
@@ -58,8 +57,6 @@ extern "C" fn befc_put_outside(x: i64, y: i64, value: i64) {
 fn name_lost_write(x: i64, y: i64, put: i64) {
     shared::get().lost_write_mask.set(0);
     let width = i64::from(image::program().width);
-    for (words, number) in abi::LOST_WRITE.iter().zip([put % width, put / width, x, y]) {
-        finish::say(&[words.as_bytes(), Decimal::new(number).bytes()]);
-    }
-    finish::say(&[abi::LOST_WRITE[4].as_bytes()]);
+    let [a, b, c, d, end] = abi::LOST_WRITE;
+    finish::say_numbers(&[(a, put % width), (b, put / width), (c, x), (d, y)], end);
 }

@@ -1,6 +1,7 @@
 //! `befc PROG` and `befc run`.
 
 use super::args::{Compile, Emit, Feed, Toolchain};
+use super::progress::with_progress;
 use super::{Job, files};
 use crate::link::{self, Scratch};
 use crate::{Build, Error, Target, tools};
@@ -26,16 +27,16 @@ impl Job<'_> {
             )));
         }
 
-        let (program, mut build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet));
+        let (program, mut build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet)?);
         build.line_tables = args.debug_info.then(|| files::name(&self.file.path));
         let bytes = match emit {
-            Emit::Exe => self.link(&program.object(&build)?, &build)?,
-            Emit::Obj => program.object(&build)?,
+            Emit::Exe => self.link(&with_progress(&build, || program.object(&build))?, &build)?,
+            Emit::Obj => with_progress(&build, || program.object(&build))?,
             Emit::Runtime => self.in_scratch(build.target, |scratch| Ok(scratch.runtime()?.into_owned()))?,
-            Emit::Ir => program.ir(&build)?.into(),
+            Emit::Ir => crate::compile::dump(&program.source, &build, args.after.as_deref())?.into(),
             Emit::Clif => program.clif(&build)?.into(),
             Emit::Asm => tools::asm::listing(&program.assemble(&build)?, &program.source, build.target)?.into(),
-            Emit::Dot => tools::dot::graph(&program.graph(&build)?).into(),
+            Emit::Dot => tools::dot::graph(&program.versions(&build)?[0]).into(),
         };
         self.write(&output, &bytes, emit == Emit::Exe)
     }
@@ -51,7 +52,7 @@ impl Job<'_> {
     }
 
     fn link(&self, object: &[u8], build: &Build) -> Result<Vec<u8>, Error> {
-        self.in_scratch(build.target, |scratch| scratch.link(object, build.linker.as_deref(), build.link_statically))
+        self.in_scratch(build.target, |scratch| scratch.link(object, build))
     }
 
     /// Holds signals for as long as the scratch folder exists.
@@ -65,8 +66,8 @@ impl Job<'_> {
     /// Becomes the program, by way of a file that is already deleted. So its exit status and its signals are befc's own.
     pub(super) fn run(&self, feed: &Feed, toolchain: &Toolchain) -> Result<(), Error> {
         let stdin = self.open_input(feed)?;
-        let build = toolchain.build(Target::default(), self.quiet);
-        let executable = self.link(&self.program.object(&build)?, &build)?;
+        let build = toolchain.build(Target::default(), self.quiet)?;
+        let executable = self.link(&with_progress(&build, || self.program.object(&build))?, &build)?;
 
         self.signals.hold();
         let folder = link::temporary_folder()?;

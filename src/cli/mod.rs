@@ -8,6 +8,7 @@ mod debug;
 mod files;
 mod interpret;
 mod man;
+mod progress;
 mod signals;
 mod stdio;
 #[path = "../../runtime/input/stuck.rs"]

@@ -51,6 +51,10 @@ impl Builder {
             || pushed.len().max(*popped) >= Block::MAX_SLOTS
     }
 
+    pub fn start(&self) -> State {
+        self.block.start
+    }
+
     /// Counts steps, over cells that the source spells as `text`.
     pub fn count_steps(&mut self, steps: u32, text: &[u8]) {
         self.block.steps += steps;

@@ -5,7 +5,7 @@ use crate::geometry::{Address, Area, Rect};
 use cranelift_entity::PrimaryMap;
 
 /// A lower bound above this is believed. One below it is more likely the analysis giving up.
-const CREDIBLE: i64 = -(1 << 25);
+const CREDIBLE: i64 = -(1 << 16);
 
 /// Ranges for the top of the stack, top first, and for [`Graph::variables`]. What is missing is unknown.
 #[derive(Clone, Default, PartialEq)]

@@ -46,7 +46,7 @@ pub struct Graph<'a> {
     /// The cells that [`Facts`] speak of.
     pub variables: Vec<Address>,
     pub hints: Hints,
-    /// Whether the fallback may come back in any state. Otherwise it must meet the entries' facts.
+    /// Whether it makes no guesses: a put may write anywhere, and the fallback may come back in any state.
     pub is_general: bool,
     /// How many zones there are, once the blocks have been given theirs.
     pub zone_count: Option<usize>,
@@ -81,6 +81,17 @@ impl<'a> Graph<'a> {
     /// The byte that an assumed cell was traced as.
     pub fn traced_byte(&self, pos: Pos) -> u8 {
         self.generated.get(&pos).copied().unwrap_or_else(|| self.grid.byte(pos))
+    }
+
+    /// Roughly, how much work it is to compile.
+    pub fn size(&self) -> usize {
+        self.blocks.values().map(Block::size).sum()
+    }
+
+    /// Whether anything but a step limit can send it to the fallback.
+    pub fn may_leave(&self) -> bool {
+        let may_leave = |block: &Block| block.exits().next().is_some() || matches!(block.end, End::Leave(_));
+        !self.generated.is_empty() || self.blocks.values().any(may_leave)
     }
 
     /// Drops unreachable blocks, numbers the rest in reverse postorder, and picks the entries.

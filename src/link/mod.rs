@@ -3,11 +3,11 @@
 mod recipe;
 pub mod toolchain;
 
+use crate::Build;
 use crate::error::Error;
 use crate::printable;
 use crate::target::Target;
 use std::borrow::Cow;
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -35,19 +35,21 @@ impl<'a> Scratch<'a> {
     }
 
     /// Returns the executable's bytes.
-    pub fn link(&self, object: &[u8], linker: Option<&OsStr>, is_static: bool) -> Result<Vec<u8>, Error> {
-        fs::read(self.link_file(object, linker, is_static)?).map_err(Error::io("read the executable"))
+    pub fn link(&self, object: &[u8], build: &Build) -> Result<Vec<u8>, Error> {
+        fs::read(self.link_file(object, build)?).map_err(Error::io("read the executable"))
     }
 
     /// Returns the executable's path, which lasts as long as the folder.
-    pub fn link_file(&self, object: &[u8], linker: Option<&OsStr>, is_static: bool) -> Result<PathBuf, Error> {
+    pub fn link_file(&self, object: &[u8], build: &Build) -> Result<PathBuf, Error> {
         let [program, runtime, executable] =
             ["program.o", "befc-runtime.o", "program"].map(|name| self.folder.path().join(name));
         write(&program, object)?;
         write(&runtime, &self.runtime()?)?;
 
-        let mut command = toolchain::linker(linker, self.target)?;
-        command.args([&program, &runtime]).arg("-o").arg(&executable).args(is_static.then_some("-static"));
+        let mut command = toolchain::linker(build.linker.as_deref(), self.target)?;
+        // The names of the runtime's own functions are a tenth of a small executable, and only debuggers want them.
+        command.args(build.line_tables.is_none().then_some("-Wl,-x,-S"));
+        command.args([&program, &runtime]).arg("-o").arg(&executable).args(build.link_statically.then_some("-static"));
         let action = format!("read what `{}` should have linked", command.get_program().display());
         self.run(command, toolchain::linker_advice(self.target))?;
         fs::metadata(&executable).map_err(Error::io(action))?;

@@ -20,7 +20,7 @@ pub fn command(rustc: &OsStr, target: &str, sources: &Path, out: &Path) -> Comma
         .args(["--crate-name", OBJECT.trim_end_matches(".o")])
         // Asking for the object without the archive would skip LTO.
         .args(["--emit=link,obj", "-Clto=fat", "-Ccodegen-units=1"])
-        .args(["-Copt-level=3", "-Cpanic=abort", "-Crelocation-model=pic"])
+        .args(["-Copt-level=2", "-Cpanic=abort", "-Crelocation-model=pic"])
         .arg(remap)
         .arg("--out-dir")
         .arg(out);

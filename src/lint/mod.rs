@@ -7,6 +7,7 @@ mod columns;
 mod funge98;
 mod heading;
 mod notes;
+mod rewrites;
 mod slips;
 
 use crate::diagnostic::Diagnostic;

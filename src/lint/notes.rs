@@ -1,42 +1,65 @@
 //! What the compiler knows and an author would want to, for `befc check`.
 
+use super::rewrites;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::dialect::ZeroDivisor;
 use crate::geometry::Pos;
-use crate::ir::End;
+use crate::ir::{End, Graph, Loops};
+use crate::source::Source;
 use crate::trace::{Finding, Trace};
-use std::mem::discriminant;
 
 /// How many findings of one kind get a caret, and how many more are listed.
 const SHOWN: usize = 3;
 const LISTED: usize = 20;
 
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
-    let source = trace.source;
+    let (source, mut notes) = (trace.source, Vec::new());
     let mut findings = trace.findings.clone();
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
-
-    let mut notes = Vec::new();
-    for kind in findings.chunk_by(|a, b| discriminant(&a.1) == discriminant(&b.1)) {
-        let (shown, rest) = kind.split_at(kind.len().min(SHOWN));
-        notes.extend(shown.iter().map(|&(pos, finding)| describe(trace, pos, finding).at(source.excerpt(pos))));
-        if !rest.is_empty() {
-            let mut cells: Vec<String> = rest.iter().take(LISTED).map(|(pos, _)| pos.to_string()).collect();
-            cells.extend((rest.len() > LISTED).then(|| format!("and {} more", rest.len() - LISTED)));
-            notes.push(Diagnostic::new(Severity::Note, format!("likewise at {}", cells.join(", "))));
-        }
+    for kind in findings.chunk_by(|a, b| rank(a.1) == rank(b.1)) {
+        let cells: Vec<Pos> = kind.iter().map(|&(pos, _)| pos).collect();
+        notes.extend(list(source, &cells, |index| describe(source, kind[index].1)));
     }
+
+    let rewritten = rewrites::rewritten_cells(trace);
+    let cells: Vec<Pos> = rewritten.iter().copied().collect();
+    notes.extend(list(source, &cells, |index| {
+        Diagnostic::new(
+            Severity::Note,
+            format!("cell {} is volatile: it is executed after it is written", cells[index]),
+        )
+        .help("compiled code tests its value each time it runs")
+    }));
 
     let may_end = trace.graph.blocks.values().any(|block| matches!(block.end, End::Halt | End::Leave(_)));
     if !trace.complete {
         let note = Diagnostic::new(Severity::Note, "the program is too large to compile whole");
         notes.push(note.help("the rest runs in the fallback, correctly but more slowly"));
-    } else if !may_end {
-        let warning = Diagnostic::warning("no `@` is reachable").at(source.excerpt(Pos::default()));
-        notes.push(warning.help("unless it writes itself one, the program runs until a limit or a signal stops it"));
+    } else if !may_end && !rewrites::may_write_an_end(&trace.graph, &rewritten) {
+        let warning = Diagnostic::warning("no `@` is reachable").at(source.excerpt(last_loop(&trace.graph)));
+        notes.push(warning.help("the program goes round this loop until a limit or a signal stops it"));
     }
     notes
+}
+
+/// A diagnostic for each of the first cells, and a list of the others.
+fn list(source: &Source, cells: &[Pos], describe: impl Fn(usize) -> Diagnostic) -> Vec<Diagnostic> {
+    let (shown, rest) = cells.split_at(cells.len().min(SHOWN));
+    let mut notes: Vec<Diagnostic> =
+        shown.iter().enumerate().map(|(index, &pos)| describe(index).at(source.excerpt(pos))).collect();
+    if !rest.is_empty() {
+        let mut cells: Vec<String> = rest.iter().take(LISTED).map(Pos::to_string).collect();
+        cells.extend((rest.len() > LISTED).then(|| format!("and {} more", rest.len() - LISTED)));
+        notes.push(Diagnostic::new(Severity::Note, format!("likewise at {}", cells.join(", "))));
+    }
+    notes
+}
+
+/// The start of the outermost loop around the block that is furthest from the start.
+fn last_loop(graph: &Graph) -> Pos {
+    let header = graph.blocks.keys().next_back().and_then(|last| Loops::new(graph).around(last).last());
+    header.or(graph.entries.last().copied()).map_or(Pos::default(), |header| graph.blocks[header].start.pos)
 }
 
 fn rank(finding: Finding) -> u8 {
@@ -44,12 +67,10 @@ fn rank(finding: Finding) -> u8 {
         Finding::ZeroDivisor => 0,
         Finding::Outside(..) => 1,
         Finding::Cut(..) => 2,
-        Finding::Volatile => 3,
     }
 }
 
-fn describe(trace: &Trace, pos: Pos, finding: Finding) -> Diagnostic {
-    let source = trace.source;
+fn describe(source: &Source, finding: Finding) -> Diagnostic {
     match finding {
         Finding::ZeroDivisor => Diagnostic::warning("division by zero").help(match source.rules.zero_divisor {
             ZeroDivisor::PushesZero => "in this dialect it pushes 0",
@@ -61,10 +82,6 @@ fn describe(trace: &Trace, pos: Pos, finding: Finding) -> Diagnostic {
         Finding::Cut(whole, kept) => {
             Diagnostic::warning(format!("{whole} does not fit in a cell, and is cut to {kept}"))
                 .help("`--cells i64` keeps whole values")
-        }
-        Finding::Volatile => {
-            Diagnostic::new(Severity::Note, format!("cell {pos} is volatile: it is both written and executed"))
-                .help("compiled code tests its value each time it runs")
         }
     }
 }

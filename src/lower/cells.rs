@@ -44,7 +44,7 @@ impl Emitter<'_> {
 
     /// Where a constant address lies in memory, unless that takes a test to find out.
     fn fixed_place(&mut self, address: Address) -> Option<(clif::Value, i32)> {
-        let (size, windows) = (self.graph.grid.size, &self.decisions.layout.windows);
+        let (size, windows) = (self.graph.grid.size, &self.version.layout.windows);
         let at = |constant: usize| Index { variable: None, constant: constant as i64 };
         if let Some(pos) = self.graph.on_torus(address) {
             self.need(Rect::cell(pos));
@@ -75,7 +75,7 @@ impl Emitter<'_> {
             };
             return self.either(&tests, |this| [this.get_on_torus(addressing)], rest)[0];
         }
-        if torus.clip(self.ranges.likely_area(x, y)).is_none() {
+        if torus.clip(self.ranges.likely_area(x, y)).is_none() || self.graph.hints.stay_outside.contains(&self.pos()) {
             return self.get_outside(x, y);
         }
         let ((tests, addressing), is_rare) = (self.address_on_torus(x, y, torus), self.window(x, y).is_none());
@@ -111,7 +111,7 @@ impl Emitter<'_> {
     pub fn store(&mut self, address: Address, value: Value, exit: Option<&Exit>) {
         let stored = self.value(value);
         if let (Some(exit), Some(pos)) =
-            (exit, self.graph.on_torus(address).filter(|&pos| self.decisions.watched.contains(pos)))
+            (exit, self.graph.on_torus(address).filter(|&pos| self.version.watched.contains(pos)))
         {
             self.leave_if_watched(
                 Index { variable: None, constant: self.graph.grid.size.index(pos) as i64 },
@@ -129,7 +129,7 @@ impl Emitter<'_> {
             let (tests, addressing) = self.address_on_torus(x, y, reach);
             let hit = |this: &mut Self| {
                 let index = this.index_on_torus(addressing);
-                if this.decisions.watched.meets(on_torus) {
+                if this.version.watched.meets(on_torus) {
                     this.leave_if_watched(index, value, exit);
                 }
                 this.need(on_torus);
@@ -201,13 +201,13 @@ impl Emitter<'_> {
 
     fn window(&self, x: Value, y: Value) -> Option<(usize, Window)> {
         let seen = x.temp().or(y.temp()).and_then(|_| self.graph.hints.footprints.get(&self.pos()));
-        self.decisions.layout.windows.for_access(self.ranges.likely_area(x, y), seen)
+        self.version.layout.windows.for_access(self.ranges.likely_area(x, y), seen)
     }
 
     /// Leaves before a write that would change what a watched cell means.
     fn leave_if_watched(&mut self, index: Index, value: Value, exit: &Exit) {
         self.needs.watches = true;
-        let (base, offset) = self.element(self.base, self.decisions.layout.marks, 1, index);
+        let (base, offset) = self.element(self.base, self.version.layout.marks, 1, index);
         let mark = self.b.ins().load(I8, TRUSTED, base, offset);
         let watches =
             if value.constant().is_some_and(is_inert) { abi::WATCHED } else { abi::WATCHED | abi::WATCHED_BLANK };
@@ -237,7 +237,7 @@ impl Emitter<'_> {
     }
 
     fn cell(&mut self, index: Index) -> (clif::Value, i32) {
-        self.element(self.base, self.decisions.layout.cells, 8, index)
+        self.element(self.base, self.version.layout.cells, 8, index)
     }
 
     fn load_cell(&mut self, index: Index) -> clif::Value {

@@ -2,6 +2,7 @@
 
 use super::detours::{Test, arguments};
 use super::emitter::{Emitter, TRUSTED};
+use super::frames::HELD_THROUGH_A_TABLE;
 use super::image;
 use super::ports::TableRows;
 use crate::abi::{self, Cause, Shared};
@@ -27,7 +28,7 @@ struct Edge<'a> {
 impl Emitter<'_> {
     /// The function's start: on to the port with this index.
     pub fn enter_by_port(&mut self, index: clif::Value) {
-        let ports = &self.decisions.ports.regions[self.region].ports;
+        let ports = &self.version.ports.regions[self.region].ports;
         let stubs: Vec<clif::Block> = ports.iter().map(|_| self.label()).collect();
         let calls: Vec<_> = stubs.iter().map(|&stub| self.b.func.dfg.block_call(stub, &[])).collect();
         match calls[..] {
@@ -42,10 +43,11 @@ impl Emitter<'_> {
             }
         }
         // In a graph of one region, only the runtime comes this way.
-        let is_rare = self.decisions.ports.regions.len() == 1;
+        let is_rare = self.version.ports.regions.len() == 1;
         for (stub, &id) in stubs.into_iter().zip(ports) {
             self.aside(stub, is_rare, |this| {
-                this.registers.held = this.take_over(this.decisions.frames[id].held);
+                this.refresh_base();
+                this.registers.held = this.take_over(this.version.frames[id].held);
                 this.jump(Edge { stack: &StackEffect::default(), steps: 0, zone: None }, id);
             });
         }
@@ -63,7 +65,7 @@ impl Emitter<'_> {
     pub fn lower_end(&mut self, id: BlockId) {
         let block = self.block;
         let edge = Edge { stack: &block.stack, steps: block.steps, zone: block.zone };
-        if self.graph.is_general && block.end.targets().any(|target| self.graph.is_entry(target)) {
+        if self.version.counts_laps && block.end.targets().any(|target| self.graph.is_entry(target)) {
             let yes = self.constant(1);
             self.store_shared(offset_of!(Shared, made_a_lap), yes);
         }
@@ -76,7 +78,7 @@ impl Emitter<'_> {
             End::Branch { value, targets, .. } => self.two_way(id, edge, value, targets),
             End::Switch { value, ref cases, default } => {
                 let value = self.value(value);
-                match self.decisions.ports.dispatchers.get(&id) {
+                match self.version.ports.dispatchers.get(&id) {
                     Some(&rows) => self.dispatch(edge, value, rows, default),
                     None if cases.len() > MAX_TESTS => self.switch_by_table(edge, value, cases, default),
                     None => self.switch_by_tests(edge, value, cases, default),
@@ -91,7 +93,7 @@ impl Emitter<'_> {
 
     fn two_way(&mut self, id: BlockId, edge: Edge, value: Value, [zero, nonzero]: [BlockId; 2]) {
         // Cranelift lays out a branch's second target first. That should be the rest of the loop.
-        let loops = &self.decisions.loops;
+        let loops = &self.version.loops;
         let merit = |side: usize, to: BlockId| (!loops.leaves_loop(id, to), loops.chances[id][side]);
         let test = self.test(value);
         let (test, far, near) =
@@ -126,12 +128,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// A tail call through the table that all regions share. Its targets hold nothing of the stack.
+    /// A tail call through the table that all regions share.
     fn dispatch(&mut self, edge: Edge, value: clif::Value, rows: TableRows, default: BlockId) {
         let index = self.plus(value, rows.first_case.wrapping_neg());
         let is_case = self.compare(IntCC::UnsignedLessThan, index, rows.len as i64);
         self.unless(is_case, |this| this.jump_to_region(edge, default));
-        self.hold(edge.stack, 0);
+        let held = self.hold(edge.stack, HELD_THROUGH_A_TABLE);
+        self.hand_off(&held);
 
         let (table, scaled) =
             (self.load_shared(offset_of!(Shared, jump_table)), self.times(index, size_of::<abi::Port>() as i64));
@@ -154,8 +157,8 @@ impl Emitter<'_> {
     }
 
     fn jump(&mut self, edge: Edge, target: BlockId) {
-        let (block, frame) = (&self.graph.blocks[target], &self.decisions.frames[target]);
-        if block.region != self.region && !self.decisions.ports.dispatchers.contains_key(&target) {
+        let (block, frame) = (&self.graph.blocks[target], &self.version.frames[target]);
+        if block.region != self.region && !self.version.ports.dispatchers.contains_key(&target) {
             return self.jump_to_region(edge, target);
         }
         if let Some(zone) = block.zone.filter(|&zone| Some(zone) != edge.zone) {
@@ -169,17 +172,19 @@ impl Emitter<'_> {
     }
 
     fn jump_to_region(&mut self, edge: Edge, target: BlockId) {
-        let mut held = self.hold(edge.stack, self.decisions.frames[target].held);
+        let mut held = self.hold(edge.stack, self.version.frames[target].held);
         held.reverse();
         self.hand_off(&held);
-        let port = self.constant(self.decisions.ports.index[target].unwrap_or_default().into());
+        let port = self.constant(self.version.ports.index[target].unwrap_or_default().into());
         let (region, arguments) =
-            (self.function(self.decisions.callee(self.graph.blocks[target].region)), self.region_arguments(edge, port));
+            (self.function(self.version.callee(self.graph.blocks[target].region)), self.region_arguments(edge, port));
         self.b.ins().return_call(region, &arguments);
     }
 
     fn region_arguments(&mut self, edge: Edge, port: clif::Value) -> Vec<clif::Value> {
-        [self.base, port].into_iter().chain(self.steps_left(edge.steps.into())).collect()
+        let mut arguments = vec![self.base, port];
+        arguments.extend(self.steps_left(edge.steps.into()));
+        arguments
     }
 
     /// With a step limit, the steps that are left after these of the block's own.

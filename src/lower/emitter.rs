@@ -1,6 +1,6 @@
 //! The state of lowering one region, and the walk over its blocks and their instructions.
 
-use super::Decisions;
+use super::Version;
 use super::frames::Word;
 use super::functions::{self, Callee};
 use crate::abi::{Cause, Shared};
@@ -9,7 +9,6 @@ use crate::ir::{Block, BlockId, Graph, Hazard, Inst, Op, Range, Ranges, RegionId
 use crate::random;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, FuncRef, Function, InstBuilder, MemFlagsData, SourceLoc};
-use cranelift_codegen::isa::TargetIsa;
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
@@ -20,7 +19,7 @@ pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 pub struct Emitter<'a> {
     pub b: FunctionBuilder<'a>,
     pub graph: &'a Graph<'a>,
-    pub decisions: &'a Decisions<'a>,
+    pub version: &'a Version<'a>,
     pub region: RegionId,
     /// The address of [`Shared`].
     pub base: clif::Value,
@@ -67,8 +66,8 @@ impl Needs {
     }
 }
 
-pub fn emit(decisions: &Decisions, region: RegionId, isa: &dyn TargetIsa) -> (Function, Needs) {
-    let graph = decisions.graph;
+pub fn emit(version: &Version, region: RegionId) -> (Function, Needs) {
+    let graph = version.graph;
     let signature = functions::region_signature(graph.rules.max_steps.is_some());
     let (mut function, mut context) =
         (Function::with_name_signature(Default::default(), signature), FunctionBuilderContext::new());
@@ -83,7 +82,7 @@ pub fn emit(decisions: &Decisions, region: RegionId, isa: &dyn TargetIsa) -> (Fu
     let mut emitter = Emitter {
         b,
         graph,
-        decisions,
+        version,
         region,
         base: params[0],
         epilogue,
@@ -105,7 +104,7 @@ pub fn emit(decisions: &Decisions, region: RegionId, isa: &dyn TargetIsa) -> (Fu
     b.switch_to_block(epilogue);
     b.ins().return_(&[exit]);
     b.seal_all_blocks();
-    b.finalize(isa.frontend_config());
+    b.finalize(version.isa.frontend_config());
     (function, needs)
 }
 
@@ -113,7 +112,7 @@ impl Emitter<'_> {
     /// The label of a block, which takes its frame as parameters. The block is lowered in due course.
     pub fn label_of(&mut self, id: BlockId) -> clif::Block {
         *self.labels.entry(id).or_insert_with(|| {
-            let (label, frame) = (self.b.create_block(), &self.decisions.frames[id]);
+            let (label, frame) = (self.b.create_block(), &self.version.frames[id]);
             for _ in 0..frame.held + frame.cached.len() + usize::from(self.graph.rules.max_steps.is_some()) {
                 self.b.append_block_param(label, I64);
             }
@@ -123,7 +122,7 @@ impl Emitter<'_> {
     }
 
     fn lower_block(&mut self, id: BlockId) {
-        let (block, frame, label) = (&self.graph.blocks[id], &self.decisions.frames[id], self.label_of(id));
+        let (block, frame, label) = (&self.graph.blocks[id], &self.version.frames[id], self.label_of(id));
         (self.block, self.ranges) = (block, Ranges::of(self.graph, block));
         self.b.switch_to_block(label);
         let mut params = self.b.block_params(label).iter().copied();
@@ -135,6 +134,7 @@ impl Emitter<'_> {
             owed: frame.owed,
         };
         self.locate(block.start.pos);
+        self.refresh_base();
         if id == BlockId::START || self.graph.is_entry(id) {
             self.check_steps(frame.horizon);
         }
@@ -144,6 +144,13 @@ impl Emitter<'_> {
         }
         self.locate(block.end_pos);
         self.lower_end(id);
+    }
+
+    /// One value that lived throughout a large function would be spilled, and loaded again for each use.
+    pub fn refresh_base(&mut self) {
+        if self.version.isa.flags().enable_pinned_reg() {
+            self.base = self.b.ins().get_pinned_reg(I64);
+        }
     }
 
     fn lower_effect(&mut self, inst: &Inst) -> Option<clif::Value> {

@@ -10,6 +10,8 @@ use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_HELD: usize = 6;
+/// One jump serves all the targets of a table, so they must agree. This is for the value that was switched on.
+pub const HELD_THROUGH_A_TABLE: usize = 1;
 const MAX_CACHED: usize = 6;
 
 /// A word of the machine's state that is always written through to memory, and may also be cached in a register.
@@ -38,8 +40,7 @@ pub type Frames = SecondaryMap<BlockId, Frame>;
 pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
-    // One jump serves all the targets of a table, so they must agree.
-    ports.table.iter().for_each(|&target| frames[target].held = 0);
+    ports.table.iter().for_each(|&target| frames[target].held = HELD_THROUGH_A_TABLE);
     let mut members: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
     for id in graph.blocks.keys() {
         if let Some(header) = loops.innermost[id] {
@@ -64,9 +65,24 @@ fn hold_stack(graph: &Graph, loops: &Loops, frames: &mut Frames) {
         }
         floors[nest(id)] = floors[nest(id)].min(heights[id] - block.depth() as i64);
     }
+    let demands = stack_demands(graph);
     for id in graph.blocks.keys() {
-        frames[id].held = MAX_HELD.min((heights[id] - floors[nest(id)]) as usize);
+        frames[id].held = (heights[id] - floors[nest(id)]).min(demands[id]) as usize;
     }
+}
+
+/// For each block, how many values from the top it or the blocks after it may use, short of a table.
+fn stack_demands(graph: &Graph) -> SecondaryMap<BlockId, i64> {
+    let mut demands = SecondaryMap::with_default(0);
+    // Each round carries the demands back over one more edge that closes a loop.
+    for _ in 0..4 {
+        for (id, block) in graph.blocks.iter().rev() {
+            let later =
+                block.end.targets().filter(|_| !block.end.is_table()).map(|target| demands[target]).max().unwrap_or(0);
+            demands[id] = (later - block.stack.growth()).max(block.depth() as i64).min(MAX_HELD as i64);
+        }
+    }
+    demands
 }
 
 /// The words that a block reads before it writes them, and those that it writes.

@@ -1,9 +1,9 @@
 //! The functions in an object: what they take, how they name each other, and how one becomes machine code.
 
 use super::emitter::TRUSTED;
-use crate::abi::{self, Shared};
+use crate::abi;
 use crate::error::Error;
-use crate::target::Target;
+use crate::target::{Processor, Target};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
@@ -32,8 +32,10 @@ pub enum Callee {
     Runtime(Import),
     /// A wrapper that preserves every register, for a rare call that should cost the usual way nothing.
     Preserving(Import),
-    /// By its place among all the regions of the object.
-    Region(u32),
+    Region {
+        version: u32,
+        region: u32,
+    },
 }
 
 /// A function's machine code. Offsets are from its start.
@@ -71,16 +73,16 @@ impl Callee {
     fn name(self) -> UserExternalName {
         match self {
             Self::Runtime(import) => UserExternalName::new(0, import as u32),
-            Self::Preserving(import) => UserExternalName::new(2, import as u32),
-            Self::Region(index) => UserExternalName::new(1, index),
+            Self::Preserving(import) => UserExternalName::new(1, import as u32),
+            Self::Region { version, region } => UserExternalName::new(2 + version, region),
         }
     }
 
     fn named(name: &UserExternalName) -> Self {
         match name.namespace {
             0 => Self::Runtime(Import::ALL[name.index as usize]),
-            1 => Self::Region(name.index),
-            _ => Self::Preserving(Import::ALL[name.index as usize]),
+            1 => Self::Preserving(Import::ALL[name.index as usize]),
+            namespace => Self::Region { version: namespace - 2, region: name.index },
         }
     }
 
@@ -88,7 +90,7 @@ impl Callee {
         let signature = match self {
             Self::Runtime(import) => import.signature(),
             Self::Preserving(import) => signature(CallConv::PreserveAll, import.signature().params.len(), 0),
-            Self::Region(_) => function.signature.clone(),
+            Self::Region { .. } => function.signature.clone(),
         };
         let signature = function.import_signature(signature);
         let name = ExternalName::user(function.declare_imported_user_function(self.name()));
@@ -102,7 +104,7 @@ fn signature(call_conv: CallConv, params: usize, returns: usize) -> Signature {
     Signature { params: vec![AbiParam::new(I64); params], returns: vec![AbiParam::new(I64); returns], call_conv }
 }
 
-/// A region takes the address of [`Shared`], a port, and with a step limit the counter. It returns an exit.
+/// A region takes the address of [`abi::Shared`], a port, and with a step limit the counter. It returns an exit.
 pub fn region_signature(has_counter: bool) -> Signature {
     signature(CallConv::Tail, 2 + usize::from(has_counter), 1)
 }
@@ -112,9 +114,13 @@ pub fn entrance(isa: &dyn TargetIsa, has_counter: bool) -> Function {
     one_block(signature(CallConv::SystemV, 3, 1), isa, |b, params| {
         let (base, region, port) = (params[0], params[1], params[2]);
         let mut arguments = vec![base, port];
-        arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(Shared, steps) as i32)));
+        arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(abi::Shared, steps) as i32)));
         let signature = b.import_signature(region_signature(has_counter));
+        // The runtime expects that register to be preserved.
+        let pinned = isa.flags().enable_pinned_reg().then(|| b.ins().get_pinned_reg(I64));
+        pinned.inspect(|_| _ = b.ins().set_pinned_reg(base));
         let call = b.ins().call_indirect(signature, region, &arguments);
+        pinned.inspect(|&saved| _ = b.ins().set_pinned_reg(saved));
         b.inst_results(call).to_vec()
     })
 }
@@ -148,7 +154,8 @@ fn one_block(
     function
 }
 
-pub fn isa(target: Target) -> Result<OwnedTargetIsa, Error> {
+/// With `pins_base`, one register holds the address of [`abi::Shared`] throughout, where Cranelift can do that.
+pub fn isa(target: Target, pins_base: bool) -> Result<OwnedTargetIsa, Error> {
     let mut flags = settings::builder();
     for (name, value) in [
         // befc's passes and `values` leave Cranelift's optimiser nothing to gain, and it costs time.
@@ -157,6 +164,7 @@ pub fn isa(target: Target) -> Result<OwnedTargetIsa, Error> {
         ("is_pic", "true"),
         ("unwind_info", "false"),
         ("machine_code_cfg_info", "true"),
+        ("enable_pinned_reg", if pins_base && target.processor != Processor::Riscv64 { "true" } else { "false" }),
         // Tail calls need them.
         ("preserve_frame_pointers", "true"),
     ] {

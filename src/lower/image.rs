@@ -1,14 +1,15 @@
 //! The constant data that describes the program to the runtime. `abi` declares its records.
 
-use super::Decisions;
+use super::Version;
 use super::emitter::Needs;
+use super::object::Text;
 use super::watches::Watches;
 use super::windows::{Window, Windows};
 use crate::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
-use crate::ir::{Block, BlockId, Case, Graph, Range, RegionId};
-use cranelift_entity::{EntityRef, PrimaryMap};
+use crate::ir::{Block, BlockId, Case, Graph, Range};
+use cranelift_entity::EntityRef;
 
 /// Fewer equal bytes than this are not worth a run.
 const MIN_REPEAT: usize = 24;
@@ -21,12 +22,12 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(graph: &Graph) -> Self {
-        let marks = size_of::<Shared>() + graph.zone_count.unwrap_or(0);
+    pub fn new(graphs: &[Graph]) -> Self {
+        let marks = size_of::<Shared>() + graphs.iter().filter_map(|graph| graph.zone_count).max().unwrap_or(0);
         Self {
             marks,
-            cells: (marks + graph.grid.size.cells()).next_multiple_of(64),
-            windows: Windows::choose(&[graph]),
+            cells: (marks + graphs[0].grid.size.cells()).next_multiple_of(64),
+            windows: Windows::choose(graphs),
         }
     }
 }
@@ -35,23 +36,19 @@ pub fn state(graph: &Graph, state: State) -> u32 {
     abi::state(graph.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
 }
 
-/// `offsets` says where each region's code starts.
-pub fn write(decisions: &Decisions, offsets: &PrimaryMap<RegionId, u32>, needs: Needs, quiet: bool) -> Vec<u8> {
-    let Decisions { graph, layout, ports, .. } = decisions;
-    let port = |id: BlockId| abi::Port {
-        offset: offsets[graph.blocks[id].region],
-        index: ports.index[id].unwrap_or_default(),
-    };
+/// `needs` are those of the first version.
+pub fn write(versions: &[Version], text: &Text, needs: Needs, quiet: bool) -> Vec<u8> {
+    let Version { graph, layout, .. } = &versions[0];
     let (rules, grid) = (&graph.rules, graph.grid);
     let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
     let (runs, literals) = compress(&grid.bytes);
-    let (entries, facts) = entries(decisions, port);
-    let watches = Watches::of(graph);
-    let jump_table: Vec<abi::Port> = ports.table.iter().map(|&id| port(id)).collect();
+    let windows: Vec<abi::Window> = layout.windows.all.iter().map(window).collect();
+    let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
     // Generated code must start stale.
     let watches_from_start = needs.watches || !graph.generated.is_empty();
 
     let mut image = vec![0; size_of::<abi::Program>()];
+    let versions: Vec<abi::Version> = versions.iter().map(|version| write_version(&mut image, version, text)).collect();
     let program = abi::Program {
         max_steps: rules.max_steps.unwrap_or(abi::NO_LIMIT),
         max_output: rules.max_output.unwrap_or(abi::NO_LIMIT),
@@ -59,31 +56,43 @@ pub fn write(decisions: &Decisions, offsets: &PrimaryMap<RegionId, u32>, needs: 
         height: grid.size.height,
         cell_bias,
         cell_mask,
-        rules: flags(rules, quiet) | if graph.is_general { abi::COUNTS_LAPS } else { 0 },
-        zone_count: graph.zone_count.unwrap_or(0) as u32,
-        assumption_count: watches.assumption_count,
+        rules: flags(rules, quiet),
         native_cells: if watches_from_start { abi::EVERYTHING } else { needs.cells as u32 },
+        max_misses: graph.budgets.misses,
         marks_offset: layout.marks as u32,
         cells_offset: layout.cells as u32,
-        start: port(BlockId::START),
         runs: table(&mut image, &runs),
         literals: table(&mut image, &literals),
-        spans: table(&mut image, &watches.spans),
-        text: table(&mut image, &watches.text),
-        dependencies: table(&mut image, &watches.dependencies),
-        entries: table(&mut image, &entries),
-        facts: table(&mut image, &facts),
-        jump_table: table(&mut image, &jump_table),
-        windows: table(&mut image, &Vec::from_iter(layout.windows.all.iter().map(window))),
-        pinned: table(
-            &mut image,
-            &Vec::from_iter(layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y })),
-        ),
+        windows: table(&mut image, &windows),
+        pinned: table(&mut image, &pinned),
+        versions: table(&mut image, &versions),
     };
     let mut header = Vec::new();
     program.write(&mut header);
     image[..header.len()].copy_from_slice(&header);
     image
+}
+
+fn write_version(image: &mut Vec<u8>, version: &Version, text: &Text) -> abi::Version {
+    let Version { graph, ports, .. } = version;
+    let port = |id: BlockId| abi::Port {
+        offset: text.offset(version.callee(graph.blocks[id].region)),
+        index: ports.index[id].unwrap_or_default(),
+    };
+    let ((entries, facts), watches) = (entries(version, port), Watches::of(graph));
+    let jump_table: Vec<abi::Port> = ports.table.iter().map(|&id| port(id)).collect();
+    abi::Version {
+        zone_count: graph.zone_count.unwrap_or(0) as u32,
+        assumption_count: watches.assumption_count,
+        counts_laps: version.counts_laps.into(),
+        start: port(BlockId::START),
+        spans: table(image, &watches.spans),
+        text: table(image, &watches.text),
+        dependencies: table(image, &watches.dependencies),
+        entries: table(image, &entries),
+        facts: table(image, &facts),
+        jump_table: table(image, &jump_table),
+    }
 }
 
 fn window(window: &Window) -> abi::Window {
@@ -135,15 +144,15 @@ fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {
     (runs, literals)
 }
 
-fn entries(decisions: &Decisions, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
-    let (graph, mut entries, mut facts) = (decisions.graph, Vec::new(), Vec::new());
+fn entries(version: &Version, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
+    let (graph, mut entries, mut facts) = (version.graph, Vec::new(), Vec::new());
     for &id in graph.entries.iter().filter(|&&id| graph.blocks[id].case != Some(Case::Other)) {
         let (block, first_fact) = (&graph.blocks[id], facts.len());
         add_facts(graph, block, &mut facts);
         entries.push(abi::Entry {
             state: state(graph, block.start),
             zone: block.zone.map_or(abi::NO_ZONE, |zone| zone.index() as u32),
-            held: decisions.frames[id].held as u32,
+            held: version.frames[id].held as u32,
             first_fact: first_fact as u32,
             fact_count: (facts.len() - first_fact) as u32,
             port: port(id),

@@ -1,4 +1,4 @@
-//! Graph to Cranelift IR to an object file. This is the only code that knows Cranelift.
+//! Graphs to Cranelift IR to an object file. This is the only code that knows Cranelift.
 //!
 //! Each region becomes a function, and control passes between them by tail calls. All of the machine's state
 //! is always in memory, except the top of the stack and the step counter, so leaving has little to save.
@@ -27,66 +27,81 @@ pub use object::Object;
 use crate::error::Error;
 use crate::ir::{CellSet, Graph, Loops, RegionId};
 use crate::{Build, parallel};
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_entity::EntityRef;
 use emitter::Needs;
 use functions::{Callee, Compiler};
 use image::Layout;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// What is decided for the whole graph before any of it is lowered.
-struct Decisions<'a> {
+/// One version of the program, with what is decided for its whole graph before any of it is lowered.
+struct Version<'a> {
+    number: usize,
     graph: &'a Graph<'a>,
+    layout: &'a Layout,
     loops: Loops,
     frames: frames::Frames,
     ports: ports::Ports,
-    layout: Layout,
     watched: CellSet,
+    isa: OwnedTargetIsa,
+    /// Whether it lets the fallback know when it has made a lap. Only the last version needs to.
+    counts_laps: bool,
 }
 
-impl<'a> Decisions<'a> {
-    fn new(graph: &'a Graph) -> Self {
-        let (loops, ports) = (Loops::new(graph), ports::Ports::new(graph));
-        let frames = frames::choose(graph, &loops, &ports);
-        Self { graph, loops, frames, ports, layout: Layout::new(graph), watched: graph.watched_cells() }
+impl<'a> Version<'a> {
+    fn all(graphs: &'a [Graph], layout: &'a Layout, build: &Build) -> Result<Vec<Self>, Error> {
+        let mut versions = Vec::new();
+        for (number, graph) in graphs.iter().enumerate() {
+            let (loops, ports, watched) = (Loops::new(graph), ports::Ports::new(graph), graph.watched_cells());
+            let frames = frames::choose(graph, &loops, &ports);
+            let isa = functions::isa(build.target, ports.regions.len() > 1)?;
+            let counts_laps = number + 1 == graphs.len() && graph.may_leave();
+            versions.push(Self { number, graph, layout, loops, frames, ports, watched, isa, counts_laps });
+        }
+        Ok(versions)
     }
 
     fn callee(&self, region: RegionId) -> Callee {
-        Callee::Region(region.index() as u32)
+        Callee::Region { version: self.number as u32, region: region.index() as u32 }
     }
 }
 
-pub fn clif(graph: &Graph, build: &Build) -> Result<String, Error> {
-    let (decisions, isa) = (Decisions::new(graph), functions::isa(build.target)?);
+fn regions<'v, 'a>(versions: &'v [Version<'a>]) -> Vec<(&'v Version<'a>, RegionId)> {
+    versions.iter().flat_map(|version| version.ports.regions.keys().map(move |region| (version, region))).collect()
+}
+
+pub fn clif(graphs: &[Graph], build: &Build) -> Result<String, Error> {
+    let layout = Layout::new(graphs);
     let mut text = String::from("; Each @hex is the cell that an instruction came from: y * width + x.\n");
-    for region in decisions.ports.regions.keys() {
-        text += &emitter::emit(&decisions, region, &*isa).0.to_string();
+    for (version, region) in regions(&Version::all(graphs, &layout, build)?) {
+        text += &emitter::emit(version, region).0.to_string();
     }
     Ok(text)
 }
 
-pub fn object(graph: &Graph, build: &Build) -> Result<Object, Error> {
-    let (decisions, isa) = (Decisions::new(graph), functions::isa(build.target)?);
-    let regions: Vec<RegionId> = decisions.ports.regions.keys().collect();
+pub fn object(graphs: &[Graph], build: &Build) -> Result<Object, Error> {
+    let (first, layout, isa) = (&graphs[0], Layout::new(graphs), functions::isa(build.target, true)?);
+    let versions = Version::all(graphs, &layout, build)?;
+    let regions = regions(&versions);
     build.progress.total.store(regions.len(), Relaxed);
-    let compiled = parallel::map(&regions, |compiler: &mut Compiler, &region| {
-        let (function, needs) = emitter::emit(&decisions, region, &*isa);
+    let compiled = parallel::map(&regions, |compiler: &mut Compiler, &(version, region)| {
+        let (function, needs) = emitter::emit(version, region);
         build.progress.done.fetch_add(1, Relaxed);
-        compiler.compile(function, &*isa).map(|compiled| (compiled, needs))
+        compiler.compile(function, &*version.isa).map(|compiled| (compiled, needs))
     });
 
-    let mut text = object::Text::default();
-    text.append(None, Compiler::default().compile(functions::entrance(&*isa, graph.rules.max_steps.is_some()), &*isa)?);
-    let (mut offsets, mut all_needs) = (PrimaryMap::new(), Needs::default());
-    for (region, compiled) in regions.into_iter().zip(compiled) {
+    let (mut text, mut compiler, mut first_needs) = (object::Text::default(), Compiler::default(), Needs::default());
+    text.append(None, compiler.compile(functions::entrance(&*isa, first.rules.max_steps.is_some()), &*isa)?);
+    for (&(version, region), compiled) in regions.iter().zip(compiled) {
         let (function, needs) = compiled?;
-        offsets.push(text.append(Some(decisions.callee(region)), function));
-        all_needs.add(needs);
+        text.append(Some(version.callee(region)), function);
+        if version.number == 0 {
+            first_needs.add(needs);
+        }
     }
     for import in text.wrapped_imports() {
-        text.append(
-            Some(Callee::Preserving(import)),
-            Compiler::default().compile(functions::preserving(&*isa, import), &*isa)?,
-        );
+        text.append(Some(Callee::Preserving(import)), compiler.compile(functions::preserving(&*isa, import), &*isa)?);
     }
-    text.into_object(image::write(&decisions, &offsets, all_needs, build.quiet), graph.grid.size, isa)
+    let image = image::write(&versions, &text, first_needs, build.quiet);
+    text.into_object(image, first.grid.size, isa)
 }

@@ -36,8 +36,8 @@ pub struct Text {
 }
 
 impl Text {
-    /// `name` is what other functions call it by. Returns its offset.
-    pub fn append(&mut self, name: Option<Callee>, function: Compiled) -> u32 {
+    /// `name` is what other functions call it by.
+    pub fn append(&mut self, name: Option<Callee>, function: Compiled) {
         let all = &mut self.all;
         all.code.resize(all.code.len().next_multiple_of(ALIGNMENT), 0);
         let start = all.code.len() as u32;
@@ -47,7 +47,10 @@ impl Text {
             .extend(function.origins.into_iter().map(|(range, cell)| (start + range.start..start + range.end, cell)));
         all.calls.extend(function.calls.into_iter().map(|call| Call { offset: start + call.offset, ..call }));
         self.offsets.extend(name.map(|name| (name, start)));
-        start
+    }
+
+    pub fn offset(&self, name: Callee) -> u32 {
+        self.offsets[&name]
     }
 
     /// The functions of the runtime that are called through a wrapper.

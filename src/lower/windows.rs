@@ -4,11 +4,10 @@
 //! constant address that lies in none is *pinned* beside the torus's cells. The runtime's pages hold the rest.
 
 use crate::abi::MAX_WINDOWS;
-use crate::geometry::{Address, Area, Rect, Size};
+use crate::geometry::{Address, Area, Band, Rect, Size};
 use crate::ir::{Footprint, Graph, Op, Ranges};
 use std::collections::{BTreeMap, BTreeSet};
 
-const MAX_BREADTH: u64 = 1 << 14;
 /// The most cells in a window. Sparse writes can make it take all of that in address space.
 const MAX_CELLS: i64 = 1 << 26;
 /// The most cells that a window is given before the program starts, for the constant addresses in it.
@@ -40,16 +39,13 @@ pub struct Place<T> {
     pub along: T,
 }
 
-/// A strip's direction, and its first and last coordinate across.
-type Band = (bool, i64, i64);
-
 pub fn place<T>(by_rows: bool, x: T, y: T) -> Place<T> {
     if by_rows { Place { across: x, along: y } } else { Place { across: y, along: x } }
 }
 
 impl Window {
     /// As long as it may be, from `first` on.
-    fn new((by_rows, low, high): Band, first: i64) -> Self {
+    fn new(Band { by_rows, first: low, last: high }: Band, first: i64) -> Self {
         let last = first.saturating_add(MAX_CELLS / (high - low + 1) - 1);
         let corner = |across: i64, along: i64| {
             if by_rows { Address { x: across, y: along } } else { Address { x: along, y: across } }
@@ -77,7 +73,7 @@ impl Window {
 }
 
 impl Windows {
-    pub fn choose(graphs: &[&Graph]) -> Self {
+    pub fn choose(graphs: &[Graph]) -> Self {
         let mut windows = Self::default();
         let Some(first) = graphs.first().filter(|graph| graph.rules.is_unbounded()) else { return windows };
         for (band, start) in wanted_bands(first) {
@@ -107,19 +103,15 @@ impl Windows {
     /// A new window starts past the torus and past the windows that cross it. One that would lie along another is dropped.
     fn add(&mut self, band: Band, start: i64, torus: Size) {
         let mut window = Window::new(band, start);
-        let obstacles = self.all.iter().map(|other| other.area).chain([Rect::whole(torus).into()]);
-        for obstacle in obstacles.clone() {
+        let across = self.all.iter().filter(|other| other.by_rows != band.by_rows).map(|other| other.area);
+        let (torus, by_rows) = (Area::from(Rect::whole(torus)), window.by_rows);
+        for obstacle in [torus].into_iter().chain(across) {
             if window.area.meet(obstacle).is_some() {
-                let Place { along: last, .. } = place(band.0, obstacle.max.x, obstacle.max.y);
-                window = Window::new(band, last.saturating_add(1));
+                window = Window::new(band, place(by_rows, obstacle.max.x, obstacle.max.y).along.saturating_add(1));
             }
         }
-        let Place { along: first, .. } = place(band.0, window.area.min.x, window.area.min.y);
-        let is_near = first.abs_diff(start) < MAX_BREADTH.max(torus.width.max(torus.height).into()) * 2;
-        if is_near
-            && self.all.len() < MAX_WINDOWS
-            && obstacles.clone().all(|obstacle| window.area.meet(obstacle).is_none())
-        {
+        let mut taken = self.all.iter().map(|other| other.area).chain([torus]);
+        if taken.all(|area| window.area.meet(area).is_none()) && self.all.len() < MAX_WINDOWS {
             self.all.push(window);
         }
     }
@@ -128,33 +120,25 @@ impl Windows {
     pub fn for_access(&self, likely: Area, seen: Option<&Footprint>) -> Option<(usize, Window)> {
         let area = seen
             .and_then(|seen| seen.outside?.meet(likely))
-            .filter(|_| narrow_band(likely).is_none())
+            .filter(|_| likely.narrow_band().is_none())
             .unwrap_or(likely);
         let mut candidates =
             self.all.iter().copied().enumerate().filter(|(_, window)| window.area.meet(area).is_some());
-        let fits =
-            |(_, window): &(usize, Window)| narrow_band(area).is_none_or(|(by_rows, ..)| by_rows == window.by_rows);
+        let fits = |(_, window): &(usize, Window)| area.narrow_band().is_none_or(|band| band.by_rows == window.by_rows);
         candidates.clone().find(fits).or_else(|| candidates.next())
     }
-}
-
-/// The narrower side of an area, if that is narrow.
-fn narrow_band(Area { min, max }: Area) -> Option<Band> {
-    let (width, height) = (max.x.abs_diff(min.x), max.y.abs_diff(min.y));
-    let band = if width <= height { (true, min.x, max.x) } else { (false, min.y, max.y) };
-    (width.min(height) < MAX_BREADTH).then_some(band)
 }
 
 /// The band of what a put was seen to fill. A block is filled line by line, so its lines have their full length early on.
 fn filled_band(seen: &Footprint) -> Option<(Band, Area)> {
     let area = seen.outside.filter(|_| seen.times_outside >= ENOUGH)?;
-    let (width, height) = (area.max.x.abs_diff(area.min.x), area.max.y.abs_diff(area.min.y));
+    let (width, height) = area.extent();
     let is_dense = (u128::from(width) + 1).saturating_mul(u128::from(height) + 1) <= 4 * u128::from(seen.times_outside);
-    let is_block = width.min(height) > 0 && width.max(height) < MAX_BREADTH;
+    let is_block = width.min(height) > 0 && width.max(height) < Band::MAX_BREADTH;
     let band = match (is_block, width >= height) {
-        (true, true) => (true, area.min.x, area.max.x),
-        (true, false) => (false, area.min.y, area.max.y),
-        (false, _) => narrow_band(area)?,
+        (true, true) => area.columns(),
+        (true, false) => area.rows(),
+        (false, _) => area.narrow_band()?,
     };
     is_dense.then_some((band, area))
 }
@@ -168,18 +152,18 @@ fn wanted_bands(graph: &Graph) -> Vec<(Band, i64)> {
         for inst in block.insts.values() {
             let Op::Put { x, y, .. } = inst.op else { continue };
             let likely = ranges.likely_area(x, y);
-            let by_ranges = narrow_band(likely).map(|band| (band, likely));
+            let by_ranges = likely.narrow_band().map(|band| (band, likely));
             let Some((band, area)) = by_ranges.or_else(|| filled_band(graph.hints.footprints.get(&inst.pos)?)) else {
                 continue;
             };
             if torus.hull(area) != torus {
                 let (puts, start) = bands.entry(band).or_insert((0, i64::MAX));
                 *puts += 1;
-                *start = place(band.0, area.min.x, area.min.y).along.min(*start);
+                *start = place(band.by_rows, area.min.x, area.min.y).along.min(*start);
             }
         }
     }
     let mut bands: Vec<(Band, (usize, i64))> = bands.into_iter().collect();
-    bands.sort_by_key(|&((_, low, high), (puts, _))| std::cmp::Reverse((puts, high - low)));
+    bands.sort_by_key(|&(band, (puts, _))| std::cmp::Reverse((puts, band.last - band.first)));
     bands.into_iter().map(|(band, (_, start))| (band, start)).collect()
 }

@@ -43,10 +43,16 @@ pub const OPTIMISED: &[Pass] = passes![
 pub const UNOPTIMISED: &[Pass] =
     &[Pass { name: "regions", run: regions::run }, Pass { name: "zones", run: zones::one_for_each_block }];
 
-pub fn run(passes: &[Pass], graph: &mut Graph) -> Result<(), Error> {
-    verify(graph, "tracing")?;
+/// The name of the step before the passes.
+pub const TRACE: &str = "trace";
+
+/// `inspect` sees the graph before the passes and after each, with that step's name.
+pub fn run(passes: &[Pass], graph: &mut Graph, inspect: &mut dyn FnMut(&str, &Graph)) -> Result<(), Error> {
+    inspect(TRACE, graph);
+    verify(graph, TRACE)?;
     for pass in passes {
         (pass.run)(graph);
+        inspect(pass.name, graph);
         verify(graph, pass.name)?;
     }
     Ok(())

@@ -8,9 +8,9 @@ fn before_and_after(pass: &str, program: &str) -> String {
     let source = source(program, &Default::default());
     let mut graph = traced(&source);
     let index = OPTIMISED.iter().position(|other| other.name == pass).unwrap();
-    run(&OPTIMISED[..index], &mut graph).unwrap();
+    run(&OPTIMISED[..index], &mut graph, &mut |_, _| ()).unwrap();
     let before = graph.to_string();
-    run(&OPTIMISED[index..=index], &mut graph).unwrap();
+    run(&OPTIMISED[index..=index], &mut graph, &mut |_, _| ()).unwrap();
     assert_ne!(before, graph.to_string());
     format!("{program}\n\n-- before\n{before}\n-- after\n{graph}")
 }

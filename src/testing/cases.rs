@@ -143,8 +143,17 @@ fn budgets() -> impl Strategy<Value = Budgets> {
         or_less(0.1, usual.states, 600),
         or_less(0.1, usual.graph, 600),
         or_less(0.4, usual.region, 200),
+        select(vec![0, usual.second_version, usual.second_version, usual.second_version]),
+        select(vec![0, 3, usual.misses]),
     )
-        .prop_map(|(warm_up, states, graph, region)| Budgets { warm_up, states, graph, region })
+        .prop_map(|(warm_up, states, graph, region, second_version, misses)| Budgets {
+            warm_up,
+            states,
+            graph,
+            region,
+            second_version,
+            misses,
+        })
 }
 
 impl Case {

@@ -30,7 +30,7 @@ fn executable(case: &Case, source: &Source) -> Vec<u8> {
     let target = env::var("BEFC_TEST_TARGET").map(|name| name.parse().unwrap()).unwrap_or_default();
     let build = Build { optimise: case.seed % 8 != 0, target, budgets: case.budgets, ..Build::default() };
     let object = compile::object(source, &case.profile(source), &build).unwrap().file.write().unwrap();
-    link::Scratch::new(target, &|| false).unwrap().link(&object, None, false).unwrap()
+    link::Scratch::new(target, &|| false).unwrap().link(&object, &build).unwrap()
 }
 
 fn execute(case: &Case, source: &Source) -> Output {

@@ -18,11 +18,11 @@ pub fn source(text: &str, options: &Options) -> Source {
 }
 
 pub fn traced(source: &Source) -> Graph<'_> {
-    trace::trace(source, &Profile::default(), &Budgets::default()).unwrap().graph
+    trace::trace(source, &Profile::default(), &Budgets::default(), &[]).unwrap().graph
 }
 
 pub fn unoptimised(source: &Source) -> Graph<'_> {
     let mut graph = traced(source);
-    passes::run(passes::UNOPTIMISED, &mut graph).unwrap();
+    passes::run(passes::UNOPTIMISED, &mut graph, &mut |_, _| ()).unwrap();
     graph
 }

@@ -63,12 +63,17 @@ struct Tally {
 fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
     let source = case.source();
     let expected = interpreted(case, &source);
-    let mut graph = trace::trace(&source, &case.profile(&source), &case.budgets).unwrap().graph;
+    // A third of the graphs are general, with some wildcards.
+    let (mut dice, size, is_general) = (Dice(case.seed), source.grid.size, case.seed.is_multiple_of(3));
+    let cells = (0..size.cells()).map(|index| size.pos(index)).filter(|&pos| source.grid.byte(pos) != b' ');
+    let wildcards: Vec<_> = cells.filter(|_| is_general && dice.below(100) == 0).take(2).collect();
+    let mut graph = trace::trace(&source, &case.profile(&source), &case.budgets, &wildcards).unwrap().graph;
+    graph.is_general = is_general;
     assert_eq!(evaluated(case, &source, &graph), expected, "as traced");
     tally.cases += 1;
     for pass in passes {
         let before = graph.blocks.clone();
-        passes::run(&[*pass], &mut graph).unwrap();
+        passes::run(&[*pass], &mut graph, &mut |_, _| ()).unwrap();
         if graph.blocks != before {
             *tally.changed.entry(pass.name).or_default() += 1;
             assert_eq!(evaluated(case, &source, &graph), expected, "after {}:\n{graph}", pass.name);

@@ -3,15 +3,15 @@
 use super::instruction::wraps;
 use super::operations::Operations;
 use super::plan::Reading;
-use super::{Finding, Instruction, Plan, Reachable, Trace};
-use crate::geometry::{Pos, State};
+use super::{Finding, Instruction, Plan, Reachable, Trace, VolatileRun};
+use crate::geometry::{Direction, Pos, State};
 use crate::ir::{self, Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
 use crate::profile::Profile;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-/// What a `?` costs of the budget. Its ways are mispredicted in native code too, so a field of them gains little.
-const RANDOM_COST: usize = 2000;
+/// What a `?` beside another costs of the budget. The fallback crosses a field of them faster than native code does.
+const RANDOM_COST: usize = 20_000;
 
 /// A block's first state, and for a volatile cell there, the case that it serves.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,13 +43,14 @@ struct Tracer<'p, 'a> {
     /// The last is the one being added to.
     assumptions: PrimaryMap<AssumptionId, Assumption>,
     findings: Vec<(Pos, Finding)>,
+    volatile_runs: Vec<VolatileRun>,
     spent: usize,
 }
 
 /// What is left when the graph has grown to `budget` goes to the fallback.
 pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budget: usize) -> Trace<'a> {
-    let (starts, ids, assumptions, findings) = Default::default();
-    let mut tracer = Tracer { plan, reachable, profile, starts, ids, assumptions, findings, spent: 0 };
+    let (starts, ids, assumptions, findings, volatile_runs) = Default::default();
+    let mut tracer = Tracer { plan, reachable, profile, starts, ids, assumptions, findings, volatile_runs, spent: 0 };
     tracer.block_at(State::default(), None);
 
     let (mut blocks, mut complete) = (PrimaryMap::new(), reachable.complete);
@@ -63,8 +64,7 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budg
 
     let mut graph = Graph::new(&plan.source.grid, plan.source.rules, blocks);
     (graph.assumptions, graph.generated, graph.hints) = (tracer.assumptions, plan.generated.clone(), profile.hints());
-    graph.is_general = !complete || !profile.changed_code.is_empty();
-    Trace { source: plan.source, graph, findings: tracer.findings, complete }
+    Trace { source: plan.source, graph, findings: tracer.findings, volatile_runs: tracer.volatile_runs, complete }
 }
 
 impl Tracer<'_, '_> {
@@ -117,7 +117,11 @@ impl Tracer<'_, '_> {
                 self.execute(builder, state, value)
             }
             (_, Reading::Volatile(exact, class)) => {
-                self.findings.push((state.pos, Finding::Volatile));
+                self.volatile_runs.push(VolatileRun {
+                    cell: state.pos,
+                    block: builder.start(),
+                    steps: builder.exit(state).steps,
+                });
                 let value = builder.emit(Op::Load(state.pos.into()));
                 let untested = if case == Some(Case::Rest) { &[][..] } else { &exact };
                 match (untested, class) {
@@ -146,14 +150,21 @@ impl Tracer<'_, '_> {
 
     fn execute(&mut self, builder: &mut Builder, state: State, value: i64) -> Next {
         let instruction = Instruction::decode(value, state.quoted, &self.plan.source.rules);
+        let may_change_code = instruction == Instruction::Put && self.may_hit_a_fixed_cell(builder);
         if instruction != Instruction::Nothing {
             self.operations(builder, state).add(instruction);
         }
-        // The cells before a put may not need a watch where those after it do.
-        if instruction == Instruction::Put {
+        // The cells before it may not need a watch where those after it do.
+        if may_change_code {
             self.begin_assumption(builder);
         }
         self.advance(builder, state, instruction)
+    }
+
+    /// Whether a `p` may, with the stack as it is now.
+    fn may_hit_a_fixed_cell(&self, builder: &mut Builder) -> bool {
+        let (Value::Const(y), Value::Const(x)) = (builder.peek(0), builder.peek(1)) else { return true };
+        self.plan.source.grid.size.locate(x, y).is_some_and(|pos| !self.plan.is_volatile(pos))
     }
 
     /// Counts an instruction's step, and moves the pointer.
@@ -168,8 +179,10 @@ impl Tracer<'_, '_> {
                 Next::End(End::Branch { value: builder.pop(), targets, odds })
             }
             Instruction::Random => {
-                self.spent += RANDOM_COST;
-                let [first @ .., default] = crate::geometry::Direction::ALL.map(|way| self.block_at(ahead(way), None));
+                if Direction::ALL.iter().any(|&way| grid.byte(ahead(way).pos) == b'?') {
+                    self.spent += RANDOM_COST;
+                }
+                let [first @ .., default] = Direction::ALL.map(|way| self.block_at(ahead(way), None));
                 Next::End(End::Switch { value: builder.emit(Op::Random), cases: (0..).zip(first).collect(), default })
             }
             _ => match instruction.successors(state, grid.size).next() {

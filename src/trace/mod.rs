@@ -14,7 +14,7 @@ pub use plan::Plan;
 use crate::budgets::Budgets;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::ZeroDivisor;
-use crate::geometry::Pos;
+use crate::geometry::{Pos, State};
 use crate::ir::{Block, End, Graph, Hazard, Op, Ranges};
 use crate::profile::Profile;
 use crate::source::Source;
@@ -31,6 +31,7 @@ pub struct Trace<'a> {
     pub source: &'a Source,
     pub graph: Graph<'a>,
     pub findings: Vec<(Pos, Finding)>,
+    pub volatile_runs: Vec<VolatileRun>,
     /// Whether the size budget allowed every state.
     pub complete: bool,
 }
@@ -43,15 +44,35 @@ pub enum Finding {
     Outside(i64, i64),
     /// A constant, and what a cell keeps of it.
     Cut(i64, i64),
-    Volatile,
+}
+
+/// A place where a volatile cell is executed: this many steps into the block that starts at `block`.
+pub struct VolatileRun {
+    pub cell: Pos,
+    pub block: State,
+    pub steps: u32,
 }
 
 /// Stores make cells volatile, and volatile cells lead to more code: this repeats until neither happens.
-pub fn trace<'a>(source: &'a Source, profile: &Profile, budgets: &Budgets) -> Result<Trace<'a>, Diagnostic> {
+///
+/// The `wildcards` get a case for every instruction.
+pub fn trace<'a>(
+    source: &'a Source,
+    profile: &Profile,
+    budgets: &Budgets,
+    wildcards: &[Pos],
+) -> Result<Trace<'a>, Diagnostic> {
     if source.rules.is_befungulator() {
-        return Ok(Trace { source, graph: befungulator::trace(source, |_| ())?, findings: Vec::new(), complete: true });
+        return Ok(Trace {
+            source,
+            graph: befungulator::trace(source, |_| ())?,
+            findings: Vec::new(),
+            volatile_runs: Vec::new(),
+            complete: true,
+        });
     }
     let mut plan = Plan::from_profile(source, profile, budgets.states);
+    wildcards.iter().for_each(|&pos| plan.make_wildcard(pos));
     let mut round = 1;
     loop {
         let reachable = Reachable::explore(&plan);
@@ -103,8 +124,8 @@ fn forget_assumptions_if_unwritable(trace: &mut Trace) {
     };
     // Code after a guard that always fails is reached through the fallback, and has no block.
     let is_whole = |block: &Block| !matches!(block.end, End::Leave(_));
-    if !graph.is_general
-        && !trace.findings.iter().any(|&(_, finding)| finding == Finding::Volatile)
+    if trace.volatile_runs.is_empty()
+        && graph.generated.is_empty()
         && graph.blocks.values().all(|block| is_whole(block) && !block.ops().any(may_change_code))
     {
         graph.assumptions.values_mut().for_each(|assumption| assumption.spans.clear());

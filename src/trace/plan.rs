@@ -6,9 +6,10 @@
 use super::Instruction;
 use crate::budgets::Budgets;
 use crate::geometry::{Pos, State};
+use crate::ir::is_inert;
 use crate::profile::Profile;
 use crate::source::Source;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most values that a volatile cell is switched over: more than there are instructions.
 const MAX_CASES: usize = 48;
@@ -20,7 +21,9 @@ pub struct Plan<'a> {
     pub generated: FxHashMap<Pos, u8>,
     /// With the values that each is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
-    /// For each cell, whether it is in one of those two.
+    /// The volatile cells that have a case for every instruction.
+    wildcards: FxHashSet<Pos>,
+    /// For each cell, whether it is generated or volatile.
     is_changed: Vec<bool>,
 }
 
@@ -48,6 +51,7 @@ impl<'a> Plan<'a> {
             max_states: Budgets::default().states,
             generated: FxHashMap::default(),
             volatile: FxHashMap::default(),
+            wildcards: FxHashSet::default(),
             is_changed: vec![false; source.grid.size.cells()],
         }
     }
@@ -86,6 +90,19 @@ impl<'a> Plan<'a> {
         known.len() > before
     }
 
+    pub fn make_wildcard(&mut self, pos: Pos) {
+        self.make_volatile(pos, []);
+        self.wildcards.insert(pos);
+        let known = self.volatile.entry(pos).or_default();
+        let others: Vec<i64> =
+            (32..127).filter(|&value| (value == 32 || !is_inert(value)) && !known.contains(&value)).collect();
+        known.extend(others);
+    }
+
+    pub fn is_volatile(&self, pos: Pos) -> bool {
+        self.volatile.contains_key(&pos)
+    }
+
     /// Whether a cell is a space, and fixed: the quick way over most of a large torus.
     #[inline]
     pub fn is_blank(&self, pos: Pos) -> bool {
@@ -100,18 +117,23 @@ impl<'a> Plan<'a> {
         }
         match self.generated.get(&state.pos) {
             Some(&byte) => Reading::Fixed(self.source.rules.cells.narrow(byte.into())),
-            None => self.cases(&self.volatile[&state.pos], state.quoted),
+            None => self.cases(&self.volatile[&state.pos], self.wildcards.contains(&state.pos), state.quoted),
         }
     }
 
-    fn cases(&self, values: &[i64], quoted: bool) -> Reading {
+    fn cases(&self, values: &[i64], is_wildcard: bool, quoted: bool) -> Reading {
         let class_of = |value: i64| match Instruction::decode(value, quoted, &self.source.rules) {
             Instruction::Push(_) if quoted => Some(Class::Text),
             Instruction::Push(_) => Some(Class::Digit),
             Instruction::Nothing => Some(Class::Inert),
             _ => None,
         };
-        let classes = [Class::Text, Class::Digit, Class::Inert];
+        // A wildcard gives each digit a case, so that its class is free for the values that do nothing.
+        let classes = if is_wildcard {
+            [Class::Text, Class::Inert, Class::Digit]
+        } else {
+            [Class::Text, Class::Digit, Class::Inert]
+        };
         let class = classes.into_iter().find(|&class| values.iter().any(|&value| class_of(value) == Some(class)));
         let exact = values.iter().filter(|&&value| class.is_none() || class_of(value) != class);
         Reading::Volatile(exact.copied().collect(), class)

@@ -1,6 +1,8 @@
 //! The options of compiling and linking.
 
-use crate::{Build, Target};
+use crate::cli::files;
+use crate::{Build, Error, Target, passes};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum, ValueHint};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,6 +18,9 @@ pub struct Compile {
     /// What to write [default: exe]
     #[arg(long, value_name = "KIND")]
     pub emit: Option<Emit>,
+    /// With `--emit ir`, show the graph after each run of this pass
+    #[arg(long, value_name = "PASS", requires = "emit", value_parser = steps())]
+    pub after: Option<String>,
     /// The system to compile for: x86_64, aarch64 or riscv64 Linux, as a triple or by that name
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<Target>,
@@ -37,6 +42,12 @@ pub struct Toolchain {
     /// Link libc statically
     #[arg(long = "static")]
     link_statically: bool,
+    /// Run the warm-up on this input, and for longer; may be repeated
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    train: Vec<PathBuf>,
+    /// How many steps the warm-up takes on each such input [default: 100000000]
+    #[arg(long, value_name = "N")]
+    train_steps: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -58,16 +69,31 @@ pub enum Emit {
 }
 
 impl Toolchain {
-    pub fn build(&self, target: Target, quiet: bool) -> Build {
-        Build {
+    pub fn build(&self, target: Target, quiet: bool) -> Result<Build, Error> {
+        Ok(Build {
+            training: self
+                .train
+                .iter()
+                .map(|path| std::fs::read(path).map_err(files::cannot_read(path)))
+                .collect::<Result<_, _>>()?,
+            training_steps: self.train_steps,
             optimise: self.level != Some(0),
             target,
             linker: self.linker.clone(),
             link_statically: self.link_statically,
             quiet,
             ..Build::default()
-        }
+        })
     }
+}
+
+/// The names of the steps after which the IR can be shown.
+fn steps() -> PossibleValuesParser {
+    let mut names = vec![passes::TRACE];
+    for pass in passes::OPTIMISED {
+        names.extend((!names.contains(&pass.name)).then_some(pass.name));
+    }
+    names.into()
 }
 
 impl Emit {

@@ -64,11 +64,11 @@ impl Tester<'_> {
 
     fn build(&self, path: &Path) -> Result<Built, Error> {
         let Job { program, quiet, signals, .. } = Job::open(path, self.language, self.runner.signals)?;
-        let build = self.args.toolchain.build(Target::default(), quiet);
+        let build = self.args.toolchain.build(Target::default(), quiet)?;
         let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
         // It runs where the linker wrote it. A copy written here could be held open by another thread's child.
         let scratch = Scratch::new(build.target, &is_interrupted)?;
-        let executable = scratch.link_file(&object, build.linker.as_deref(), build.link_statically)?;
+        let executable = scratch.link_file(&object, &build)?;
         Ok(Built { program, executable, _folder: scratch.into_folder() })
     }
 
