@@ -64,3 +64,23 @@ fn json_has_a_line_for_each_diagnostic() {
     );
     assert!(lines[0]["rendered"].as_str().unwrap().contains(lines[0]["message"].as_str().unwrap()));
 }
+
+#[test]
+fn an_endless_loop_is_pointed_at_unless_the_program_may_write_its_end() {
+    let check = |program: &str| Folder::with(program).sh("befc check p.bf").stderr;
+    let endless = check("1v\n >:.v\n ^  <");
+    assert!(endless.contains("no `@` is reachable") && endless.contains("p.bf:2:3"), "{endless}");
+    assert!(check("0>1+:00pv\n ^      <").contains("no `@` is reachable"));
+    for program in [">&&0pv\n^    <", ">&60p  v\n^      <"] {
+        assert!(!check(program).contains("no `@`"), "{program}");
+    }
+}
+
+#[test]
+fn only_a_cell_that_runs_after_it_is_written_is_called_volatile() {
+    let check = |program: &str| Folder::with(program).sh("befc check p.bf").stderr;
+    assert_eq!(check("&00p00g.@"), "");
+    assert_eq!(check("&>:00p1-:#v_@\n ^        <"), "");
+    assert!(check("&50p  .@").contains("cell (5, 0) is volatile"));
+    assert!(check("&> :20p1-:#v_@\n ^         <").contains("cell (2, 0) is volatile"));
+}

@@ -1,5 +1,7 @@
 //! Snapshots of the IR. `INSTA_UPDATE=always cargo test` rewrites them.
 
+mod common;
+
 use befc::{Build, Options, Program};
 
 #[test]
@@ -11,6 +13,18 @@ fn examples() {
             Program::read(&std::fs::read(format!("examples/{name}.bf")).unwrap(), &Options::default()).unwrap();
         let mut build = Build::default();
         build.optimise = optimise;
-        insta::assert_snapshot!(format!("{name}_O{}", u8::from(optimise)), program.ir(&build).unwrap());
+        insta::assert_snapshot!(
+            format!("{name}_O{}", u8::from(optimise)),
+            program.ir(&build).unwrap().split("\n; the general").next().unwrap()
+        );
     }
+}
+
+#[test]
+fn the_graph_can_be_shown_after_a_pass() {
+    let folder = common::Folder::with("&0#@_2*.@");
+    let after = |pass: &str| folder.sh(&format!("befc p.bf --emit ir --after {pass} -o -"));
+    assert!(after("trace").text().contains("jump b1"));
+    assert!(after("merge").text().starts_with("; after merge\n") && !after("merge").text().contains("jump"));
+    after("inline").fails(2, "propagate");
 }
