@@ -221,7 +221,12 @@ impl Block {
 
     /// How many of its instructions cost machine instructions.
     pub fn cost(&self) -> usize {
-        self.ops().filter(|op| !matches!(op, Op::Input(_) | Op::Assume(_))).count()
+        // Counting steps is left out, so that a step limit does not change what the passes decide.
+        let refunds = self.ops().filter(|op| matches!(op, Op::Refund(Value::Temp(_)))).count();
+        self.ops()
+            .filter(|op| !matches!(op, Op::Input(_) | Op::Assume(_) | Op::Refund(_)))
+            .count()
+            .saturating_sub(refunds)
     }
 
     /// Roughly, how much work it is to compile.

@@ -2,6 +2,7 @@
 
 use super::{BlockId, End, Graph};
 use cranelift_entity::{EntitySet, SecondaryMap};
+use std::collections::BTreeMap;
 
 /// How often a loop is guessed to go round.
 const LAPS: f64 = 8.0;
@@ -100,6 +101,17 @@ impl Loops {
         };
         let total: f64 = weights.iter().sum();
         weights.iter().map(|weight| weight / total).collect()
+    }
+
+    /// For each header, the blocks of its loop that are in no inner one, in order.
+    pub fn members(&self, graph: &Graph) -> BTreeMap<BlockId, Vec<BlockId>> {
+        let mut members: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
+        for id in graph.blocks.keys() {
+            if let Some(header) = self.innermost[id] {
+                members.entry(header).or_default().push(id);
+            }
+        }
+        members
     }
 
     pub fn is_header(&self, block: BlockId) -> bool {

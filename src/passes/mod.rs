@@ -12,6 +12,7 @@ mod select;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod unroll;
 mod unwatch;
 mod zones;
 
@@ -35,7 +36,7 @@ pub const OPTIMISED: &[Pass] = passes![
     // Fold what is known.
     reach, propagate, unwatch, merge,
     // Straighten the loops.
-    select, merge, duplicate, propagate, thread, merge, unwatch,
+    select, merge, duplicate, propagate, thread, merge, unwatch, unroll,
     regions, zones
 ];
 

@@ -2,8 +2,8 @@
 //!
 //! Native code leaves before it changes a watched cell, so no flag changes while it runs, and a loop
 //! within one zone tests nothing. But one overwritten cell makes its whole zone stale, so a block that
-//! may well be a way never taken, through data, keeps a zone to itself. A region in which
-//! nothing is likely to be overwritten is one zone.
+//! may well be a way never taken, through data, keeps a zone to itself. The rest of a region is
+//! one zone. In a general graph, each block has its own.
 
 use crate::geometry::Rect;
 use crate::ir::{BlockId, End, Graph, Loops, Op, Ranges, ZoneId};
@@ -17,45 +17,18 @@ pub fn one_for_each_block(graph: &mut Graph) {
 }
 
 pub fn run(graph: &mut Graph) {
+    if graph.is_general {
+        return one_for_each_block(graph);
+    }
     let loops = Loops::new(graph);
     let suspects = Suspects::new(graph, &loops);
     // Each zone is named after its first block.
-    let mut leaders = SecondaryMap::with_default(BlockId::START);
-    let dangers: Vec<Danger> = graph.blocks.keys().map(|id| suspects.danger(id)).collect();
-    let (mut endangered, mut first_blocks) = (EntitySet::new(), SecondaryMap::<_, Option<BlockId>>::new());
-    endangered.extend(
-        graph
-            .blocks
-            .values()
-            .zip(&dangers)
-            .filter(|(_, danger)| **danger != Danger::None)
-            .map(|(block, _)| block.region),
-    );
-    for ((id, block), danger) in graph.blocks.iter().zip(dangers) {
-        if !endangered.contains(block.region) {
-            leaders[id] = *first_blocks[block.region].get_or_insert(id);
-            continue;
-        }
-        // A block that may be written on does not put the loop before it at risk.
-        let may_join = |from: BlockId| {
-            graph.blocks[from].region == block.region
-                && (danger == Danger::None || loops.innermost[from] == loops.innermost[id])
-        };
-        // The first is the loop's main zone, if that is among them.
-        let joined =
-            loops.arrivals[id].iter().filter(|&&(from, _)| may_join(from)).map(|&(from, _)| leaders[from]).min();
-        let stands_alone = danger == Danger::Likely || graph.is_entry(id);
-        leaders[id] = joined.filter(|_| !stands_alone).unwrap_or(id);
+    let (mut leaders, mut main_leaders) =
+        (SecondaryMap::with_default(BlockId::START), SecondaryMap::<_, Option<BlockId>>::new());
+    for (id, block) in &graph.blocks {
+        leaders[id] = if suspects.include(id) { id } else { *main_leaders[block.region].get_or_insert(id) };
     }
     assign(graph, |id| leaders[id]);
-}
-
-/// That a block's cells get overwritten.
-#[derive(Clone, Copy, PartialEq)]
-enum Danger {
-    None,
-    Possible,
-    Likely,
 }
 
 /// The evidence that a block is not really code.
@@ -83,21 +56,14 @@ impl<'a> Suspects<'a> {
         Self { graph, loops, targets: write_targets(graph), untaken, around_loops }
     }
 
-    fn danger(&self, id: BlockId) -> Danger {
+    /// Whether a block's cells are likely to be overwritten.
+    fn include(&self, id: BlockId) -> bool {
         let assumptions = || self.graph.blocks[id].assumptions().map(|assumption| &self.graph.assumptions[assumption]);
-        if self.graph.is_general && assumptions().next().is_some() {
-            return Danger::Likely;
-        }
-        let mut hits =
-            self.targets.iter().filter(|&&target| assumptions().any(|assumption| assumption.meets(target))).peekable();
-        if hits.peek().is_none() {
-            return Danger::None;
-        }
-        let is_aimed_at = hits.any(|target| target.min.x == target.max.x || target.min.y == target.max.y);
+        let is_in_reach = self.targets.iter().any(|&target| assumptions().any(|assumption| assumption.meets(target)));
         // A way never taken can close a loop around the whole program, start-up code included.
         let may_run_once = self.loops.innermost[id].is_none_or(|header| self.around_loops.contains(header));
         let may_be_data = self.untaken.contains(id) || assumptions().any(|assumption| assumption.may_be_data);
-        if is_aimed_at || may_run_once || may_be_data { Danger::Likely } else { Danger::Possible }
+        is_in_reach && (may_run_once || may_be_data) || assumptions().any(|assumption| assumption.awaits_writes)
     }
 }
 
