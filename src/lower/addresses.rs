@@ -140,7 +140,7 @@ impl Emitter<'_> {
     }
 
     /// `value - origin`, in one addition at most.
-    fn distance(&mut self, value: Value, origin: i64) -> clif::Value {
+    pub fn distance(&mut self, value: Value, origin: i64) -> clif::Value {
         match self.split(value) {
             (Some(term), offset) => self.plus(term, offset.wrapping_sub(origin)),
             (None, n) => self.constant(n.wrapping_sub(origin)),

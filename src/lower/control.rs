@@ -2,7 +2,7 @@
 
 use super::detours::{Test, arguments};
 use super::emitter::{Emitter, TRUSTED};
-use super::frames::HELD_THROUGH_A_TABLE;
+use super::frames::{HELD_THROUGH_A_TABLE, MAX_HELD};
 use super::image;
 use super::ports::TableRows;
 use crate::abi::{self, Cause, Shared};
@@ -15,6 +15,8 @@ use std::mem::offset_of;
 
 /// With more cases than this, a table is faster than a test for each.
 const MAX_TESTS: usize = 6;
+/// An edge with less of a chance than this is laid out with the cold code.
+const RARE: f64 = 0.04;
 
 /// All that an edge needs to know of the code before it.
 #[derive(Clone, Copy)]
@@ -98,14 +100,16 @@ impl Emitter<'_> {
         let test = self.test(value);
         let (test, far, near) =
             if merit(1, nonzero) > merit(0, zero) { (test.negated(), zero, nonzero) } else { (test, nonzero, zero) };
-        self.branch(test, edge, far);
+        // Otherwise it would lie between the blocks before and after it, and each lap would jump over it.
+        let is_rare = !loops.leaves_loop(id, far) && loops.chances[id][usize::from(far == nonzero)] < RARE;
+        self.branch(test, edge, far, is_rare);
         self.jump(edge, near);
     }
 
     fn switch_by_tests(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
         for &(case, target) in cases {
             let is_case = self.compare(IntCC::Equal, value, case);
-            self.branch(is_case, edge, target);
+            self.branch(is_case, edge, target, false);
         }
         self.jump(edge, default);
     }
@@ -149,10 +153,10 @@ impl Emitter<'_> {
     }
 
     /// Takes the edge to `target` if the test holds, and otherwise goes on.
-    fn branch(&mut self, test: Test, edge: Edge, target: BlockId) {
+    fn branch(&mut self, test: Test, edge: Edge, target: BlockId, is_rare: bool) {
         let (flag, taken, next) = (self.flag(test), self.label(), self.label());
         self.b.ins().brif(flag, taken, &[], next, &[]);
-        self.aside(taken, false, |this| this.jump(edge, target));
+        self.aside(taken, is_rare, |this| this.jump(edge, target));
         self.b.switch_to_block(next);
     }
 
@@ -163,6 +167,11 @@ impl Emitter<'_> {
         }
         if let Some(zone) = block.zone.filter(|&zone| Some(zone) != edge.zone) {
             self.leave_if_stale(zone, &Exit { state: block.start, stack: edge.stack.clone(), steps: edge.steps });
+        }
+        if self.version.predecessors[target] == 1 && self.version.ports.index[target].is_none() {
+            let at_hand = self.registers.held.len().saturating_sub(edge.stack.popped) + edge.stack.pushed.len();
+            let held = self.hold(edge.stack, at_hand.min(MAX_HELD));
+            return self.continue_with(target, held, edge.steps);
         }
         let mut values = self.hold(edge.stack, frame.held);
         values.extend(frame.cached.iter().map(|&word| self.read(word)));

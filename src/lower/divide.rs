@@ -1,11 +1,15 @@
 //! Division, which is most of what Befunge programs spend their time on: it is how they index arrays.
 
+use super::detours::Test;
 use super::emitter::Emitter;
-use crate::ir::{Op, Operator, Range, Value};
+use crate::ir::{BlockId, Graph, Loops, Op, Operator, Range, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
+use cranelift_entity::EntitySet;
 
+/// A loop with more instructions than this for each division is not waiting for the divider.
+const MAX_COST_A_TEST: usize = 7;
 const SMALL: i64 = i32::MAX as i64;
 
 /// The smallest shift from `least` up, with its multiplier, for which
@@ -22,17 +26,75 @@ fn reciprocal(divisor: u64, most: u64, least: u32) -> (u128, u32) {
     }
 }
 
+/// The blocks whose test of a remainder is to use the floating-point divider.
+///
+/// Trial division waits for nothing but the divider, and a processor has two. So the tests in a loop use them by turns.
+pub fn float_divisions(graph: &Graph, loops: &Loops) -> EntitySet<BlockId> {
+    let tests_a_remainder = |id: &BlockId| {
+        let block = &graph.blocks[*id];
+        matches!(
+            block.end.value().and_then(|value| block.op(value)),
+            Some(Op::Binary(Operator::Rem, _, Value::Temp(_)))
+        )
+    };
+    let mut blocks = EntitySet::new();
+    for members in loops.members(graph).into_values() {
+        let tests: Vec<BlockId> = members.iter().copied().filter(tests_a_remainder).collect();
+        let cost: usize = members.iter().map(|&id| graph.blocks[id].cost()).sum();
+        if cost <= MAX_COST_A_TEST * tests.len() {
+            blocks.extend(tests.into_iter().skip(1).step_by(2));
+        }
+    }
+    blocks
+}
+
 impl Emitter<'_> {
-    pub fn quotient(&mut self, a: Value, b: Value) -> clif::Value {
-        let Value::Const(divisor) = b else { return self.divide(a, b, Operator::Div) };
-        let (range, dividend) = (self.range(a), self.value(a));
-        let size = divisor.unsigned_abs();
-        let natural = |this: &mut Self, most: i64| [this.natural_quotient(dividend, size, most as u64)];
-        let signed = |this: &mut Self| [this.signed_quotient(dividend, size)];
-        // A test that is predicted costs less than a sign correction or a wide multiplication, which are waited for.
+    /// The result of a `/` or a `%`. Where the block has both, one division serves the pair.
+    pub fn divide(&mut self, wanted: Operator, a: Value, b: Value) -> clif::Value {
+        let other = if wanted == Operator::Div { Operator::Rem } else { Operator::Div };
+        let Some(twin) = self.find(Op::Binary(other, a, b)) else { return self.results([wanted], a, b)[0] };
+        let [result, other] = self.results([wanted, other], a, b);
+        self.registers.temps[twin] = Some(other);
+        result
+    }
+
+    fn results<const N: usize>(&mut self, wanted: [Operator; N], a: Value, b: Value) -> [clif::Value; N] {
+        match b {
+            Value::Const(divisor) => self.by_constant(wanted, a, divisor),
+            Value::Temp(_) => self.by_variable(wanted, a, b),
+        }
+    }
+
+    /// A test that is predicted costs less than a sign correction or a wide multiplication, which are waited for.
+    fn by_constant<const N: usize>(&mut self, wanted: [Operator; N], a: Value, divisor: i64) -> [clif::Value; N] {
+        let (range, dividend, size) = (self.range(a), self.value(a), divisor.unsigned_abs());
+        let finish = |this: &mut Self, quotient: clif::Value| {
+            wanted.map(|operator| match operator {
+                Operator::Div if divisor < 0 => this.b.ins().ineg(quotient),
+                Operator::Div => quotient,
+                _ => {
+                    let product = this.times(quotient, size as i64);
+                    this.b.ins().isub(dividend, product)
+                }
+            })
+        };
+        let natural = |this: &mut Self, most: i64| {
+            let quotient = this.natural_quotient(dividend, size, most as u64);
+            let mut results = finish(this, quotient);
+            if let Some(remainder) =
+                wanted.iter().position(|&operator| operator == Operator::Rem && size.is_power_of_two())
+            {
+                results[remainder] = this.b.ins().band_imm_u(dividend, (size - 1) as i64);
+            }
+            results
+        };
+        let signed = |this: &mut Self| {
+            let quotient = this.signed_quotient(dividend, size);
+            finish(this, quotient)
+        };
+
         let seen = self.graph.hints.dividends.get(&self.pos()).copied().unwrap_or(Range::ZERO);
-        let [quotient] = if range.high() > SMALL && seen.is_within(Range::spanning(0, SMALL)) && !size.is_power_of_two()
-        {
+        if range.high() > SMALL && seen.is_within(Range::of::<0, SMALL>()) && !size.is_power_of_two() {
             let is_small = self.compare(IntCC::UnsignedLessThanOrEqual, dividend, SMALL);
             self.either(&[is_small], |this| natural(this, SMALL), signed)
         } else if range.low() >= 0 {
@@ -42,18 +104,7 @@ impl Emitter<'_> {
             self.either(&[is_natural], |this| natural(this, range.high().max(0)), signed)
         } else {
             signed(self)
-        };
-        if divisor < 0 { self.b.ins().ineg(quotient) } else { quotient }
-    }
-
-    pub fn remainder(&mut self, a: Value, b: Value) -> clif::Value {
-        let Value::Const(divisor) = b else { return self.divide(a, b, Operator::Rem) };
-        let quotient = match self.find(Op::Binary(Operator::Div, a, b)) {
-            Some(index) => self.value(Value::Temp(index)),
-            None => self.quotient(a, b),
-        };
-        let (dividend, product) = (self.value(a), self.times(quotient, divisor));
-        self.b.ins().isub(dividend, product)
+        }
     }
 
     /// For a dividend from 0 to `most`, which is below 2^63.
@@ -92,38 +143,60 @@ impl Emitter<'_> {
         self.b.ins().isub(floor, sign)
     }
 
-    /// By a variable. One division serves a `/` and `%` pair, and it is 32-bit where both operands fit.
-    fn divide(&mut self, a: Value, b: Value, wanted: Operator) -> clif::Value {
-        let (dividend, divisor) = (self.value(a), self.value(b));
-        let mut unproven = Vec::new();
-        if !self.range(a).is_within(Range::spanning(0, SMALL)) {
-            unproven.push(dividend);
-        }
-        if !self.range(b).is_within(Range::spanning(1, SMALL)) {
-            unproven.push(self.plus(divisor, -1));
-        }
-        let bits = unproven.into_iter().reduce(|x, y| self.b.ins().bor(x, y));
-        let fits = Vec::from_iter(bits.map(|bits| self.compare(IntCC::UnsignedLessThanOrEqual, bits, SMALL)));
-
-        let narrow = |this: &mut Self, operator: Operator| {
+    /// It is 32 bits wide where both operands fit.
+    fn by_variable<const N: usize>(&mut self, wanted: [Operator; N], a: Value, b: Value) -> [clif::Value; N] {
+        let (dividend, divisor, fit) = (self.value(a), self.value(b), self.are_small(a, b));
+        let narrow = |this: &mut Self| {
             let [a, b] = [dividend, divisor].map(|value| this.b.ins().ireduce(I32, value));
-            let result = if operator == Operator::Div { this.b.ins().udiv(a, b) } else { this.b.ins().urem(a, b) };
-            this.b.ins().uextend(I64, result)
+            if wanted[..] == [Operator::Rem] {
+                let remainder = this.b.ins().urem(a, b);
+                return [this.b.ins().uextend(I64, remainder); N];
+            }
+            let quotient = this.b.ins().udiv(a, b);
+            let quotient = this.b.ins().uextend(I64, quotient);
+            wanted.map(
+                |operator| if operator == Operator::Div { quotient } else { this.rest(dividend, quotient, divisor) },
+            )
         };
-        let twin = if wanted == Operator::Div { Operator::Rem } else { Operator::Div };
-        let Some(twin) = self.find(Op::Binary(twin, a, b)) else {
-            let wide = |this: &mut Self| [this.divide_wide(dividend, divisor)[usize::from(wanted == Operator::Rem)]];
-            return self.either(&fits, |this| [narrow(this, wanted)], wide)[0];
+        let wide = |this: &mut Self| {
+            let both = this.divide_wide(dividend, divisor);
+            wanted.map(|operator| both[usize::from(operator == Operator::Rem)])
         };
-        let both = |this: &mut Self| {
-            let quotient = narrow(this, Operator::Div);
-            let product = this.b.ins().imul(quotient, divisor);
-            [quotient, this.b.ins().isub(dividend, product)]
+        self.either(fit.as_slice(), narrow, wide)
+    }
+
+    /// A value that is zero exactly when `a % b` is, from the floating-point divider.
+    pub fn remainder_in_floats(&mut self, a: Value, b: Value) -> clif::Value {
+        let (dividend, divisor, fit) = (self.value(a), self.value(b), self.are_small(a, b));
+        let narrow = |this: &mut Self| {
+            let [a, b] = [dividend, divisor].map(|value| this.b.ins().fcvt_from_sint(F64, value));
+            // Adding 2^52 leaves the nearest integer in the low bits, and needs no test for overflow.
+            let (quotient, shift) = (this.b.ins().fdiv(a, b), this.b.ins().f64const((1u64 << 52) as f64));
+            let shifted = this.b.ins().fadd(quotient, shift);
+            let bits = this.b.ins().bitcast(I64, MemFlagsData::new(), shifted);
+            let low = this.b.ins().ireduce(I32, bits);
+            let nearest = this.b.ins().uextend(I64, low);
+            [this.rest(dividend, nearest, divisor)]
         };
-        let [quotient, remainder] = self.either(&fits, both, |this| this.divide_wide(dividend, divisor));
-        let (result, other) = if wanted == Operator::Div { (quotient, remainder) } else { (remainder, quotient) };
-        self.registers.temps[twin] = Some(other);
-        result
+        self.either(fit.as_slice(), narrow, |this| [this.divide_wide(dividend, divisor)[1]])[0]
+    }
+
+    /// The test that a dividend and a divisor fit in 32 bits, and that the divisor is not 0, unless that is known.
+    fn are_small(&mut self, a: Value, b: Value) -> Option<Test> {
+        let mut unproven = Vec::new();
+        if !self.range(a).is_within(Range::of::<0, SMALL>()) {
+            unproven.push(self.value(a));
+        }
+        if !self.range(b).is_within(Range::of::<1, SMALL>()) {
+            unproven.push(self.distance(b, 1));
+        }
+        let bits = unproven.into_iter().reduce(|x, y| self.b.ins().bor(x, y))?;
+        Some(self.compare(IntCC::UnsignedLessThanOrEqual, bits, SMALL))
+    }
+
+    fn rest(&mut self, dividend: clif::Value, quotient: clif::Value, divisor: clif::Value) -> clif::Value {
+        let product = self.b.ins().imul(quotient, divisor);
+        self.b.ins().isub(dividend, product)
     }
 
     /// `sdiv` traps on 0 and can on -1. For both, the quotient is the product and the remainder is 0.

@@ -16,6 +16,9 @@ use std::mem::offset_of;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
+/// A word from further back than this is loaded again, which costs no more than a register that was spilled.
+const MAX_REMEMBERED: usize = 12;
+
 pub struct Emitter<'a> {
     pub b: FunctionBuilder<'a>,
     pub graph: &'a Graph<'a>,
@@ -27,11 +30,12 @@ pub struct Emitter<'a> {
     pub epilogue: clif::Block,
     pub needs: Needs,
     labels: FxHashMap<BlockId, clif::Block>,
-    /// The blocks that have a label and no code yet.
-    pending: Vec<BlockId>,
+    /// The blocks that have a label and no code yet, with what is at hand as each starts.
+    pending: Vec<(BlockId, clif::Block, Registers)>,
     callees: FxHashMap<Callee, FuncRef>,
 
     /// The block being lowered.
+    pub id: BlockId,
     pub block: &'a Block,
     pub ranges: Ranges<'a>,
     pub registers: Registers,
@@ -90,14 +94,15 @@ pub fn emit(version: &Version, region: RegionId) -> (Function, Needs) {
         labels: FxHashMap::default(),
         pending: Vec::new(),
         callees: FxHashMap::default(),
+        id: BlockId::START,
         block,
         ranges: Ranges::of(graph, block),
         registers: Registers { counter: params.get(2).copied(), ..Registers::default() },
         cold: false,
     };
     emitter.enter_by_port(params[1]);
-    while let Some(id) = emitter.pending.pop() {
-        emitter.lower_block(id);
+    while let Some((id, label, registers)) = emitter.pending.pop() {
+        emitter.lower_block(id, label, registers);
     }
 
     let Emitter { mut b, needs, .. } = emitter;
@@ -113,30 +118,38 @@ impl Emitter<'_> {
     pub fn label_of(&mut self, id: BlockId) -> clif::Block {
         *self.labels.entry(id).or_insert_with(|| {
             let (label, frame) = (self.b.create_block(), &self.version.frames[id]);
-            for _ in 0..frame.held + frame.cached.len() + usize::from(self.graph.rules.max_steps.is_some()) {
-                self.b.append_block_param(label, I64);
-            }
-            self.pending.push(id);
+            let mut param = || self.b.append_block_param(label, I64);
+            let registers = Registers {
+                held: (0..frame.held).map(|_| param()).collect(),
+                words: frame.cached.iter().map(|&word| (word, param())).collect(),
+                temps: SecondaryMap::new(),
+                counter: self.graph.rules.max_steps.map(|_| param()),
+                owed: frame.owed,
+            };
+            self.pending.push((id, label, registers));
             label
         })
     }
 
-    fn lower_block(&mut self, id: BlockId) {
-        let (block, frame, label) = (&self.graph.blocks[id], &self.version.frames[id], self.label_of(id));
-        (self.block, self.ranges) = (block, Ranges::of(self.graph, block));
+    /// Goes on to a block that nothing else leads to, with these values from the stack, after this many steps.
+    pub fn continue_with(&mut self, id: BlockId, held: Vec<clif::Value>, steps: u32) {
+        // What follows a loop is not cold for being reached by a rare way within it.
+        self.cold &= self.version.loops.innermost[id] == self.version.loops.innermost[self.id];
+        let (label, owed) = (self.label(), self.registers.owed + i64::from(steps));
+        self.b.ins().jump(label, &[]);
+        let (words, counter) = (self.registers.words.clone(), self.registers.counter);
+        self.pending.push((id, label, Registers { held, words, temps: SecondaryMap::new(), counter, owed }));
+    }
+
+    fn lower_block(&mut self, id: BlockId, label: clif::Block, registers: Registers) {
+        let block = &self.graph.blocks[id];
+        (self.id, self.block, self.ranges, self.registers) = (id, block, Ranges::of(self.graph, block), registers);
         self.b.switch_to_block(label);
-        let mut params = self.b.block_params(label).iter().copied();
-        self.registers = Registers {
-            held: params.by_ref().take(frame.held).collect(),
-            words: frame.cached.iter().copied().zip(params.by_ref()).collect(),
-            temps: SecondaryMap::new(),
-            counter: params.next(),
-            owed: frame.owed,
-        };
+        self.cold = self.b.func.layout.is_cold(label);
         self.locate(block.start.pos);
         self.refresh_base();
         if id == BlockId::START || self.graph.is_entry(id) {
-            self.check_steps(frame.horizon);
+            self.check_steps(self.version.frames[id].horizon);
         }
         for (temp, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
             self.locate(inst.pos);
@@ -177,11 +190,18 @@ impl Emitter<'_> {
     }
 
     fn refund(&mut self, steps: Value) {
-        if let Value::Const(steps) = steps {
-            self.registers.owed -= steps;
-        } else if let Some(counter) = self.registers.counter {
-            let steps = self.value(steps);
-            self.registers.counter = Some(self.b.ins().iadd(counter, steps));
+        let Some(counter) = self.registers.counter else { return };
+        match (steps, self.block.op(steps)) {
+            (Value::Const(steps), _) => self.registers.owed -= steps,
+            (_, Some(Op::Select(test, Value::Const(a), Value::Const(b)))) => {
+                let (adjusted, test) = (self.plus(counter, a - b), self.test(test));
+                self.registers.counter = Some(self.select(test, adjusted, counter));
+                self.registers.owed -= b;
+            }
+            _ => {
+                let steps = self.value(steps);
+                self.registers.counter = Some(self.b.ins().iadd(counter, steps));
+            }
         }
     }
 
@@ -256,6 +276,9 @@ impl Emitter<'_> {
 
     pub fn remember(&mut self, word: Word, value: clif::Value) {
         self.forget(|other| other == word);
+        if self.registers.words.len() == MAX_REMEMBERED {
+            self.registers.words.remove(0);
+        }
         self.registers.words.push((word, value));
     }
 

@@ -1,4 +1,4 @@
-//! What each block receives in registers: this is how values cross from block to block.
+//! What a block with several ways in receives in registers. One with a single way in inherits all that is at hand.
 //!
 //! Any choice is correct, since an edge converts between the frames at its ends. A good one leaves
 //! nothing to convert on the edges that run most.
@@ -9,7 +9,7 @@ use crate::ir::{Block, BlockId, Graph, Loops, Op};
 use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
 
-const MAX_HELD: usize = 6;
+pub const MAX_HELD: usize = 6;
 /// One jump serves all the targets of a table, so they must agree. This is for the value that was switched on.
 pub const HELD_THROUGH_A_TABLE: usize = 1;
 const MAX_CACHED: usize = 6;
@@ -41,13 +41,7 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
     ports.table.iter().for_each(|&target| frames[target].held = HELD_THROUGH_A_TABLE);
-    let mut members: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
-    for id in graph.blocks.keys() {
-        if let Some(header) = loops.innermost[id] {
-            members.entry(header).or_default().push(id);
-        }
-    }
-    for members in members.values() {
+    for members in loops.members(graph).values() {
         cache_words(graph, loops, members, &mut frames);
     }
     defer_steps(graph, loops, &mut frames);
@@ -68,6 +62,18 @@ fn hold_stack(graph: &Graph, loops: &Loops, frames: &mut Frames) {
     let demands = stack_demands(graph);
     for id in graph.blocks.keys() {
         frames[id].held = (heights[id] - floors[nest(id)]).min(demands[id]) as usize;
+    }
+
+    // Where ways of different heights join, the way round the loop is the one that should have nothing to convert.
+    for (id, block) in
+        graph.blocks.iter().rev().filter(|&(id, _)| loops.innermost[id].is_some() && !loops.is_header(id))
+    {
+        let onwards =
+            block.end.targets().zip(&loops.chances[id]).filter(|&(to, _)| loops.innermost[to] == loops.innermost[id]);
+        if let Some((next, _)) = onwards.max_by(|a, b| a.1.total_cmp(b.1)) {
+            let held = (frames[next].held as i64 - block.stack.growth()).max(block.depth() as i64);
+            frames[id].held = MAX_HELD.min(held as usize);
+        }
     }
 }
 

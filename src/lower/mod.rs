@@ -25,10 +25,10 @@ pub use dwarf::add_line_table;
 pub use object::Object;
 
 use crate::error::Error;
-use crate::ir::{CellSet, Graph, Loops, RegionId};
+use crate::ir::{BlockId, CellSet, Graph, Loops, RegionId};
 use crate::{Build, parallel};
 use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use emitter::Needs;
 use functions::{Callee, Compiler};
 use image::Layout;
@@ -40,9 +40,11 @@ struct Version<'a> {
     graph: &'a Graph<'a>,
     layout: &'a Layout,
     loops: Loops,
+    predecessors: SecondaryMap<BlockId, u32>,
     frames: frames::Frames,
     ports: ports::Ports,
     watched: CellSet,
+    float_divisions: EntitySet<BlockId>,
     isa: OwnedTargetIsa,
     /// Whether it lets the fallback know when it has made a lap. Only the last version needs to.
     counts_laps: bool,
@@ -54,9 +56,22 @@ impl<'a> Version<'a> {
         for (number, graph) in graphs.iter().enumerate() {
             let (loops, ports, watched) = (Loops::new(graph), ports::Ports::new(graph), graph.watched_cells());
             let frames = frames::choose(graph, &loops, &ports);
+            let float_divisions = divide::float_divisions(graph, &loops);
             let isa = functions::isa(build.target, ports.regions.len() > 1)?;
             let counts_laps = number + 1 == graphs.len() && graph.may_leave();
-            versions.push(Self { number, graph, layout, loops, frames, ports, watched, isa, counts_laps });
+            versions.push(Self {
+                number,
+                graph,
+                layout,
+                loops,
+                predecessors: graph.predecessor_counts(),
+                frames,
+                ports,
+                watched,
+                float_divisions,
+                isa,
+                counts_laps,
+            });
         }
         Ok(versions)
     }

@@ -5,7 +5,7 @@ use super::emitter::Emitter;
 use crate::ir::{Op, Operator, Temp, Value, is_inert};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, InstBuilder};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode};
 
 impl Emitter<'_> {
     pub fn value(&mut self, value: Value) -> clif::Value {
@@ -32,8 +32,11 @@ impl Emitter<'_> {
     fn compute(&mut self, value: Value, op: Op) -> clif::Value {
         match op {
             Op::Input(depth) => self.input(depth),
-            Op::Binary(Operator::Div, a, b) => self.quotient(a, b),
-            Op::Binary(Operator::Rem, a, b) => self.remainder(a, b),
+            Op::Binary(operator @ (Operator::Div | Operator::Rem), a, b) => self.divide(operator, a, b),
+            Op::Binary(Operator::Add, a, Value::Const(n)) => {
+                let a = self.value(a);
+                self.plus(a, n)
+            }
             Op::Binary(Operator::Mul, a, Value::Const(n)) => {
                 let a = self.value(a);
                 self.times(a, n)
@@ -81,7 +84,25 @@ impl Emitter<'_> {
     }
 
     pub fn plus(&mut self, value: clif::Value, n: i64) -> clif::Value {
-        if n == 0 { value } else { self.b.ins().iadd_imm_s(value, n) }
+        if n == 0 {
+            return value;
+        }
+        // Cranelift would join two additions of constants too, but spend a register on one of them.
+        match self.as_sum(value) {
+            Some((term, offset)) => self.plus(term, offset.wrapping_add(n)),
+            None => self.b.ins().iadd_imm_s(value, n),
+        }
+    }
+
+    /// A value as another plus a constant, if that is how it was made.
+    fn as_sum(&self, value: clif::Value) -> Option<(clif::Value, i64)> {
+        let dfg = &self.b.func.dfg;
+        let definition = |value: clif::Value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
+        let InstructionData::Binary { opcode: Opcode::Iadd, args: [term, constant] } = definition(value)? else {
+            return None;
+        };
+        let InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } = definition(constant)? else { return None };
+        Some((term, imm.bits()))
     }
 
     /// That `value` is not zero.
@@ -97,6 +118,12 @@ impl Emitter<'_> {
             Some(Op::Binary(Operator::Add, a, Value::Const(n))) if !is_at_hand => {
                 let (a, offset) = self.nearest_sum(a);
                 (IntCC::NotEqual, a, Value::Const(offset.wrapping_sub(n)))
+            }
+            Some(Op::Binary(Operator::Rem, a, b @ Value::Temp(_)))
+                if !is_at_hand && self.version.float_divisions.contains(self.id) =>
+            {
+                let remainder = self.remainder_in_floats(a, b);
+                return self.compare(IntCC::NotEqual, remainder, 0);
             }
             _ => (IntCC::NotEqual, value, Value::Const(0)),
         };
