@@ -1,8 +1,12 @@
 //! Times befc itself: against a bare link, and as programs grow. docs/performance.md has the method.
 
 mod common;
+#[path = "../src/testing/generator/mod.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod generator;
 
 use common::{BEFC, Case, OWN_PROGRAMS, Result, median};
+use generator::{Recipe, Wiring};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -13,13 +17,8 @@ const ROUNDS: usize = 5;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let scratch = tempfile::tempdir()?;
-    match &arguments[..] {
-        [flag, file] if flag == "--measure" => compile_and_report(Path::new(file)),
-        _ => {
-            against_a_link(Path::new(arguments.first().map_or(OWN_PROGRAMS, String::as_str)), scratch.path())?;
-            growth(scratch.path())
-        }
-    }
+    against_a_link(Path::new(arguments.first().map_or(OWN_PROGRAMS, String::as_str)), scratch.path())?;
+    growth(scratch.path())
 }
 
 fn milliseconds(command: &mut Command) -> Result<f64> {
@@ -55,51 +54,72 @@ fn against_a_link(folder: &Path, scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-/// One outer loop around `loops` inner ones, each with a variable, an array and a branch of its own.
-fn program(loops: usize) -> String {
-    let mut text = String::from("v\n\n>&v\n");
-    for variable in (1..10).cycle().take(loops) {
-        let row = format!("  >:>:{variable}0g+{variable}0p:9%1g2%#v_:{variable}0g\\9%1pv");
-        let way_back = format!("{:<1$}<", "    |:-1", row.rfind("#v").unwrap_or_default() + 1);
-        text += &format!("{row}\n{way_back:<0$}<\n  v$<\n", row.len() - 1);
-    }
-    text + "^ _@\n"
+/// A program of about this many bytes, with calls and returns through a ladder.
+fn generated(bytes: usize, wiring: Wiring) -> String {
+    let recipe = |functions| Recipe {
+        seed: 2,
+        functions,
+        statements: 8,
+        uses_outside: true,
+        is_wild: false,
+        rewrites_itself: false,
+    };
+    let sample = generator::program(&recipe(100), wiring).len();
+    let functions = 100 * bytes / sample;
+    // Labels grow longer with the program.
+    let first_try = generator::program(&recipe(functions), wiring).len();
+    generator::program(&recipe(functions * bytes / first_try), wiring)
+}
+
+/// A loop whose many branches all go back through one corridor, which snakes over two thirds of the source.
+fn shared_corridor(bytes: usize) -> String {
+    let (tests, arms) = ("&#v_".repeat(30), ">1+ ".repeat(30));
+    let group = format!("     &\n     #\n     >{tests}@\n     |  {arms}v\n{:>129}\n{:>129}\n", '1', '+');
+    let bend = format!(" v{:>127}\n >{:>127}\n", '<', 'v');
+    format!(
+        ">&&&pv\n{}{}^{:>128}\n",
+        group.repeat(bytes / 3 / group.len()),
+        bend.repeat(2 * bytes / 3 / bend.len()),
+        '<'
+    )
+}
+
+/// A column of puts, each of which could hit any row.
+fn many_computed_puts(bytes: usize) -> String {
+    let code = "&:5%7+&p".repeat(bytes / 54);
+    let cells = "v".chars().chain(code.chars()).chain(std::iter::repeat_n(' ', bytes / 3)).chain(['@']);
+    cells.flat_map(|cell| [cell, '\n']).collect()
 }
 
 fn growth(scratch: &Path) -> Result<()> {
-    println!("| states | ms | MiB | µs a state | KiB a state |\n| ---: | ---: | ---: | ---: | ---: |");
-    for loops in [7, 70, 700, 7000] {
-        let (file, text) = (scratch.join("growth.bf"), program(loops));
-        fs::write(&file, &text)?;
-        let mut best = [f64::MAX; 3];
-        for _ in 0..ROUNDS {
-            let report = Command::new(std::env::current_exe()?).arg("--measure").arg(&file).output()?.stdout;
-            for (best, figure) in best.iter_mut().zip(String::from_utf8(report)?.split_whitespace()) {
-                *best = best.min(figure.parse()?);
-            }
+    println!(
+        "| program | MB | seconds | MiB | run, ms | steps in the fallback |\n| --- | ---: | ---: | ---: | ---: | ---: |"
+    );
+    for wiring in [Wiring::CountDown, Wiring::Relative] {
+        for bytes in [300_000, 3_000_000, 30_000_000] {
+            measure(&format!("{wiring:?}"), &generated(bytes, wiring), &["--memory", "unbounded"], scratch)?;
         }
-        let [states, ms, kib] = best;
-        println!("| {states} | {ms:.1} | {:.1} | {:.1} | {:.2} |", kib / 1024.0, 1e3 * ms / states, kib / states);
+    }
+    for bytes in [200_000, 2_000_000] {
+        measure("shared corridor", &shared_corridor(bytes), &["--max-steps", "100000"], scratch)?;
+        measure("many computed puts", &many_computed_puts(bytes), &["--max-steps", "100000"], scratch)?;
     }
     Ok(())
 }
 
-/// In a process of its own, for its peak memory: prints the states, the milliseconds and the KiB.
-fn compile_and_report(file: &Path) -> Result<()> {
-    let peak = || -> Result<u64> {
-        let status = fs::read_to_string("/proc/self/status")?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("no VmHWM")?;
-        Ok(line.trim_end_matches("kB").trim().parse()?)
-    };
-    let (source, before, start) = (fs::read(file)?, peak()?, Instant::now());
-    let program = befc::Program::read(&source, &befc::Options::default())?;
-    program.object(&befc::Build::default())?;
-    let (ms, kib) = (1e3 * start.elapsed().as_secs_f64(), peak()? - before);
+/// Compiles under GNU time, for the peak memory, and runs the result.
+fn measure(name: &str, text: &str, flags: &[&str], scratch: &Path) -> Result<()> {
+    let [file, out, peak] = ["growth.bf", "out", "peak"].map(|name| scratch.join(name));
+    fs::write(&file, text)?;
+    let mut compile = Command::new("time");
+    compile.args(["-f", "%M", "-o"]).arg(&peak).arg(BEFC).arg(&file).args(flags).arg("-qo").arg(&out);
+    let seconds = milliseconds(&mut compile)? / 1e3;
+    let mib = fs::read_to_string(&peak)?.trim().parse::<f64>()? / 1024.0;
 
-    // Unoptimised, each traced state is one step of one block.
-    let mut plain = befc::Build::default();
-    plain.optimise = false;
-    let steps = |line: &str| line.split_once(" step")?.0.rsplit(' ').next()?.parse::<u64>().ok();
-    println!("{} {ms} {kib}", program.ir(&plain)?.lines().filter_map(steps).sum::<u64>());
+    let start = Instant::now();
+    let said = String::from_utf8(Command::new(&out).env("BEFC_STATS", "1").output()?.stderr)?;
+    let run = 1e3 * start.elapsed().as_secs_f64();
+    let steps = said.split_once(" entries, ").and_then(|(_, rest)| rest.split(' ').next()).ok_or("no statistics")?;
+    println!("| {name} | {:.1} | {seconds:.2} | {mib:.0} | {run:.1} | {steps} |", text.len() as f64 / 1e6);
     Ok(())
 }

@@ -24,15 +24,30 @@ fn bytes(text: &Value) -> Option<Vec<u8>> {
 }
 
 impl Case {
+    /// Those that are in a file: in the folder, or if it is `outside`, under `BEFC_REFS`.
     pub fn load(folder: &Path) -> Result<Vec<Self>> {
-        let parse = |line: &str| {
+        let mut cases = Vec::new();
+        for line in fs::read_to_string(folder.join("cases.jsonl"))?.lines() {
             let json: Value = serde_json::from_str(line)?;
-            let [Some(name), Some(file)] = ["name", "file"].map(|key| json[key].as_str()) else {
-                return Err("each case needs a `name` and a `file`".into());
+            let file = match (json["file"].as_str(), json["outside"].as_str()) {
+                (Some(file), _) => folder.join(file),
+                (None, Some(file)) => Path::new(&std::env::var_os("BEFC_REFS").ok_or("set BEFC_REFS")?).join(file),
+                (None, None) => continue,
             };
-            Ok(Self { name: name.into(), file: folder.join(file), is_benchmark: json["benchmark"] == true, json })
-        };
-        fs::read_to_string(folder.join("cases.jsonl"))?.lines().map(parse).collect()
+            let name = json["name"].as_str().ok_or("each case needs a `name`")?.into();
+            cases.push(Self { name, file, is_benchmark: json["benchmark"] == true, json });
+        }
+        Ok(cases)
+    }
+
+    /// An input for the same work, on which every guess is right.
+    pub fn easy_stdin(&self) -> Option<Vec<u8>> {
+        bytes(&self.json["easy_stdin"])
+    }
+
+    /// What `{grid}` stands for: a torus that holds all its data.
+    pub fn grid(&self) -> &str {
+        self.json["grid"].as_str().unwrap_or("source")
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &str> {
@@ -46,7 +61,7 @@ impl Case {
     pub fn accepts(&self, output: &[u8]) -> bool {
         match bytes(&self.json["stdout"]) {
             Some(expected) => output == expected,
-            None => self.json["sha256"] == format!("{:x}", Sha256::digest(output)),
+            None => self.json["sha256"].as_str().is_none_or(|hash| hash == format!("{:x}", Sha256::digest(output))),
         }
     }
 }

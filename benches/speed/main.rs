@@ -19,9 +19,15 @@ struct Args {
     /// A ready command, in which {file} and {name} stand for the case's. Under one NAME, the fastest counts
     #[arg(long, value_name = "NAME=COMMAND")]
     peer: Vec<String>,
-    /// Also time befc with these flags, against befc without them
+    /// Like a peer, but only shown
+    #[arg(long, value_name = "NAME=COMMAND")]
+    beside: Vec<String>,
+    /// Also time befc with these flags, in which {stdin} and {grid} stand for the case's
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     variant: Option<String>,
+    /// Also time befc on each case's `easy_stdin`
+    #[arg(long, conflicts_with = "variant")]
+    easy: bool,
     /// Only these cases, instead of those marked `benchmark`
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
@@ -43,13 +49,20 @@ struct Runner {
     column: usize,
     is_peer: bool,
     command: Vec<String>,
+    /// The file that it reads, if that is not the case's input. Its output is then not checked.
+    other_input: Option<PathBuf>,
 }
+
+/// A run that takes longer than this is timed once.
+const LONG: f64 = 4.0;
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let peers: Option<Vec<(&str, &str)>> = args.peer.iter().map(|peer| peer.split_once('=')).collect();
+    let peers: Option<Vec<(&str, &str)>> =
+        args.peer.iter().chain(&args.beside).map(|peer| peer.split_once('=')).collect();
     let peers = peers.ok_or("a peer is NAME=COMMAND")?;
-    let mut columns: Vec<&str> = ["befc"].into_iter().chain(args.variant.as_deref()).collect();
+    let mut columns: Vec<&str> =
+        ["befc"].into_iter().chain(args.variant.as_deref()).chain(args.easy.then_some("easy input")).collect();
     let first_peer = columns.len();
     for (name, _) in &peers {
         columns.extend((!columns.contains(name)).then_some(name));
@@ -66,7 +79,12 @@ fn main() -> Result<()> {
         let own: Option<Vec<f64>> = times[..first_peer].iter().copied().collect();
         let own = own.ok_or_else(|| format!("befc is wrong on {}", case.name))?;
 
-        let ratio = times[first_peer..].iter().flatten().copied().reduce(f64::min).map(|best| best / own[0]);
+        let ratio = times[first_peer..columns.len() - args.beside.len()]
+            .iter()
+            .flatten()
+            .copied()
+            .reduce(f64::min)
+            .map(|best| best / own[0]);
         let cells = times.iter().map(|time| time.map_or("–".into(), |seconds| format!("{:.1}", 1e3 * seconds)));
         let cells: Vec<String> = cells.chain([ratio.map_or("–".into(), |ratio| format!("{ratio:.2}×"))]).collect();
         println!("| {} | {} |", case.name, cells.join(" | "));
@@ -79,8 +97,12 @@ fn main() -> Result<()> {
     if let Some(least) = values.iter().copied().reduce(f64::min) {
         println!("Against the fastest peer: geometric mean {:.2}×, least {least:.2}×.", geometric_mean(&values));
     }
-    if let Some(most) = costs.iter().copied().reduce(f64::max) {
-        println!("Time with `{}`: geometric mean {:.2}×, most {most:.2}×.", columns[1], geometric_mean(&costs));
+    if let Some((least, most)) = costs.iter().copied().reduce(f64::min).zip(costs.iter().copied().reduce(f64::max)) {
+        println!(
+            "Time with `{}`: geometric mean {:.2}×, from {least:.2}× to {most:.2}×.",
+            columns[1],
+            geometric_mean(&costs)
+        );
     }
     args.chart.map_or(Ok(()), |path| fs::write(path, chart::svg(&ratios, geometric_mean(&values))))?;
     Ok(())
@@ -88,30 +110,46 @@ fn main() -> Result<()> {
 
 /// Compiles the case, and writes its input and a copy of it for the peers.
 fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], scratch: &Path) -> Result<Vec<Runner>> {
-    let mut runners = Vec::new();
+    let (mut runners, input) = (Vec::new(), scratch.join("in"));
+    fs::write(&input, case.stdin())?;
     for (column, flags) in [""].into_iter().chain(args.variant.as_deref()).enumerate() {
         let executable = scratch.join(format!("befc-{column}")).display().to_string();
+        let flags = flags.replace("{stdin}", &input.display().to_string()).replace("{grid}", case.grid());
         let mut befc = Command::new(BEFC);
         befc.arg(&case.file).args(["--quiet", "-o", &executable]).args(case.flags()).args(flags.split_whitespace());
         if !befc.status()?.success() {
             return Err(format!("cannot compile {}", case.name).into());
         }
-        runners.push(Runner { column, is_peer: false, command: vec![executable] });
+        runners.push(Runner { column, is_peer: false, command: vec![executable], other_input: None });
+    }
+    if args.easy {
+        let easy = scratch.join("easy");
+        fs::write(&easy, case.easy_stdin().ok_or("a case has no `easy_stdin`")?)?;
+        runners.push(Runner {
+            column: 1,
+            is_peer: false,
+            command: runners[0].command.clone(),
+            other_input: Some(easy),
+        });
     }
 
     // No peer reads a byte-order mark.
     let (source, copy) = (fs::read(&case.file)?, scratch.join("program.bf"));
     fs::write(&copy, source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&source))?;
-    fs::write(scratch.join("in"), case.stdin())?;
     for (name, command) in peers {
         let fill = |word: &str| word.replace("{file}", &copy.display().to_string()).replace("{name}", &case.name);
         let column = columns.iter().position(|column| column == name).unwrap_or_default();
-        runners.push(Runner { column, is_peer: true, command: command.split_whitespace().map(fill).collect() });
+        runners.push(Runner {
+            column,
+            is_peer: true,
+            command: command.split_whitespace().map(fill).collect(),
+            other_input: None,
+        });
     }
     Ok(runners)
 }
 
-/// The best time in each column. The first round is not timed: it finds the peers that hang.
+/// The best time in each column. The first round finds the peers that hang, and times only the long runs.
 fn measure(
     case: &Case,
     args: &Args,
@@ -123,15 +161,21 @@ fn measure(
     for round in 0..=args.rounds {
         let mut right = Vec::new();
         for runner in runners {
+            if runner.is_peer && times[runner.column].is_some_and(|best| best > LONG) {
+                right.push(runner);
+                continue;
+            }
             let timeout = (round == 0).then(|| Duration::from_secs(args.timeout));
-            let seconds = run(&runner.command, timeout, scratch)?;
+            let seconds = run(&runner, timeout, scratch)?;
             let output = fs::read(scratch.join("out"))?;
             // Some peers add a line feed of their own.
             let trimmed = output.strip_suffix(b"\n").filter(|_| runner.is_peer);
-            let is_right = case.accepts(&output) || trimmed.is_some_and(|output| case.accepts(output));
+            let is_right = runner.other_input.is_some()
+                || case.accepts(&output)
+                || trimmed.is_some_and(|output| case.accepts(output));
             if is_right && timeout.is_none_or(|limit| seconds < limit.as_secs_f64()) {
                 let best = &mut times[runner.column];
-                *best = best.iter().copied().chain((round > 0).then_some(seconds)).reduce(f64::min);
+                *best = best.iter().copied().chain((round > 0 || seconds > LONG).then_some(seconds)).reduce(f64::min);
                 right.push(runner);
             }
         }
@@ -142,10 +186,11 @@ fn measure(
         .collect())
 }
 
-fn run(command: &[String], timeout: Option<Duration>, scratch: &Path) -> Result<f64> {
+fn run(runner: &Runner, timeout: Option<Duration>, scratch: &Path) -> Result<f64> {
     const MAX_OUTPUT: u64 = 1 << 30;
-    let (program, arguments) = command.split_first().ok_or("a peer has no command")?;
-    let (stdin, stdout) = (File::open(scratch.join("in"))?, File::create(scratch.join("out"))?);
+    let (program, arguments) = runner.command.split_first().ok_or("a peer has no command")?;
+    let (stdin, stdout) =
+        (File::open(runner.other_input.clone().unwrap_or(scratch.join("in")))?, File::create(scratch.join("out"))?);
     let mut process = Command::new(program);
     process.args(arguments).env("BEFC_SEED", "7").stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
 
