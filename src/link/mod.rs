@@ -41,10 +41,15 @@ impl<'a> Scratch<'a> {
 
     /// Returns the executable's path, which lasts as long as the folder.
     pub fn link_file(&self, object: &[u8], build: &Build) -> Result<PathBuf, Error> {
+        self.link_with(object, &self.runtime()?, build)
+    }
+
+    /// Like `link_file`, with a runtime that is already built.
+    pub fn link_with(&self, object: &[u8], runtime_object: &[u8], build: &Build) -> Result<PathBuf, Error> {
         let [program, runtime, executable] =
             ["program.o", "befc-runtime.o", "program"].map(|name| self.folder.path().join(name));
         write(&program, object)?;
-        write(&runtime, &self.runtime()?)?;
+        write(&runtime, runtime_object)?;
 
         let mut command = toolchain::linker(build.linker.as_deref(), self.target)?;
         // The names of the runtime's own functions are a tenth of a small executable, and only debuggers want them.

@@ -10,6 +10,7 @@ use crate::{Build, Dialect, Ending, Memory, Options, compile, link};
 use proptest::prelude::*;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Output;
+use std::sync::OnceLock;
 use std::time::Duration;
 use std::{env, fs, io};
 
@@ -28,9 +29,12 @@ struct Tally {
 
 fn executable(case: &Case, source: &Source) -> Vec<u8> {
     let target = env::var("BEFC_TEST_TARGET").map(|name| name.parse().unwrap()).unwrap_or_default();
-    let build = Build { optimise: case.seed % 8 != 0, target, budgets: case.budgets, ..Build::default() };
+    let build = Build { optimise: !case.seed.is_multiple_of(8), target, budgets: case.budgets, ..Build::default() };
     let object = compile::object(source, &case.profile(source), &build).unwrap().file.write().unwrap();
-    link::Scratch::new(target, &|| false).unwrap().link(&object, &build).unwrap()
+    // For another target, building the runtime takes seconds.
+    static RUNTIME: OnceLock<Vec<u8>> = OnceLock::new();
+    let runtime = RUNTIME.get_or_init(|| build.runtime_object().unwrap());
+    fs::read(link::Scratch::new(target, &|| false).unwrap().link_with(&object, runtime, &build).unwrap()).unwrap()
 }
 
 fn execute(case: &Case, source: &Source) -> Output {

@@ -6,9 +6,11 @@ use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{
-    Assumption, Block, BlockId, Case, CellSet, End, Graph, Inst, Op, Ranges, StackEffect, Temp, Value, is_inert,
+    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Graph, Inst, Op, Ranges, StackEffect, Temp, Value,
+    is_inert,
 };
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use std::rc::Rc;
 
 /// More blocks than any test's program runs, unless it is miscompiled into a loop.
 const MAX_BLOCKS: u64 = 1_000_000;
@@ -22,6 +24,9 @@ pub struct Evaluator<'a, C> {
     pub steps: i64,
     pub native_blocks: u64,
     temps: PrimaryMap<Temp, i64>,
+    ranges: SecondaryMap<BlockId, Option<Rc<Ranges<'a>>>>,
+    /// The assumptions that have been seen to hold since the fallback last ran. `write` changes no assumed cell.
+    verified: EntitySet<AssumptionId>,
 }
 
 /// Where control goes after a block.
@@ -40,6 +45,8 @@ impl<'a, C: Console> Evaluator<'a, C> {
             steps: 0,
             native_blocks: 0,
             temps: PrimaryMap::new(),
+            ranges: SecondaryMap::new(),
+            verified: EntitySet::new(),
         }
     }
 
@@ -57,6 +64,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
     /// Takes at least one step, and goes on to the first entry that may be entered.
     fn fall_back(&mut self, state: State) -> Result<BlockId, Stop> {
         self.machine.state = state;
+        self.verified.clear();
         loop {
             if let Some(limit) = self.graph.rules.max_steps.filter(|&limit| self.steps >= limit as i64) {
                 return Err(Stop::StepLimit(limit));
@@ -84,7 +92,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     fn is_fresh(&self, block: &Block) -> bool {
-        block.assumptions().all(|assumption| self.holds(&self.graph.assumptions[assumption]))
+        block.assumptions().all(|id| self.verified.contains(id) || self.holds(&self.graph.assumptions[id]))
     }
 
     fn holds(&self, assumption: &Assumption) -> bool {
@@ -108,7 +116,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             return Ok(Next::Fallback(block.start));
         }
 
-        let ranges = Ranges::of(self.graph, block);
+        let ranges = self.ranges[id].get_or_insert_with(|| Rc::new(Ranges::of(self.graph, block))).clone();
         self.temps.clear();
         for (temp, inst) in &block.insts {
             let Some(result) = self.inst(inst)? else {
@@ -156,7 +164,8 @@ impl<'a, C: Console> Evaluator<'a, C> {
             Op::PrintNumber(value, _) => self.execute(inst.pos, b'.', self.value(value))?,
             Op::Guard(passes, _) => return Ok((self.value(passes) != 0).then_some(0)),
             Op::Assume(assumption) => {
-                assert!(self.holds(&self.graph.assumptions[assumption]), "{assumption} was broken while its block ran");
+                let holds = !self.verified.insert(assumption) || self.holds(&self.graph.assumptions[assumption]);
+                assert!(holds, "{assumption} was broken while its block ran");
                 0
             }
             Op::Refund(steps) => {

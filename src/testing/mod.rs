@@ -2,7 +2,7 @@
 
 mod cases;
 mod differential;
-mod evaluator;
+pub mod evaluator;
 pub mod generator;
 mod idioms;
 mod soundness;
