@@ -118,7 +118,7 @@ fn the_statistics_name_cells_and_suggest_training() {
     let (folder, code) = (Folder::with(workload("loop-from-input")), ">\\5*3+\"e\"%\\1-:#v_$.@");
     std::fs::write(folder.path("in"), code).unwrap();
     let run = |flags: &str| folder.feed(&format!("BEFC_STATS=1 befc run p.bf --max-steps 99999 {flags}"), code);
-    run("").says("1 at (6, 0): this `p` changed compiled code").says("--train FILE");
+    run("").says("1 at (0, 4): the code there was not compiled").says("--train FILE");
     let trained = run("--train in --train /dev/null");
     assert!(trained.fallback().1 < 1000 && !trained.stderr.contains("--train"), "{}", trained.stderr);
     assert!(run("--train in --train-steps 10").fallback().1 > 99_000);

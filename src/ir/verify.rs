@@ -107,7 +107,8 @@ fn each_rule_rejects() {
     fn undefined() -> Value {
         Value::Temp(Temp::new(99))
     }
-    let faults: [(&str, fn(&mut Graph)); 19] = [
+    type Spoil = fn(&mut Graph);
+    let faults: [(&str, Spoil); 19] = [
         ("not the start", |graph| graph.blocks[BlockId::START].start.quoted = true),
         ("out of order", |graph| graph.entries.push(BlockId::START)),
         ("b9, which does not exist", |graph| graph.blocks[B1()].end = End::Jump(BlockId::new(9))),

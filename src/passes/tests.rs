@@ -1,7 +1,11 @@
 //! Each pass, before and after.
 
 use super::*;
-use crate::testing::{source, traced};
+use crate::interpret::{Machine, Streams};
+use crate::ir::End;
+use crate::testing::evaluator::Evaluator;
+use crate::testing::{generator, source, traced};
+use crate::{Memory, Options};
 
 /// The graph around the first run of a pass in the pipeline.
 fn before_and_after(pass: &str, program: &str) -> String {
@@ -24,8 +28,45 @@ fn snapshots() {
         ("propagate", "919p>&19g%.v\n    ^      <"),
         ("select", "&>:2%#v_2/ v\n      >3*1+v\n ^       .:<"),
         ("duplicate", "&>:!#@_1-v\n ^       <"),
+        ("ladders", &format!("&v\n{} @", " >:#v_$1.@\n v-1<\n".repeat(8))),
+        ("thread", "&#v_1v\n  >0 >#v_7.@\n       >8.@"),
+        ("unroll", "&>1-:#v_@\n ^    <"),
         ("zones", "&>:::1p1-:#v_@\n ^         <"),
     ] {
         insta::assert_snapshot!(pass, before_and_after(pass, program));
+    }
+}
+
+#[test]
+fn every_ladder_becomes_direct_jumps_and_one_switch_for_each_lane() {
+    for (wiring, seed) in generator::LADDERS.into_iter().flat_map(|wiring| [(wiring, 2), (wiring, 3)]) {
+        let recipe = generator::Recipe {
+            seed,
+            functions: 12,
+            statements: 6,
+            uses_outside: true,
+            is_wild: false,
+            rewrites_itself: false,
+        };
+        let options = Options { memory: Some(Memory::Unbounded), ..Options::default() };
+        let source = source(&generator::program(&recipe, wiring), &options);
+        let mut graph = traced(&source);
+        run(OPTIMISED, &mut graph, &mut |_, _| ()).unwrap();
+
+        let tables = graph.blocks.values().filter(|block| block.end.is_table()).count();
+        assert_eq!(tables, if wiring == generator::Wiring::Relative { 2 } else { 1 }, "{wiring:?}");
+        let mut machine = Machine::new(&source, 0);
+        machine.run(&mut Streams::new(std::io::empty(), std::io::sink()));
+        let console = Streams::new(std::io::empty(), std::io::sink());
+        let mut evaluator = Evaluator::new(&graph, Machine::new(&source, 0), console);
+        evaluator.run();
+        // A rung is about ten steps, so nearly all of them are skipped.
+        assert!(
+            evaluator.native_blocks < machine.steps / 150,
+            "{wiring:?}: {} of {}",
+            evaluator.native_blocks,
+            machine.steps
+        );
+        assert!(graph.blocks.values().all(|block| !matches!(block.end, End::Leave(_))));
     }
 }
