@@ -39,6 +39,8 @@ pub const OUTPUT_BUFFER: usize = 1 << 16;
 /// The most memory that the cells outside the torus may take.
 pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
 pub const MAX_WINDOWS: usize = 16;
+/// Signals this close together are one request: GNU `timeout` sends each twice.
+pub const SIGNAL_ECHO_NANOSECONDS: i64 = 100_000_000;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;

@@ -27,6 +27,7 @@ mod zones;
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> core::ffi::c_int {
     shared::allocate();
+    sys::take_invoked_name();
     stats::STATS.open();
     output::open();
     let field = field::Field::new();

@@ -3,7 +3,7 @@
 //! Writers store a byte before they move the cursor past it, and always store the cursor. So a
 //! signal handler can write out all that lies before the cursor, unless it interrupts a flush.
 
-use crate::abi::OUTPUT_BUFFER;
+use crate::abi::{OUTPUT_BUFFER, SIGNAL_ECHO_NANOSECONDS};
 use crate::shared::{self, Global};
 use crate::sys::{self, Errno};
 use crate::text::{self, Decimal};
@@ -14,8 +14,6 @@ use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicIsize, compiler_fence};
 
 const TERMINAL_FLUSH_MICROSECONDS: core::ffi::c_long = 30_000;
-/// Signals this close together are one request: GNU `timeout` sends each twice.
-const ECHO_NANOSECONDS: i64 = 100_000_000;
 
 /// What the output limit allows after the buffer is next full.
 static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
@@ -28,7 +26,6 @@ static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
 static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 
 pub fn open() {
-    sys::take_invoked_name();
     BUDGET.set(image::program().max_output);
     befc_flush();
     // Both become errors of `write`.
@@ -50,7 +47,7 @@ extern "C" fn on_fatal_signal(signal: c_int) {
         // The flush may block, and a second signal must then get through.
         sys::unblock(signal);
         flush_out_of_turn(signal);
-    } else if now - SIGNALLED_AT.load(SeqCst) >= ECHO_NANOSECONDS {
+    } else if now - SIGNALLED_AT.load(SeqCst) >= SIGNAL_ECHO_NANOSECONDS {
         sys::die_of(signal);
     }
 }

@@ -9,8 +9,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
-/// Signals this close together are one request: GNU `timeout` sends each twice. The runtime does the same.
-const ECHO: Duration = Duration::from_millis(100);
+const ECHO: Duration = Duration::from_nanos(crate::abi::SIGNAL_ECHO_NANOSECONDS as u64);
 
 pub struct Signals {
     caught: Arc<AtomicUsize>,
