@@ -22,6 +22,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Stopping short of the fixed point is safe: a store to a cell that is not volatile keeps its watch.
 const MAX_ROUNDS: usize = 6;
+/// A graph with more blocks than this is traced twice at most, which finds its variables.
+const LARGE: usize = 10_000;
 /// A stored value with no more possibilities than this gets a case for each.
 const FEW_VALUES: u64 = 8;
 /// A cell that is given more such values than this is a variable, and gets a case for none of them.
@@ -77,7 +79,8 @@ pub fn trace<'a>(
     loop {
         let reachable = Reachable::explore(&plan);
         let mut trace = blocks::build(&plan, &reachable, profile, budgets.graph);
-        if round == MAX_ROUNDS || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
+        let is_last = round == MAX_ROUNDS || round >= 2 && trace.graph.blocks.len() > LARGE;
+        if is_last || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
             forget_assumptions_if_unwritable(&mut trace);
             trace.graph.budgets = *budgets;
             trace.graph.tidy();
