@@ -100,7 +100,7 @@ fn growth(scratch: &Path) -> Result<()> {
             measure(&format!("{wiring:?}"), &generated(bytes, wiring), &["--memory", "unbounded"], scratch)?;
         }
     }
-    for bytes in [200_000, 2_000_000] {
+    for bytes in [80_000, 800_000] {
         measure("shared corridor", &shared_corridor(bytes), &["--max-steps", "100000"], scratch)?;
         measure("many computed puts", &many_computed_puts(bytes), &["--max-steps", "100000"], scratch)?;
     }
