@@ -14,6 +14,8 @@ const MAX_SPARSE_RUNGS: usize = 256;
 #[derive(Clone)]
 pub struct Link {
     pub id: BlockId,
+    /// Its second half, if another way joins it in the middle.
+    pub second: Option<BlockId>,
     pub next: BlockId,
     pub steps: u32,
     /// What it adds to the top of the stack.
@@ -28,9 +30,16 @@ pub struct Link {
 /// No block is in two of them. Where one can be entered after a rung, its keys rise or fall throughout.
 pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
     let mut links: SecondaryMap<BlockId, Option<Link>> = SecondaryMap::new();
-    let predecessors = graph.predecessor_counts();
+    let (predecessors, mut after_joins) = (graph.predecessor_counts(), Vec::new());
     for id in graph.blocks.keys() {
         links[id] = link(graph, id).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
+        after_joins.extend(links[id].iter().filter(|link| link.second.is_some()).map(|link| link.next));
+    }
+    // A way that joins a link in its middle enters the chain at the next.
+    for id in after_joins {
+        if let Some(link) = &mut links[id] {
+            link.is_entrance = true;
+        }
     }
 
     // Ways merge, so the longest are taken first: a value then passes through few chains.
@@ -130,7 +139,7 @@ fn link(graph: &Graph, id: BlockId) -> Option<Link> {
         let mut builder = Builder::replacing(graph, block);
         builder.append(block);
         let end = builder.append(second);
-        as_link(id, &builder.finish(end))
+        Some(Link { second: Some(next), ..as_link(id, &builder.finish(end))? })
     })
 }
 
@@ -154,6 +163,7 @@ fn as_link(id: BlockId, block: &Block) -> Option<Link> {
     };
     Some(Link {
         id,
+        second: None,
         next,
         steps: block.steps,
         addend,

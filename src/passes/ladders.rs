@@ -13,14 +13,19 @@ const MIN_RUNGS: usize = 7;
 const MIN_LINKS: usize = 16;
 
 pub fn run(graph: &mut Graph) {
-    let mut entrances = Vec::new();
+    let (mut entrances, mut second_halves) = (Vec::new(), Vec::new());
     for links in chains::find(graph) {
         if links.len() >= MIN_LINKS || links.iter().filter(|link| link.exit.is_some()).count() >= MIN_RUNGS {
             entrances.extend(Ladder::new(graph, &links).entrances());
+            second_halves.extend(links.iter().filter_map(|link| link.second));
         }
     }
     for (id, block) in entrances {
         graph.blocks[id] = block;
+    }
+    // They lead to side entrances, so the fallback must not enter them either.
+    for id in second_halves {
+        graph.blocks[id].case = Some(Case::Other);
     }
     graph.tidy();
 }
@@ -46,7 +51,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
         for (index, link) in links.iter().enumerate() {
             let Point { sum, steps } = points[index];
             points.push(Point { sum: sum.wrapping_add(link.addend), steps: steps + link.steps });
-            link.assumptions.iter().for_each(|&part| whole.include(&graph.assumptions[part]));
+            link.assumptions.iter().for_each(|&id| whole.include(&graph.assumptions[id]));
         }
         let assumption = graph.assumptions.push(whole);
         Self { graph, links, points, assumption }

@@ -31,7 +31,7 @@ fn snapshots() {
         ("ladders", &format!("&v\n{} @", " >:#v_$1.@\n v-1<\n".repeat(8))),
         ("thread", "&#v_1v\n  >0 >#v_7.@\n       >8.@"),
         ("unroll", "&>1-:#v_@\n ^    <"),
-        ("zones", "&>:::1p1-:#v_@\n ^         <"),
+        ("zones", "&>:::1p1-:#v_v\n ^         < @"),
     ] {
         insta::assert_snapshot!(pass, before_and_after(pass, program));
     }
@@ -69,4 +69,18 @@ fn every_ladder_becomes_direct_jumps_and_one_switch_for_each_lane() {
         );
         assert!(graph.blocks.values().all(|block| !matches!(block.end, End::Leave(_))));
     }
+}
+
+#[test]
+fn a_way_that_joins_a_rung_in_its_middle_leaves_no_ladder_behind() {
+    let rungs = |count: usize| "1-:!#@_".repeat(count);
+    let row = format!("&{}1-:>!#@_{}&:v", rungs(2), rungs(40));
+    let source = source(&format!("{row}\n{:18}^{:>2$}", "", '<', row.len() - 19), &Options::default());
+    let mut graph = traced(&source);
+    run(OPTIMISED, &mut graph, &mut |_, _| ()).unwrap();
+    let branches = graph.blocks.values().filter(|block| matches!(block.end, End::Branch { .. })).count();
+    assert!(branches < 10, "{graph}");
+    // The fallback could be sent back up the ladder for ever from there.
+    let mut halves = graph.blocks.values().filter(|block| (block.start.pos.x, block.start.pos.y) == (18, 0));
+    assert!(halves.all(|block| block.case.is_some()), "{graph}");
 }

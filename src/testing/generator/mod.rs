@@ -3,6 +3,7 @@
 //! The tests and the benchmarks share this, so it depends on nothing else.
 
 mod blocks;
+pub mod flat;
 mod language;
 mod layout;
 
