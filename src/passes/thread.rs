@@ -119,5 +119,10 @@ fn add_choice(graph: &mut Graph, from: BlockId, target: BlockId, facts: &Facts, 
     }
     let mut builder = Builder::replacing(graph, &graph.blocks[target]);
     let value = builder.peek(0);
-    (!cases.is_empty()).then(|| graph.blocks.push(builder.finish(End::Switch { value, cases, default: target })))
+    if cases.is_empty() {
+        return None;
+    }
+    // The cases are folded with the edge's facts, so the fallback must check those if it enters here.
+    let choice = Block { facts: facts.clone(), ..builder.finish(End::Switch { value, cases, default: target }) };
+    Some(graph.blocks.push(choice))
 }
