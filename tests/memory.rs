@@ -74,6 +74,9 @@ fn memory_and_the_stack_share_a_small_address_space() {
     };
     run("7&0p&0g.@", "60000000 60000000").prints("7 ");
     run(&fill_and_sum("2"), "14000000").prints("98000007000000 ");
+    // Cells that are only read leave the stack its half.
+    run("1&99*p&00p0>:99*g10p1+:00g-#v_$&>:1-:#v_.@\n           ^                <   ^     <", "0 30000000 10000000")
+        .prints("0 ");
     // 64 MB of cells, then 64 MB of stack.
     run("&>::2p:1-:#v_$>+\\:#v_$.@\n ^         <  ^   \\<", "8000000").prints("32000004000000 ");
 }

@@ -72,7 +72,8 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
 
 /// Much of a window may stay untouched, so it takes no more than half of what there is.
 fn is_affordable(bytes: usize) -> bool {
-    space::mapped() + bytes <= MAX_OUTSIDE_BYTES / 2 && bytes <= stack::spare() / 2
+    let available = MAX_OUTSIDE_BYTES.min(space::mapped() + stack::spare());
+    space::mapped() + bytes <= available / 2
 }
 
 #[inline(never)]
