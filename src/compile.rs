@@ -44,6 +44,7 @@ pub fn versions<'a>(
     let may_have_second = build.optimise && size <= build.budgets.second_version;
     // With no other version to turn to, the fallback must be able to come back from what was not traced.
     first.is_general = !build.optimise || !complete && !may_have_second;
+    first.is_only_version = !may_have_second;
     passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut first, inspect)?;
     if !may_have_second || !first.may_leave() {
         return Ok(vec![first]);

@@ -48,6 +48,9 @@ pub struct Graph<'a> {
     pub hints: Hints,
     /// Whether it makes no guesses: a put may write anywhere, and the fallback may come back in any state.
     pub is_general: bool,
+    /// Whether the run has no general version to turn to. If an entry refused a broken fact, its loop would be
+    /// left to the fallback for good, so entries have no facts.
+    pub is_only_version: bool,
     /// How many zones there are, once the blocks have been given theirs.
     pub zone_count: Option<usize>,
 }
@@ -65,6 +68,7 @@ impl<'a> Graph<'a> {
             variables: Vec::new(),
             hints: Hints::default(),
             is_general: false,
+            is_only_version: false,
             zone_count: None,
         }
     }

@@ -40,7 +40,7 @@ pub fn choose_variables(graph: &mut Graph) {
 /// With `guesses`, each put is taken to write only where it is likely to.
 pub fn analyse(graph: &Graph, guesses: bool) -> AllFacts {
     let loops = Loops::new(graph);
-    let mut facts = roots(graph);
+    let mut facts = roots(graph, guesses);
     let mut work: BTreeSet<BlockId> = graph.blocks.keys().filter(|&id| facts[id].is_some()).collect();
     let mut changes: SecondaryMap<BlockId, u32> = SecondaryMap::new();
     // For each loop, the values around the constants that it compares with.
@@ -87,10 +87,10 @@ pub fn initial_facts(graph: &Graph) -> Facts {
     Facts { stack: vec![Range::ZERO; Facts::STACK_DEPTH], cells }
 }
 
-fn roots(graph: &Graph) -> AllFacts {
+fn roots(graph: &Graph, guesses: bool) -> AllFacts {
     let mut facts = AllFacts::with_capacity(graph.blocks.len());
     facts[BlockId::START] = Some(initial_facts(graph));
-    if graph.is_general {
+    if graph.is_general || graph.is_only_version && !guesses {
         for &entry in &graph.entries {
             facts[entry] = Some(graph.blocks[entry].facts.clone());
         }
