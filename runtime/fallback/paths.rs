@@ -131,10 +131,10 @@ impl Paths {
             || self.unstable.is_nearly_full()
     }
 
-    /// Empties the cache if it is full or its unstable cells are due another chance.
+    /// Empties the cache when its runs are used up: it has filled, or its unstable cells are due another chance.
     /// Returns whether it did, which voids every path number.
     #[inline(always)]
-    pub fn tidy(&mut self, field: &Field) -> bool {
+    pub fn clear_if_due(&mut self, field: &Field) -> bool {
         let due = self.runs_before_clearing == 0;
         if due {
             self.clear(field);
@@ -160,7 +160,7 @@ impl Paths {
         }
     }
 
-    /// The path that starts at `start`. `tidy` must come first.
+    /// The path that starts at `start`. `clear_if_due` must come first.
     #[inline(always)]
     pub fn find(&mut self, start: Pointer, field: &Field) -> u32 {
         let state = start.state(field);
@@ -213,7 +213,7 @@ impl Paths {
         }
         // Other paths through those cells must notice that the marks are gone.
         self.epoch += 1;
-        if self.tidy(field) {
+        if self.clear_if_due(field) {
             return self.find(start, field);
         }
         self.paths.rows[id as usize] = self.decode(start, next_in_bucket, field);

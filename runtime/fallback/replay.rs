@@ -24,7 +24,7 @@ impl Fallback {
     #[inline(never)]
     pub(super) fn replay(&mut self, at: Pointer, mut stack: Stack) -> (Pointer, Stack) {
         let steps = &shared::get().steps;
-        self.paths.tidy(&self.field);
+        self.paths.clear_if_due(&self.field);
         let mut id = self.paths.find(at, &self.field);
         loop {
             if self.paths.paths.rows[id as usize].entry != 0
@@ -53,7 +53,7 @@ impl Fallback {
                     let untaken = self.paths.paths.rows[id as usize].steps - origin.steps_before - 1;
                     steps.set(steps.get() + i64::from(untaken));
                     let next = self.pass_random_cells(origin.at.after(motion, &self.field));
-                    self.paths.tidy(&self.field);
+                    self.paths.clear_if_due(&self.field);
                     self.paths.find(next, &self.field)
                 }
             };
@@ -77,7 +77,7 @@ impl Fallback {
     #[cold]
     fn link(&mut self, from: u32, end: usize) -> u32 {
         let at = self.paths.paths.rows[from as usize].ends[end];
-        let cleared = self.paths.tidy(&self.field);
+        let cleared = self.paths.clear_if_due(&self.field);
         let to = self.paths.find(at, &self.field);
         if !cleared {
             self.paths.paths.rows[from as usize].links[end] = to;

@@ -42,7 +42,6 @@ pub struct Loops {
     pub arrivals: SecondaryMap<BlockId, Vec<(BlockId, f64)>>,
     /// For each block, the probability of each edge from it.
     pub chances: SecondaryMap<BlockId, Vec<f64>>,
-    pub frequency: SecondaryMap<BlockId, f64>,
 }
 
 impl Loops {
@@ -57,7 +56,7 @@ impl Loops {
             for (target, chance) in block.end.targets().zip(&chances).filter(|&(target, _)| target > id) {
                 loops.arrivals[target].push((id, frequency * chance));
             }
-            (loops.chances[id], loops.frequency[id]) = (chances, frequency);
+            loops.chances[id] = chances;
         }
         loops
     }

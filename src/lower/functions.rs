@@ -110,7 +110,7 @@ pub fn region_signature(has_counter: bool) -> Signature {
 }
 
 /// [`abi::NATIVE`]: calls a region in the regions' own convention.
-pub fn entrance(isa: &dyn TargetIsa, has_counter: bool) -> Function {
+pub fn trampoline(isa: &dyn TargetIsa, has_counter: bool) -> Function {
     one_block(signature(CallConv::SystemV, 3, 1), isa, |b, params| {
         let (base, region, port) = (params[0], params[1], params[2]);
         let mut arguments = vec![base, port];

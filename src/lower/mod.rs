@@ -1,4 +1,4 @@
-//! Graphs to Cranelift IR to an object file. This is the only code that knows Cranelift.
+//! Graphs to Cranelift IR to an object file. This is the only code that knows Cranelift's IR.
 //!
 //! Each region becomes a function, and control passes between them by tail calls. All of the machine's state
 //! is always in memory, except the top of the stack and the step counter, so leaving has little to save.
@@ -106,7 +106,7 @@ pub fn object(graphs: &[Graph], build: &Build) -> Result<Object, Error> {
     });
 
     let (mut text, mut compiler, mut first_needs) = (object::Text::default(), Compiler::default(), Needs::default());
-    text.append(None, compiler.compile(functions::entrance(&*isa, first.rules.max_steps.is_some()), &*isa)?);
+    text.append(None, compiler.compile(functions::trampoline(&*isa, first.rules.max_steps.is_some()), &*isa)?);
     for (&(version, region), compiled) in regions.iter().zip(compiled) {
         let (function, needs) = compiled?;
         text.append(Some(version.callee(region)), function);

@@ -17,11 +17,11 @@ const RANDOM_COST: usize = 20_000;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Start {
     state: State,
-    case: Option<Case>,
+    case: Option<Arm>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Case {
+enum Arm {
     Exact(i64),
     /// The class, or without one, the failing side.
     Rest,
@@ -68,7 +68,7 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budg
 }
 
 impl Tracer<'_, '_> {
-    fn block_at(&mut self, state: State, case: Option<Case>) -> BlockId {
+    fn block_at(&mut self, state: State, case: Option<Arm>) -> BlockId {
         let start = Start { state, case };
         *self.ids.entry(start).or_insert_with(|| self.starts.push(start))
     }
@@ -87,7 +87,7 @@ impl Tracer<'_, '_> {
                 Next::Cell(state) => break End::Jump(self.block_at(state, None)),
             };
         };
-        let case = if let Some(Case::Exact(value)) = start.case { Some(ir::Case::Holding(value)) } else { None };
+        let case = if let Some(Arm::Exact(value)) = start.case { Some(ir::Case::Holding(value)) } else { None };
         Block { case, ..builder.finish(end) }
     }
 
@@ -102,10 +102,10 @@ impl Tracer<'_, '_> {
     }
 
     /// Finds out what a cell holds, and executes that.
-    fn cell(&mut self, builder: &mut Builder, state: State, case: Option<Case>) -> Next {
+    fn cell(&mut self, builder: &mut Builder, state: State, case: Option<Arm>) -> Next {
         builder.pos = state.pos;
         match (case, self.plan.reading(state)) {
-            (Some(Case::Exact(value)), _) => self.execute(builder, state, value),
+            (Some(Arm::Exact(value)), _) => self.execute(builder, state, value),
             (_, Reading::Fixed(value)) => {
                 let (was_written, is_generated) =
                     (self.profile.was_written(state.pos), value != self.plan.source.initial(state.pos));
@@ -123,7 +123,7 @@ impl Tracer<'_, '_> {
                     steps: builder.exit(state).steps,
                 });
                 let value = builder.emit(Op::Load(state.pos.into()));
-                let untested = if case == Some(Case::Rest) { &[][..] } else { &exact };
+                let untested = if case == Some(Arm::Rest) { &[][..] } else { &exact };
                 match (untested, class) {
                     ([], None) => Next::End(End::Leave(state)),
                     ([], Some(class)) => {
@@ -136,8 +136,8 @@ impl Tracer<'_, '_> {
                         self.execute(builder, state, only)
                     }
                     _ => {
-                        let cases = exact.iter().map(|&n| (n, self.block_at(state, Some(Case::Exact(n))))).collect();
-                        Next::End(End::Switch { value, cases, default: self.block_at(state, Some(Case::Rest)) })
+                        let cases = exact.iter().map(|&n| (n, self.block_at(state, Some(Arm::Exact(n))))).collect();
+                        Next::End(End::Switch { value, cases, default: self.block_at(state, Some(Arm::Rest)) })
                     }
                 }
             }
