@@ -3,7 +3,7 @@
 //! A ladder is one, however it is drawn, and so is a corridor that many ways join. A value that enters a
 //! chain has a *key*: what it would have been at the chain's start. Each rung leaves on one key.
 
-use crate::ir::{AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
+use crate::ir::{AssumptionId, Block, BlockId, Builder, End, Facts, Graph, Op, Operator, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use std::cmp::{Ordering, Reverse};
 
@@ -126,8 +126,10 @@ impl Chain {
 
 /// A way may join a rung in its middle, as between `:` and `_`. Then the rung is two blocks.
 fn link(graph: &Graph, id: BlockId) -> Option<Link> {
+    // What follows a block may rely on its facts, and a switch that serves every entrance could have none.
     let is_pure = |block: &Block| {
         block.case.is_none()
+            && block.facts == Facts::default()
             && block.cost() <= 4
             && !block.is_full()
             && block.ops().all(|op| op.is_pure() || matches!(op, Op::Assume(_)))

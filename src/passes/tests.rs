@@ -84,3 +84,14 @@ fn a_way_that_joins_a_rung_in_its_middle_leaves_no_ladder_behind() {
     let mut halves = graph.blocks.values().filter(|block| (block.start.pos.x, block.start.pos.y) == (18, 0));
     assert!(halves.all(|block| block.case.is_some()), "{graph}");
 }
+
+#[test]
+fn rungs_keep_the_facts_that_later_blocks_rely_on() {
+    let source = source(&format!("~{}@", "1-:!#@_".repeat(10)), &Options::default());
+    let mut graph = traced(&source);
+    merge::run(&mut graph);
+    propagate::run(&mut graph);
+    let before = graph.to_string();
+    ladders::run(&mut graph);
+    assert_eq!(graph.to_string(), before);
+}
