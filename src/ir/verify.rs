@@ -36,6 +36,8 @@ impl Graph<'_> {
         }
         if let End::Switch { cases, .. } = &block.end {
             require!(!block.end.is_table() || cases.is_sorted_by(|a, b| a.0 < b.0), "its table is out of order");
+            let values: std::collections::BTreeSet<i64> = cases.iter().map(|&(value, _)| value).collect();
+            require!(values.len() == cases.len(), "its switch has a case twice");
         }
         let end = block.insts.next_key();
         require!(is_sound(block, &block.stack, end) && block.depth() < Block::STACK_BOUND, "bad stack effect");
@@ -108,7 +110,7 @@ fn each_rule_rejects() {
         Value::Temp(Temp::new(99))
     }
     type Spoil = fn(&mut Graph);
-    let faults: [(&str, Spoil); 19] = [
+    let faults: [(&str, Spoil); 20] = [
         ("not the start", |graph| graph.blocks[BlockId::START].start.quoted = true),
         ("out of order", |graph| graph.entries.push(BlockId::START)),
         ("b9, which does not exist", |graph| graph.blocks[B1()].end = End::Jump(BlockId::new(9))),
@@ -120,6 +122,9 @@ fn each_rule_rejects() {
         }),
         ("table is out of order", |graph| {
             graph.blocks[B1()].end = End::Switch { value: Value::Const(0), cases: vec![(0, B1()); 99], default: B1() }
+        }),
+        ("a case twice", |graph| {
+            graph.blocks[B1()].end = End::Switch { value: Value::Const(0), cases: vec![(0, B1()); 2], default: B1() }
         }),
         ("unknown variables", |graph| graph.blocks[B1()].facts.cells.push(Range::ZERO)),
         ("a99, which does not exist", |graph| add(graph, Op::Assume(AssumptionId::new(99)), false)),

@@ -68,7 +68,12 @@ impl<'a> Plan<'a> {
                 _ => {
                     let mut seen = seen.clone();
                     seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-                    plan.volatile.insert(pos, seen.iter().map(|&(value, _)| value).collect());
+                    let known = plan.volatile.entry(pos).or_default();
+                    for (value, _) in seen {
+                        if !known.contains(&value) {
+                            known.push(value);
+                        }
+                    }
                     plan.make_volatile(pos, []);
                 }
             }
