@@ -38,6 +38,8 @@ pub const STACK_SLACK: usize = 1024;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
 /// The most memory that the cells outside the torus may take.
 pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
+/// The most values on the stack.
+pub const MAX_STACK: usize = 1 << 27;
 pub const MAX_WINDOWS: usize = 16;
 /// Signals this close together are one request: GNU `timeout` sends each twice.
 pub const SIGNAL_ECHO_NANOSECONDS: i64 = 100_000_000;
@@ -144,7 +146,7 @@ records! {
         /// How many of the torus's cells, from the first, native code reaches. The others, and the watches, are
         /// set up only when the fallback needs them, unless this is [`EVERYTHING`].
         native_cells: u32,
-        /// How often the first version may fail the run before the second takes over.
+        /// How often the first version may fail the run before the general one takes over.
         max_misses: u64,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,

@@ -3,14 +3,12 @@
 //! Nothing can ask its depth, so it is an endless pile of zeros. Zeros lie below the floor, which
 //! lets code read deep values without a test and clamp the top afterwards.
 
-use crate::abi::STACK_SLACK;
+use crate::abi::{MAX_STACK, STACK_SLACK};
 use crate::{finish, shared, sys};
-
-const MAX_VALUES: usize = 1 << 27;
 
 /// Reserves room for as many values as the system allows.
 pub fn reserve() {
-    let mut values = MAX_VALUES;
+    let mut values = MAX_STACK;
     let start = loop {
         match sys::map((values + 4 * STACK_SLACK) * 8) {
             Some(start) => break start,

@@ -13,14 +13,13 @@ pub use befungulator::Calculator;
 pub use console::{Console, Streams};
 pub use playfield::Playfield;
 
+use crate::abi::MAX_STACK;
 use crate::dialect::Rules;
 use crate::error::Error;
 use crate::geometry::{Address, Pos, State};
 use crate::source::Source;
 use std::collections::TryReserveError;
 use std::io;
-
-const MAX_STACK: usize = 1 << 27;
 
 /// Why a run ended.
 #[derive(Debug)]
