@@ -17,20 +17,20 @@ pub fn has_rule(flag: u32) -> bool {
     program().rules & flag != 0
 }
 
-/// Whether the run has turned to the second version.
-static IS_AT_SECOND: Global<Cell<bool>> = Global(Cell::new(false));
+/// Whether the run has turned to the general version.
+static IS_AT_GENERAL: Global<Cell<bool>> = Global(Cell::new(false));
 
-pub fn is_at_second_version() -> bool {
-    IS_AT_SECOND.get()
+pub fn is_at_general_version() -> bool {
+    IS_AT_GENERAL.get()
 }
 
-pub fn turn_to_second_version() {
-    IS_AT_SECOND.set(true);
+pub fn turn_to_general_version() {
+    IS_AT_GENERAL.set(true);
 }
 
 /// The one in use.
 pub fn version() -> &'static Version {
-    &versions()[usize::from(is_at_second_version())]
+    &versions()[usize::from(is_at_general_version())]
 }
 
 macro_rules! tables {

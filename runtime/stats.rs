@@ -87,7 +87,7 @@ impl Stats {
                 is_guess |= matches!(cause, Cause::UnknownCode | Cause::Stale | Cause::CodeChanged | Cause::OutOfReach);
             }
         }
-        if image::is_at_second_version() {
+        if image::is_at_general_version() {
             say(&[b"  the guesses kept failing, so the run went on in code that makes none\n"]);
         }
         if is_guess && self.steps.get() >= MANY_STEPS {

@@ -11,7 +11,7 @@ pub struct Budgets {
     /// One region, by the same measure.
     pub region: usize,
     /// The largest graph that gets a general version too.
-    pub second_version: usize,
+    pub general_version: usize,
     /// How often the first version may leave, or refuse to be entered, before a run turns to the general one.
     pub misses: u64,
 }
@@ -23,7 +23,7 @@ impl Default for Budgets {
             states: 1 << 26,
             graph: 24_000_000,
             region: 6000,
-            second_version: 100_000,
+            general_version: 100_000,
             misses: 2000,
         }
     }

@@ -41,12 +41,12 @@ pub fn versions<'a>(
 ) -> Result<Vec<Graph<'a>>, Error> {
     let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, &[])?;
     let size = first.size();
-    let may_have_second = build.optimise && size <= build.budgets.second_version;
+    let may_have_general = build.optimise && size <= build.budgets.general_version;
     // With no other version to turn to, the fallback must be able to come back from what was not traced.
-    first.is_general = !build.optimise || !complete && !may_have_second;
-    first.is_only_version = !may_have_second;
+    first.is_general = !build.optimise || !complete && !may_have_general;
+    first.is_only_version = !may_have_general;
     passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut first, inspect)?;
-    if !may_have_second || !first.may_leave() {
+    if !may_have_general || !first.may_leave() {
         return Ok(vec![first]);
     }
 

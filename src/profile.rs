@@ -2,8 +2,7 @@
 
 use crate::geometry::{Address, Area, Direction, Pos, Rect, Size, State};
 use crate::interpret::{Console, Machine, Stop, Streams};
-pub use crate::ir::Footprint;
-use crate::ir::{Hints, Odds, Range};
+use crate::ir::{Footprint, Hints, Odds, Range};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::io;

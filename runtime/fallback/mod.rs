@@ -19,16 +19,16 @@ pub struct Fallback {
     field: Field,
     zones: Zones,
     paths: Paths,
-    /// Those of the second version, until the run turns to it.
-    second_zones: Option<Zones>,
+    /// Those of the general version, until the run turns to it.
+    general_zones: Option<Zones>,
     /// How often native code has left, or could not be entered.
     misses: u64,
 }
 
 impl Fallback {
     pub fn new(field: Field) -> Self {
-        let second_zones = image::versions().get(1).map(|version| Zones::new(field, version));
-        Self { field, zones: Zones::new(field, image::version()), paths: Paths::new(), second_zones, misses: 0 }
+        let general_zones = image::versions().get(1).map(|version| Zones::new(field, version));
+        Self { field, zones: Zones::new(field, image::version()), paths: Paths::new(), general_zones, misses: 0 }
     }
 
     pub fn run(mut self) -> ! {
@@ -46,7 +46,7 @@ impl Fallback {
             (at, stack) = self.step(at, stack);
             (at, stack) = self.replay(at, stack);
             if self.has_given_up_on_first_version() {
-                self.turn_to_second_version();
+                self.turn_to_general_version();
             }
         }
     }
@@ -63,13 +63,13 @@ impl Fallback {
     }
 
     fn has_given_up_on_first_version(&self) -> bool {
-        self.misses > image::program().max_misses && self.second_zones.is_some()
+        self.misses > image::program().max_misses && self.general_zones.is_some()
     }
 
     #[cold]
-    fn turn_to_second_version(&mut self) {
-        let Some(zones) = self.second_zones.take() else { return };
-        image::turn_to_second_version();
+    fn turn_to_general_version(&mut self) {
+        let Some(zones) = self.general_zones.take() else { return };
+        image::turn_to_general_version();
         self.zones = zones;
         self.paths.clear(&self.field);
         self.field.marks.iter().for_each(|mark| mark.set(0));

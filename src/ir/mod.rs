@@ -46,10 +46,10 @@ pub struct Graph<'a> {
     /// The cells that [`Facts`] speak of.
     pub variables: Vec<Address>,
     pub hints: Hints,
-    /// Whether it makes no guesses: a put may write anywhere, and the fallback may come back in any state.
+    /// Whether it makes no guesses: a put may write anywhere, and the analysis carries nothing into an entry.
     pub is_general: bool,
     /// Whether the run has no general version to turn to. If an entry refused a broken fact, its loop would be
-    /// left to the fallback for good, so entries have no facts.
+    /// left to the fallback for good, so here too the analysis carries nothing into an entry.
     pub is_only_version: bool,
     /// How many zones there are, once the blocks have been given theirs.
     pub zone_count: Option<usize>,

@@ -3,6 +3,7 @@
 use super::AssumptionId;
 use crate::geometry::{Address, Rect};
 
+/// The runtime lists them too, for its watches on blanks: the IR does not know the ABI.
 const INSTRUCTIONS: &[u8] = b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@";
 
 /// An instruction of a block, and its result.

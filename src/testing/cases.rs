@@ -143,15 +143,15 @@ fn budgets() -> impl Strategy<Value = Budgets> {
         or_less(0.1, usual.states, 600),
         or_less(0.1, usual.graph, 600),
         or_less(0.4, usual.region, 200),
-        select(vec![0, usual.second_version, usual.second_version, usual.second_version]),
+        select(vec![0, usual.general_version, usual.general_version, usual.general_version]),
         select(vec![0, 3, usual.misses]),
     )
-        .prop_map(|(warm_up, states, graph, region, second_version, misses)| Budgets {
+        .prop_map(|(warm_up, states, graph, region, general_version, misses)| Budgets {
             warm_up,
             states,
             graph,
             region,
-            second_version,
+            general_version,
             misses,
         })
 }

@@ -68,7 +68,7 @@ fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
     let cells = (0..size.cells()).map(|index| size.pos(index)).filter(|&pos| source.grid.byte(pos) != b' ');
     let wildcards: Vec<_> = cells.filter(|_| is_general && dice.below(100) == 0).take(2).collect();
     let mut graph = trace::trace(&source, &case.profile(&source), &case.budgets, &wildcards).unwrap().graph;
-    (graph.is_general, graph.is_only_version) = (is_general, case.budgets.second_version == 0);
+    (graph.is_general, graph.is_only_version) = (is_general, case.budgets.general_version == 0);
     assert_eq!(evaluated(case, &source, &graph), expected, "as traced");
     tally.cases += 1;
     for pass in passes {
