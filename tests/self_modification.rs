@@ -161,7 +161,7 @@ fn traps() {
 fn a_broken_fact_does_not_keep_a_large_program_in_the_fallback() {
     // The divisor at (0, 0) is 7, unless the put from the input hits it. Then comes too much code for two versions.
     let mut program = String::from("v\n\n>700p&&5+&p&>:00g%10g+10p1-:#v_$10g.v\n            ^                <\n");
-    program += &format!("{0:36}>{1}v\n{0:36}v{0:80}<\n", "", "~$".repeat(40)).repeat(1500);
+    program += &format!("{0:36}>{1}v\n{0:36}v{0:80}<\n", "", "~.".repeat(40)).repeat(1500);
     program += &format!("{:36}@", "");
     let (_, steps) = fallback(&program, "", "9 -5 0 100000");
     assert!(steps < 1000, "{steps} steps");
