@@ -7,7 +7,7 @@ use crate::Build;
 use crate::budgets::Budgets;
 use crate::error::Error;
 use crate::geometry::Pos;
-use crate::ir::{End, Graph, Hazard, Loops, Op};
+use crate::ir::{End, Graph, Hazard, Loops, Op, Role};
 use crate::lower::{self, Object};
 use crate::passes;
 use crate::profile::Profile;
@@ -41,19 +41,25 @@ pub fn versions<'a>(
 ) -> Result<Vec<Graph<'a>>, Error> {
     let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, &[])?;
     let size = first.size();
-    let may_have_general = build.optimise && size <= build.budgets.general_version;
-    // With no other version to turn to, the fallback must be able to come back from what was not traced.
-    first.is_general = !build.optimise || !complete && !may_have_general;
-    first.is_only_version = !may_have_general;
+    first.role = if !build.optimise {
+        Role::General
+    } else if size <= build.budgets.general_version {
+        Role::First
+    } else if complete {
+        Role::Only
+    } else {
+        // With no other version to turn to, the fallback must be able to come back from what was not traced.
+        Role::General
+    };
     passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut first, inspect)?;
-    if !may_have_general || !first.may_leave() {
+    if first.role != Role::First || !first.may_leave() {
         return Ok(vec![first]);
     }
 
     // Cases for every instruction lead to much code that is never run.
     let budgets = Budgets { graph: build.budgets.graph.min(3 * size + 4000), ..build.budgets };
     let mut general = trace::trace(source, profile, &budgets, &cells_tested_in_loops(&first))?.graph;
-    general.is_general = true;
+    general.role = Role::General;
     passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
     Ok(vec![first, general])
 }

@@ -46,13 +46,21 @@ pub struct Graph<'a> {
     /// The cells that [`Facts`] speak of.
     pub variables: Vec<Address>,
     pub hints: Hints,
-    /// Whether it makes no guesses: a put may write anywhere, and the analysis carries nothing into an entry.
-    pub is_general: bool,
-    /// Whether the run has no general version to turn to. If an entry refused a broken fact, its loop would be
-    /// left to the fallback for good, so here too the analysis carries nothing into an entry.
-    pub is_only_version: bool,
+    pub role: Role,
     /// How many zones there are, once the blocks have been given theirs.
     pub zone_count: Option<usize>,
+}
+
+/// Which version of the program a graph is. That decides what the passes may guess.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// It makes every guess that pays. If it can leave, a general version follows.
+    First,
+    /// It guesses too, but is too large for a general version. An entry that refused a broken fact would leave its
+    /// loop to the fallback for good, so the analysis carries nothing into an entry.
+    Only,
+    /// It makes no guesses: a put may write anywhere, and the analysis carries nothing into an entry.
+    General,
 }
 
 impl<'a> Graph<'a> {
@@ -67,8 +75,7 @@ impl<'a> Graph<'a> {
             generated: FxHashMap::default(),
             variables: Vec::new(),
             hints: Hints::default(),
-            is_general: false,
-            is_only_version: false,
+            role: Role::First,
             zone_count: None,
         }
     }
@@ -102,7 +109,7 @@ impl<'a> Graph<'a> {
     /// Every pass that changes an edge ends with this.
     pub fn tidy(&mut self) {
         // In a general graph, the fallback may be the only way to a loop.
-        let order = loops::reverse_postorder(self, if self.is_general { &self.entries } else { &[] });
+        let order = loops::reverse_postorder(self, if self.role == Role::General { &self.entries } else { &[] });
         let mut old = std::mem::take(&mut self.blocks);
         let mut renumbered = SecondaryMap::with_default(BlockId::START);
         for id in order {

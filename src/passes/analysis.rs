@@ -1,10 +1,10 @@
 //! What holds on entry to each block: ranges for the top of the stack and for the variables.
 //!
-//! An abstract interpretation over intervals. In a general graph the entries are roots as well as the
-//! start. In any other they are not: the fallback must meet the facts before it comes back.
+//! An abstract interpretation over intervals. In a first version only the start is a root, and the fallback must
+//! meet an entry's facts before it comes back. In the other roles the entries are roots too.
 
 use crate::geometry::Address;
-use crate::ir::{Block, BlockId, End, Facts, Graph, Loops, Op, Operator, Range, Ranges, Value};
+use crate::ir::{Block, BlockId, End, Facts, Graph, Loops, Op, Operator, Range, Ranges, Role, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -90,7 +90,7 @@ pub fn initial_facts(graph: &Graph) -> Facts {
 fn roots(graph: &Graph, guesses: bool) -> AllFacts {
     let mut facts = AllFacts::with_capacity(graph.blocks.len());
     facts[BlockId::START] = Some(initial_facts(graph));
-    if graph.is_general || graph.is_only_version && !guesses {
+    if graph.role == Role::General || graph.role == Role::Only && !guesses {
         for &entry in &graph.entries {
             facts[entry] = Some(graph.blocks[entry].facts.clone());
         }

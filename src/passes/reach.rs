@@ -4,7 +4,7 @@
 
 use super::analysis;
 use crate::geometry::{Area, Pos, Rect};
-use crate::ir::{BlockId, Facts, Graph, Op, Ranges, Temp};
+use crate::ir::{BlockId, Facts, Graph, Op, Ranges, Role, Temp};
 use rustc_hash::FxHashMap;
 
 /// How many gets and puts must use the same columns, or rows, for those that the warm-up saw to speak for all.
@@ -19,7 +19,7 @@ struct Access {
 }
 
 pub fn run(graph: &mut Graph) {
-    if graph.is_general {
+    if graph.role == Role::General {
         return;
     }
     analysis::choose_variables(graph);

@@ -6,7 +6,7 @@
 //! one zone. In a general graph, each block has its own.
 
 use crate::geometry::Rect;
-use crate::ir::{BlockId, End, Graph, Loops, Op, Ranges, ZoneId};
+use crate::ir::{BlockId, End, Graph, Loops, Op, Ranges, Role, ZoneId};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 /// More targets than this are replaced by the one that holds them all.
@@ -17,7 +17,7 @@ pub fn one_for_each_block(graph: &mut Graph) {
 }
 
 pub fn run(graph: &mut Graph) {
-    if graph.is_general {
+    if graph.role == Role::General {
         return one_for_each_block(graph);
     }
     let loops = Loops::new(graph);

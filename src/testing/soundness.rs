@@ -6,7 +6,7 @@ use super::generator::Dice;
 use super::idioms;
 use crate::Memory;
 use crate::interpret::{LostWrite, Machine, Stop, Streams};
-use crate::ir::Graph;
+use crate::ir::{Graph, Role};
 use crate::passes::{self, OPTIMISED, Pass};
 use crate::source::Source;
 use crate::trace;
@@ -68,7 +68,11 @@ fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
     let cells = (0..size.cells()).map(|index| size.pos(index)).filter(|&pos| source.grid.byte(pos) != b' ');
     let wildcards: Vec<_> = cells.filter(|_| is_general && dice.below(100) == 0).take(2).collect();
     let mut graph = trace::trace(&source, &case.profile(&source), &case.budgets, &wildcards).unwrap().graph;
-    (graph.is_general, graph.is_only_version) = (is_general, case.budgets.general_version == 0);
+    graph.role = match case.budgets.general_version {
+        _ if is_general => Role::General,
+        0 => Role::Only,
+        _ => Role::First,
+    };
     assert_eq!(evaluated(case, &source, &graph), expected, "as traced");
     tally.cases += 1;
     for pass in passes {
