@@ -1,14 +1,12 @@
 //! What interpreted runs did, cell by cell. `befc profile` reports it, and the compiler takes it as hints.
 
+use crate::budgets::MAX_CASES;
 use crate::geometry::{Address, Area, Direction, Pos, Rect, Size, State};
 use crate::interpret::{Console, Machine, Stop, Streams};
 use crate::ir::{Footprint, Hints, Odds, Range};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::io;
-
-/// The most values remembered for one cell: more than there are instructions.
-const MAX_VALUES: usize = 48;
 
 #[derive(Default)]
 pub struct Profile {
@@ -150,7 +148,7 @@ impl Profile {
 fn count_value(values: &mut Vec<(i64, u64)>, value: i64) {
     match values.iter().position(|&(known, _)| known == value) {
         Some(index) => values[index].1 += 1,
-        None if values.len() < MAX_VALUES => values.push((value, 1)),
+        None if values.len() < MAX_CASES => values.push((value, 1)),
         None => {}
     }
 }

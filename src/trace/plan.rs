@@ -4,15 +4,12 @@
 //! watches it. A *volatile* cell is loaded and tested where it is executed, and needs no watch.
 
 use super::Instruction;
-use crate::budgets::Budgets;
+use crate::budgets::{Budgets, MAX_CASES};
 use crate::geometry::{Pos, State};
 use crate::ir::is_inert;
 use crate::profile::Profile;
 use crate::source::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// The most values that a volatile cell is switched over: more than there are instructions.
-const MAX_CASES: usize = 48;
 
 pub struct Plan<'a> {
     pub source: &'a Source,
@@ -68,12 +65,7 @@ impl<'a> Plan<'a> {
                 _ => {
                     let mut seen = seen.clone();
                     seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-                    let known = plan.volatile.entry(pos).or_default();
-                    for (value, _) in seen {
-                        if !known.contains(&value) {
-                            known.push(value);
-                        }
-                    }
+                    plan.add_cases(pos, seen.into_iter().map(|(value, _)| value));
                     plan.make_volatile(pos, []);
                 }
             }
@@ -85,9 +77,14 @@ impl<'a> Plan<'a> {
     pub fn make_volatile(&mut self, pos: Pos, values: impl IntoIterator<Item = i64>) -> bool {
         self.is_changed[self.source.grid.size.index(pos)] = true;
         let generated = self.generated.remove(&pos).map(|byte| self.source.rules.cells.narrow(byte.into()));
+        self.add_cases(pos, generated.into_iter().chain([self.source.initial(pos)]).chain(values))
+    }
+
+    /// Returns whether any was new.
+    fn add_cases(&mut self, pos: Pos, values: impl Iterator<Item = i64>) -> bool {
         let known = self.volatile.entry(pos).or_default();
         let before = known.len();
-        for value in generated.into_iter().chain([self.source.initial(pos)]).chain(values) {
+        for value in values {
             if known.len() < MAX_CASES && !known.contains(&value) {
                 known.push(value);
             }
@@ -156,4 +153,18 @@ impl<'a> Plan<'a> {
             }
         }
     }
+}
+
+#[test]
+fn each_value_gets_one_case_and_the_likeliest_come_first() {
+    let source = crate::testing::source("+@", &Default::default());
+    let mut profile = Profile::new(source.grid.size);
+    let seen = [(b'-', 1), (b'*', 9), (b'-', 2)].map(|(byte, count)| (byte.into(), count));
+    profile.changed_code.insert(Pos::default(), seen.to_vec());
+    let mut plan = Plan::from_profile(&source, &profile, 100);
+    assert_eq!(plan.volatile[&Pos::default()], b"*-+".map(i64::from));
+
+    assert!(plan.make_volatile(Pos::default(), 1000..2000));
+    assert_eq!(plan.volatile[&Pos::default()].len(), MAX_CASES);
+    assert!(!plan.make_volatile(Pos::default(), [7]));
 }
