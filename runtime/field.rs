@@ -1,7 +1,7 @@
 //! The playfield and its marks.
 
 use crate::shared::Global;
-use crate::{abi, image, outside, shared};
+use crate::{abi, image, instructions, outside, shared};
 use core::cell::Cell;
 
 /// Mark bits beside those of `abi`. A cached path was decoded from this cell.
@@ -103,7 +103,7 @@ pub fn pinned_cells() -> &'static [Cell<i64>] {
 pub fn list_instructions() {
     let forbidding_marks = &shared::get().forbidding_marks;
     forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
-    for &instruction in b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@" {
+    for &instruction in instructions::ALL {
         forbidding_marks[usize::from(instruction)].set(abi::WATCHED | abi::WATCHED_BLANK);
     }
 }

@@ -13,6 +13,7 @@ mod field;
 mod finish;
 mod image;
 mod input;
+mod instructions;
 mod native;
 mod output;
 mod outside;

@@ -29,6 +29,8 @@ mod dialect;
 mod error;
 mod geometry;
 mod grid;
+#[path = "../runtime/instructions.rs"]
+mod instructions;
 mod interpret;
 mod ir;
 mod link;

@@ -2,9 +2,7 @@
 
 use super::AssumptionId;
 use crate::geometry::{Address, Rect};
-
-/// The runtime lists them too, for its watches on blanks: the IR does not know the ABI.
-const INSTRUCTIONS: &[u8] = b"0123456789+-*/%!`><^v?_|\":\\$.,#gp&~@";
+use crate::instructions;
 
 /// An instruction of a block, and its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,7 +76,7 @@ pub enum Hazard {
 
 /// Whether a cell with this value does nothing, in any dialect.
 pub fn is_inert(value: i64) -> bool {
-    !u8::try_from(value).is_ok_and(|byte| INSTRUCTIONS.contains(&byte))
+    !u8::try_from(value).is_ok_and(|byte| instructions::ALL.contains(&byte))
 }
 
 impl Value {
