@@ -42,7 +42,7 @@ pub struct Graph<'a> {
     pub entries: Vec<BlockId>,
     pub assumptions: PrimaryMap<AssumptionId, Assumption>,
     /// The cells that are traced as what the program is expected to write there.
-    pub generated: FxHashMap<Pos, u8>,
+    pub patched: FxHashMap<Pos, u8>,
     /// The cells that [`Facts`] speak of.
     pub variables: Vec<Address>,
     pub hints: Hints,
@@ -72,7 +72,7 @@ impl<'a> Graph<'a> {
             blocks,
             entries: Vec::new(),
             assumptions: PrimaryMap::new(),
-            generated: FxHashMap::default(),
+            patched: FxHashMap::default(),
             variables: Vec::new(),
             hints: Hints::default(),
             role: Role::First,
@@ -91,7 +91,7 @@ impl<'a> Graph<'a> {
 
     /// The byte that an assumed cell was traced as.
     pub fn traced_byte(&self, pos: Pos) -> u8 {
-        self.generated.get(&pos).copied().unwrap_or_else(|| self.grid.byte(pos))
+        self.patched.get(&pos).copied().unwrap_or_else(|| self.grid.byte(pos))
     }
 
     /// Roughly, how much work it is to compile.
@@ -102,7 +102,7 @@ impl<'a> Graph<'a> {
     /// Whether anything but a step limit can send it to the fallback.
     pub fn may_leave(&self) -> bool {
         let may_leave = |block: &Block| block.exits().next().is_some() || matches!(block.end, End::Leave(_));
-        !self.generated.is_empty() || self.blocks.values().any(may_leave)
+        !self.patched.is_empty() || self.blocks.values().any(may_leave)
     }
 
     /// Drops unreachable blocks, numbers the rest in reverse postorder, and picks the entries.

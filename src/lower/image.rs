@@ -44,8 +44,8 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, quiet: bool) -> Ve
     let (runs, literals) = compress(&grid.bytes);
     let windows: Vec<abi::Window> = layout.windows.all.iter().map(window).collect();
     let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
-    // Generated code must start stale.
-    let watches_from_start = needs.watches || !graph.generated.is_empty();
+    // Patched code must start stale.
+    let watches_from_start = needs.watches || !graph.patched.is_empty();
 
     let mut image = vec![0; size_of::<abi::Program>()];
     let versions: Vec<abi::Version> = versions.iter().map(|version| write_version(&mut image, version, text)).collect();

@@ -63,7 +63,7 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budg
     }
 
     let mut graph = Graph::new(&plan.source.grid, plan.source.rules, blocks);
-    (graph.assumptions, graph.generated, graph.hints) = (tracer.assumptions, plan.generated.clone(), profile.hints());
+    (graph.assumptions, graph.patched, graph.hints) = (tracer.assumptions, plan.patched.clone(), profile.hints());
     Trace { source: plan.source, graph, findings: tracer.findings, volatile_runs: tracer.volatile_runs, complete }
 }
 
@@ -107,12 +107,12 @@ impl Tracer<'_, '_> {
         match (case, self.plan.reading(state)) {
             (Some(Arm::Exact(value)), _) => self.execute(builder, state, value),
             (_, Reading::Fixed(value)) => {
-                let (was_written, is_generated) =
+                let (was_written, is_patched) =
                     (self.profile.was_written(state.pos), value != self.plan.source.initial(state.pos));
                 self.update_assumption(|assumption| {
                     assumption.add(state);
                     assumption.may_be_data |= was_written;
-                    assumption.awaits_writes |= is_generated;
+                    assumption.awaits_writes |= is_patched;
                 });
                 self.execute(builder, state, value)
             }

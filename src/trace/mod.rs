@@ -128,7 +128,7 @@ fn forget_assumptions_if_unwritable(trace: &mut Trace) {
     // Code after a guard that always fails is reached through the fallback, and has no block.
     let is_whole = |block: &Block| !matches!(block.end, End::Leave(_));
     if trace.volatile_runs.is_empty()
-        && graph.generated.is_empty()
+        && graph.patched.is_empty()
         && graph.blocks.values().all(|block| is_whole(block) && !block.ops().any(may_change_code))
     {
         graph.assumptions.values_mut().for_each(|assumption| assumption.spans.clear());

@@ -1,7 +1,7 @@
 //! Which value, or values, each cell is traced as.
 //!
-//! A *fixed* cell has one: the source's, or what the warm-up saw the program write there. The runtime
-//! watches it. A *volatile* cell is loaded and tested where it is executed, and needs no watch.
+//! A *fixed* cell has one, the source's, and so has a *patched* cell: what the warm-up saw the program write
+//! there. The runtime watches both. A *volatile* cell is loaded and tested where it runs, and needs no watch.
 
 use super::Instruction;
 use crate::budgets::{Budgets, MAX_CASES};
@@ -14,13 +14,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Plan<'a> {
     pub source: &'a Source,
     pub max_states: usize,
-    /// The fixed cells that are traced as another byte than the source's.
-    pub generated: FxHashMap<Pos, u8>,
+    /// The cells that are traced as one other byte than the source's.
+    pub patched: FxHashMap<Pos, u8>,
     /// With the values that each is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
     /// The volatile cells that have a case for every instruction.
     wildcards: FxHashSet<Pos>,
-    /// For each cell, whether it is generated or volatile.
+    /// For each cell, whether it is patched or volatile.
     is_changed: Vec<bool>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
         Self {
             source,
             max_states: Budgets::default().states,
-            generated: FxHashMap::default(),
+            patched: FxHashMap::default(),
             volatile: FxHashMap::default(),
             wildcards: FxHashSet::default(),
             is_changed: vec![false; source.grid.size.cells()],
@@ -60,7 +60,7 @@ impl<'a> Plan<'a> {
             let ran_unchanged = profile.counts(pos).is_some_and(|counts| counts.ran_unchanged);
             match seen[..] {
                 [(value, _)] if !ran_unchanged && source.rules.cells.narrow((value as u8).into()) == value => {
-                    plan.generated.insert(pos, value as u8);
+                    plan.patched.insert(pos, value as u8);
                 }
                 _ => {
                     let mut seen = seen.clone();
@@ -76,8 +76,8 @@ impl<'a> Plan<'a> {
     /// Makes a cell volatile, with these values among its own. Returns whether that is news.
     pub fn make_volatile(&mut self, pos: Pos, values: impl IntoIterator<Item = i64>) -> bool {
         self.is_changed[self.source.grid.size.index(pos)] = true;
-        let generated = self.generated.remove(&pos).map(|byte| self.source.rules.cells.narrow(byte.into()));
-        self.add_cases(pos, generated.into_iter().chain([self.source.initial(pos)]).chain(values))
+        let patched = self.patched.remove(&pos).map(|byte| self.source.rules.cells.narrow(byte.into()));
+        self.add_cases(pos, patched.into_iter().chain([self.source.initial(pos)]).chain(values))
     }
 
     /// Returns whether any was new.
@@ -117,7 +117,7 @@ impl<'a> Plan<'a> {
         if !self.is_changed[self.source.grid.size.index(state.pos)] {
             return Reading::Fixed(self.source.initial(state.pos));
         }
-        match self.generated.get(&state.pos) {
+        match self.patched.get(&state.pos) {
             Some(&byte) => Reading::Fixed(self.source.rules.cells.narrow(byte.into())),
             None => self.cases(&self.volatile[&state.pos], self.wildcards.contains(&state.pos), state.quoted),
         }
