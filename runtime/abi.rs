@@ -1,6 +1,6 @@
 //! Everything that compiled code and the runtime must agree on. Both sides compile this file.
 //!
-//! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its tables, and [`NATIVE`],
+//! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its slices, and [`NATIVE`],
 //! the code, which starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64` that returns an [`Exit`]. One allocation holds a [`Shared`], the
 //! zones' stale flags, a mark byte for each cell, and the cells, so one register addresses them all.
 #![allow(dead_code, reason = "each side uses its own half")]
@@ -128,7 +128,7 @@ macro_rules! records {
 
 records! {
     /// An array in the image: its offset in bytes, a multiple of 8, and its length in rows.
-    struct Table {
+    struct Slice {
         offset: u32,
         len: u32,
     }
@@ -151,12 +151,12 @@ records! {
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,
-        runs: Table,
-        literals: Table,
-        windows: Table,
+        runs: Slice,
+        literals: Slice,
+        windows: Slice,
         /// Sorted by row, then by column. Their cells follow those of the torus.
-        pinned: Table,
-        versions: Table,
+        pinned: Slice,
+        versions: Slice,
     }
 
     /// The whole program, compiled in one way.
@@ -167,14 +167,14 @@ records! {
         counts_laps: u32,
         start: Port,
         /// Sorted by key.
-        spans: Table,
-        text: Table,
+        spans: Slice,
+        text: Slice,
         /// Sorted by assumption.
-        dependencies: Table,
+        dependencies: Slice,
         /// Sorted by state.
-        entries: Table,
-        facts: Table,
-        jump_table: Table,
+        entries: Slice,
+        facts: Slice,
+        jump_table: Slice,
     }
 
     /// Part of the playfield: `literals` bytes of [`Program::literals`], then `repeat` times `byte`.

@@ -1,6 +1,6 @@
 //! The constant data that the compiler put in the object file.
 
-use crate::abi::{Dependency, Entry, Fact, Pinned, Port, Program, Run, Span, Table, Version, Window};
+use crate::abi::{Dependency, Entry, Fact, Pinned, Port, Program, Run, Slice, Span, Version, Window};
 use crate::shared::Global;
 use core::cell::Cell;
 
@@ -33,14 +33,14 @@ pub fn version() -> &'static Version {
     &versions()[usize::from(is_at_general_version())]
 }
 
-macro_rules! tables {
+macro_rules! slices {
     ($owner:ident: $($name:ident: $row:ty),*) => {$(
         pub fn $name() -> &'static [$row] {
-            let Table { offset, len } = $owner().$name;
+            let Slice { offset, len } = $owner().$name;
             // SAFETY: the compiler wrote `len` rows of this type at this aligned offset.
             unsafe { core::slice::from_raw_parts(befc_image.as_ptr().byte_add(offset as usize).cast(), len as usize) }
         }
     )*};
 }
-tables!(program: runs: Run, literals: u8, windows: Window, pinned: Pinned, versions: Version);
-tables!(version: spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port);
+slices!(program: runs: Run, literals: u8, windows: Window, pinned: Pinned, versions: Version);
+slices!(version: spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port);

@@ -40,15 +40,15 @@ impl Job<'_> {
     pub(super) fn profile(&self, feed: &Feed, html: Option<&Path>, json: Option<&Path>) -> Result<(), Error> {
         html.into_iter().chain(json).try_for_each(|path| self.file.check_output(path))?;
         let source = &self.program.source;
-        let (mut machine, mut profiler, mut progress) =
-            (Machine::new(source, seed()), Profiler::new(source), Progress::new());
+        let (mut machine, mut profiler, mut spinner) =
+            (Machine::new(source, seed()), Profiler::new(source), Spinner::new());
         let stop = self.drive(
             feed,
             &mut machine,
             |machine, console| profiler.step(machine, console),
-            |machine| progress.show(machine),
+            |machine| spinner.show(machine),
         );
-        progress.hide();
+        spinner.hide();
         let stop = stop?;
 
         let profile = profiler.finish();
@@ -112,15 +112,15 @@ fn conclude(stop: Stop) -> Result<(), Error> {
     Ok(())
 }
 
-/// A spinner that keeps out of the way of the program's own output.
-struct Progress {
+/// It keeps out of the way of the program's own output.
+struct Spinner {
     bar: Option<ProgressBar>,
     printed: u64,
     quiet_since: Instant,
     shares_terminal: bool,
 }
 
-impl Progress {
+impl Spinner {
     fn new() -> Self {
         Self { bar: None, printed: 0, quiet_since: Instant::now(), shares_terminal: io::stdout().is_terminal() }
     }

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 const BYTES_A_CELL: usize = 32;
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Outside(FxHashMap<Address, i64>);
+pub struct OutsideCells(FxHashMap<Address, i64>);
 
-impl Outside {
+impl OutsideCells {
     pub fn get(&self, address: Address) -> i64 {
         self.0.get(&address).copied().unwrap_or(0)
     }

@@ -4,7 +4,7 @@
 //! on a huge grid is cheap, and so are the debugger's snapshots.
 
 use super::Stop;
-use super::outside::Outside;
+use super::outside::OutsideCells;
 use crate::geometry::{Address, Pos, Size};
 use crate::source::Source;
 use std::rc::Rc;
@@ -15,12 +15,12 @@ const PAGE: usize = 1024;
 pub struct Playfield<'a> {
     pub source: &'a Source,
     pages: Vec<Option<Rc<[i64; PAGE]>>>,
-    outside: Outside,
+    outside: OutsideCells,
 }
 
 impl<'a> Playfield<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, pages: vec![None; source.grid.size.cells().div_ceil(PAGE)], outside: Outside::default() }
+        Self { source, pages: vec![None; source.grid.size.cells().div_ceil(PAGE)], outside: OutsideCells::default() }
     }
 
     pub fn size(&self) -> Size {

@@ -13,7 +13,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData};
 use cranelift_entity::EntityRef;
 use std::mem::offset_of;
 
-/// With more cases than this, a table is faster than a test for each.
+/// With more cases than this, a search is faster than a test for each.
 const MAX_TESTS: usize = 6;
 /// An edge with less of a chance than this is laid out with the cold code.
 const RARE: f64 = 0.04;
@@ -82,7 +82,7 @@ impl Emitter<'_> {
                 let value = self.value(value);
                 match self.version.ports.dispatchers.get(&id) {
                     Some(&rows) => self.dispatch(edge, value, rows, default),
-                    None if cases.len() > MAX_TESTS => self.switch_by_table(edge, value, cases, default),
+                    None if cases.len() > MAX_TESTS => self.switch_by_search(edge, value, cases, default),
                     None => self.switch_by_tests(edge, value, cases, default),
                 }
             }
@@ -114,8 +114,8 @@ impl Emitter<'_> {
         self.jump(edge, default);
     }
 
-    /// Tables for the dense runs of cases, and a binary search among those.
-    fn switch_by_table(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
+    /// Jump tables for the dense runs of cases, and a binary search among those.
+    fn switch_by_search(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
         let (mut switch, otherwise) = (cranelift_frontend::Switch::new(), self.label());
         let mut ways = vec![(otherwise, default)];
         // The search is unsigned, so a run must not straddle zero.
@@ -132,7 +132,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// A tail call through the table that all regions share.
+    /// A tail call through the jump table that all regions share.
     fn dispatch(&mut self, edge: Edge, value: clif::Value, rows: TableRows, default: BlockId) {
         let index = self.plus(value, rows.first_case.wrapping_neg());
         let is_case = self.compare(IntCC::UnsignedLessThan, index, rows.len as i64);

@@ -40,7 +40,7 @@ pub type Frames = SecondaryMap<BlockId, Frame>;
 pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
-    ports.table.iter().for_each(|&target| frames[target].held = HELD_THROUGH_A_TABLE);
+    ports.jump_table.iter().for_each(|&target| frames[target].held = HELD_THROUGH_A_TABLE);
     for members in loops.members(graph).values() {
         cache_words(graph, loops, members, &mut frames);
     }

@@ -61,11 +61,11 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, quiet: bool) -> Ve
         max_misses: graph.budgets.misses,
         marks_offset: layout.marks as u32,
         cells_offset: layout.cells as u32,
-        runs: table(&mut image, &runs),
-        literals: table(&mut image, &literals),
-        windows: table(&mut image, &windows),
-        pinned: table(&mut image, &pinned),
-        versions: table(&mut image, &versions),
+        runs: slice(&mut image, &runs),
+        literals: slice(&mut image, &literals),
+        windows: slice(&mut image, &windows),
+        pinned: slice(&mut image, &pinned),
+        versions: slice(&mut image, &versions),
     };
     let mut header = Vec::new();
     program.write(&mut header);
@@ -80,18 +80,18 @@ fn write_version(image: &mut Vec<u8>, version: &Version, text: &Text) -> abi::Ve
         index: ports.index[id].unwrap_or_default(),
     };
     let ((entries, facts), watches) = (entries(version, port), Watches::of(graph));
-    let jump_table: Vec<abi::Port> = ports.table.iter().map(|&id| port(id)).collect();
+    let jump_table: Vec<abi::Port> = ports.jump_table.iter().map(|&id| port(id)).collect();
     abi::Version {
         zone_count: graph.zone_count.unwrap_or(0) as u32,
         assumption_count: watches.assumption_count,
         counts_laps: version.counts_laps.into(),
         start: port(BlockId::START),
-        spans: table(image, &watches.spans),
-        text: table(image, &watches.text),
-        dependencies: table(image, &watches.dependencies),
-        entries: table(image, &entries),
-        facts: table(image, &facts),
-        jump_table: table(image, &jump_table),
+        spans: slice(image, &watches.spans),
+        text: slice(image, &watches.text),
+        dependencies: slice(image, &watches.dependencies),
+        entries: slice(image, &entries),
+        facts: slice(image, &facts),
+        jump_table: slice(image, &jump_table),
     }
 }
 
@@ -119,11 +119,11 @@ fn flags(rules: &Rules, quiet: bool) -> u32 {
     flags.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum()
 }
 
-fn table(image: &mut Vec<u8>, rows: &[impl Record]) -> abi::Table {
+fn slice(image: &mut Vec<u8>, rows: &[impl Record]) -> abi::Slice {
     image.resize(image.len().next_multiple_of(8), 0);
-    let table = abi::Table { offset: image.len() as u32, len: rows.len() as u32 };
+    let slice = abi::Slice { offset: image.len() as u32, len: rows.len() as u32 };
     rows.iter().for_each(|row| row.write(image));
-    table
+    slice
 }
 
 fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {

@@ -1,4 +1,4 @@
-//! The ways into each region: from the runtime, from another region, and through a table that all regions share.
+//! The ways into each region: from the runtime, from another region, and through the jump table that all regions share.
 
 use crate::ir::{Block, BlockId, End, Graph, RegionId};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
@@ -23,9 +23,9 @@ pub struct Ports {
     pub regions: PrimaryMap<RegionId, Region>,
     /// For each block that is a port, its index among those of its region.
     pub index: SecondaryMap<BlockId, Option<u32>>,
-    /// The blocks that end in a jump through the shared table. Each region that leads to one has a copy of it.
+    /// The blocks that end in a jump through the shared jump table. Each region that leads to one has a copy of it.
     pub dispatchers: FxHashMap<BlockId, TableRows>,
-    pub table: Vec<BlockId>,
+    pub jump_table: Vec<BlockId>,
 }
 
 impl Ports {
@@ -34,7 +34,7 @@ impl Ports {
             regions: PrimaryMap::new(),
             index: SecondaryMap::new(),
             dispatchers: FxHashMap::default(),
-            table: Vec::new(),
+            jump_table: Vec::new(),
         };
         for (id, block) in &graph.blocks {
             while ports.regions.len() <= block.region.index() {
@@ -72,11 +72,14 @@ impl Ports {
         if !block.end.is_table() || !End::is_dense(cases.len(), last_case.abs_diff(first_case)) {
             return;
         }
-        let rows =
-            TableRows { first_row: self.table.len(), first_case, len: last_case.abs_diff(first_case) as usize + 1 };
-        self.table.resize(rows.first_row + rows.len, *default);
+        let rows = TableRows {
+            first_row: self.jump_table.len(),
+            first_case,
+            len: last_case.abs_diff(first_case) as usize + 1,
+        };
+        self.jump_table.resize(rows.first_row + rows.len, *default);
         for &(case, target) in cases {
-            self.table[rows.first_row + case.abs_diff(first_case) as usize] = target;
+            self.jump_table[rows.first_row + case.abs_diff(first_case) as usize] = target;
         }
         self.dispatchers.insert(id, rows);
     }

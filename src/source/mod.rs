@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::geometry::Pos;
 use crate::grid::Grid;
 use header::Header;
-use row_list::{Reading, RowList, advice};
+use row_list::{ListFound, RowList, advice};
 use std::borrow::Cow;
 use text::Text;
 
@@ -51,8 +51,8 @@ impl Source {
         let text = Text::decode(bytes)?;
         let text = fence::inside(&text).unwrap_or(text);
         let list = match RowList::read(&text) {
-            Reading::Whole(list) => Some(list),
-            Reading::FollowedBy(offset) if options.dialect.is_none() => {
+            ListFound::Whole(list) => Some(list),
+            ListFound::FollowedBy(offset) if options.dialect.is_none() => {
                 return Err(advice::after_list(&text, offset).into());
             }
             _ => None,

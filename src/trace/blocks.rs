@@ -2,7 +2,7 @@
 
 use super::instruction::wraps;
 use super::operations::Operations;
-use super::plan::Reading;
+use super::plan::TracedAs;
 use super::{Finding, Instruction, Plan, Reachable, Trace, VolatileRun};
 use crate::geometry::{Direction, Pos, State};
 use crate::ir::{self, Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
@@ -104,9 +104,9 @@ impl Tracer<'_, '_> {
     /// Finds out what a cell holds, and executes that.
     fn cell(&mut self, builder: &mut Builder, state: State, case: Option<Arm>) -> Next {
         builder.pos = state.pos;
-        match (case, self.plan.reading(state)) {
+        match (case, self.plan.traced_as(state)) {
             (Some(Arm::Exact(value)), _) => self.execute(builder, state, value),
-            (_, Reading::Fixed(value)) => {
+            (_, TracedAs::Value(value)) => {
                 let (was_written, is_patched) =
                     (self.profile.was_written(state.pos), value != self.plan.source.initial(state.pos));
                 self.update_assumption(|assumption| {
@@ -116,7 +116,7 @@ impl Tracer<'_, '_> {
                 });
                 self.execute(builder, state, value)
             }
-            (_, Reading::Volatile(exact, class)) => {
+            (_, TracedAs::Cases(exact, class)) => {
                 self.volatile_runs.push(VolatileRun {
                     cell: state.pos,
                     block: builder.start(),

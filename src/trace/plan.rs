@@ -24,10 +24,10 @@ pub struct Plan<'a> {
     is_changed: Vec<bool>,
 }
 
-pub enum Reading {
-    Fixed(i64),
+pub enum TracedAs {
+    Value(i64),
     /// One case for each exact value, then one for a whole class.
-    Volatile(Vec<i64>, Option<Class>),
+    Cases(Vec<i64>, Option<Class>),
 }
 
 /// Values that one piece of code can serve.
@@ -113,17 +113,17 @@ impl<'a> Plan<'a> {
     }
 
     #[inline]
-    pub fn reading(&self, state: State) -> Reading {
+    pub fn traced_as(&self, state: State) -> TracedAs {
         if !self.is_changed[self.source.grid.size.index(state.pos)] {
-            return Reading::Fixed(self.source.initial(state.pos));
+            return TracedAs::Value(self.source.initial(state.pos));
         }
         match self.patched.get(&state.pos) {
-            Some(&byte) => Reading::Fixed(self.source.rules.cells.narrow(byte.into())),
+            Some(&byte) => TracedAs::Value(self.source.rules.cells.narrow(byte.into())),
             None => self.cases(&self.volatile[&state.pos], self.wildcards.contains(&state.pos), state.quoted),
         }
     }
 
-    fn cases(&self, values: &[i64], is_wildcard: bool, quoted: bool) -> Reading {
+    fn cases(&self, values: &[i64], is_wildcard: bool, quoted: bool) -> TracedAs {
         let class_of = |value: i64| match Instruction::decode(value, quoted, &self.source.rules) {
             Instruction::Push(_) if quoted => Some(Class::Text),
             Instruction::Push(_) => Some(Class::Digit),
@@ -138,17 +138,17 @@ impl<'a> Plan<'a> {
         };
         let class = classes.into_iter().find(|&class| values.iter().any(|&value| class_of(value) == Some(class)));
         let exact = values.iter().filter(|&&value| class.is_none() || class_of(value) != class);
-        Reading::Volatile(exact.copied().collect(), class)
+        TracedAs::Cases(exact.copied().collect(), class)
     }
 
     /// Calls `visit` with an instruction for each way in which a cell is traced.
     #[inline]
     pub fn for_each_instruction(&self, state: State, mut visit: impl FnMut(Instruction)) {
         let decode = |value: i64| Instruction::decode(value, state.quoted, &self.source.rules);
-        match self.reading(state) {
-            Reading::Fixed(value) => visit(decode(value)),
+        match self.traced_as(state) {
+            TracedAs::Value(value) => visit(decode(value)),
             // Every class goes straight on.
-            Reading::Volatile(exact, class) => {
+            TracedAs::Cases(exact, class) => {
                 exact.into_iter().map(decode).chain(class.map(|_| Instruction::Nothing)).for_each(visit)
             }
         }

@@ -33,7 +33,7 @@ impl Job<'_> {
 
         self.signals.hold();
         let result = Terminal::open().and_then(|mut terminal| {
-            let debugged = self.debug_each_version(&mut terminal, session, reloader);
+            let debugged = self.debug_until_quit(&mut terminal, session, reloader);
             debugged.and(terminal.leave())
         });
         result.map_err(Error::io("use the terminal"))
@@ -59,7 +59,7 @@ impl Job<'_> {
         Ok(Some(bytes))
     }
 
-    fn debug_each_version(
+    fn debug_until_quit(
         &self,
         terminal: &mut Terminal,
         mut session: Session,
@@ -77,7 +77,7 @@ impl Job<'_> {
         }
     }
 
-    /// Returns the program's next version, or `None` to end.
+    /// Returns the reloaded program, or `None` to end.
     fn converse(
         &self,
         terminal: &mut Terminal,

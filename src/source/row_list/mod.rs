@@ -15,7 +15,7 @@ pub struct RowList {
     is_json: bool,
 }
 
-pub enum Reading {
+pub enum ListFound {
     Whole(RowList),
     /// A list, and then other text from this offset on.
     FollowedBy(usize),
@@ -23,18 +23,18 @@ pub enum Reading {
 }
 
 impl RowList {
-    pub fn read(text: &Text) -> Reading {
-        let Some((after_bracket, closer)) = opening(&text.bytes) else { return Reading::NoList };
+    pub fn read(text: &Text) -> ListFound {
+        let Some((after_bracket, closer)) = opening(&text.bytes) else { return ListFound::NoList };
         let closed = without_suffix(after_bracket.trim_ascii_end(), b";").strip_suffix(closer);
         // An object, like a list, may have a last comma.
         let comma: &[u8] = if closer.is_empty() { b"" } else { b"," };
         let inner = closed.and_then(|closed| without_suffix(closed.trim_ascii_end(), comma).strip_suffix(b"]"));
         if let Some(list) = inner.and_then(|inner| Self::between_brackets(text, inner)) {
-            return Reading::Whole(list);
+            return ListFound::Whole(list);
         }
-        let Some(end) = end_of_first_list(text, after_bracket) else { return Reading::NoList };
+        let Some(end) = end_of_first_list(text, after_bracket) else { return ListFound::NoList };
         let rest = without_prefix(without_prefix(after_bracket[end + 1..].trim_ascii_start(), closer), b";");
-        if rest.is_empty() { Reading::NoList } else { Reading::FollowedBy(span_of(text, rest).start as usize) }
+        if rest.is_empty() { ListFound::NoList } else { ListFound::FollowedBy(span_of(text, rest).start as usize) }
     }
 
     fn between_brackets(text: &Text, inner: &[u8]) -> Option<Self> {
