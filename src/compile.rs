@@ -51,7 +51,7 @@ pub fn versions<'a>(
         // With no other version to turn to, the fallback must be able to come back from what was not traced.
         Role::General
     };
-    passes::run(if build.optimise { passes::OPTIMISED } else { passes::UNOPTIMISED }, &mut first, inspect)?;
+    passes::run(passes::chosen(build.optimise), &mut first, inspect)?;
     if first.role != Role::First || !first.may_leave() {
         return Ok(vec![first]);
     }

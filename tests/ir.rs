@@ -27,4 +27,9 @@ fn the_graph_can_be_shown_after_a_pass() {
     assert!(after("trace").text().contains("jump b1"));
     assert!(after("merge").text().starts_with("; after merge\n") && !after("merge").text().contains("jump"));
     after("inline").fails(2, "propagate");
+    assert!(after("zones -O0").text().starts_with("; after zones\n"));
+    after("merge -O0").fails(2, "`-O0` does not run `merge`");
+    for emit in ["", "--emit asm"] {
+        folder.sh(&format!("befc p.bf {emit} --after merge -o -")).fails(2, "needs `--emit ir`");
+    }
 }

@@ -41,6 +41,9 @@ pub fn main() -> ExitCode {
         let message = "a command comes before PROG and before its own options; a file named like one is `./run`";
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
+    if let Some(message) = cli.compile.misuse_of_after() {
+        Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
+    }
     let result = Signals::install().map_err(Error::io("handle signals")).and_then(|signals| {
         let result = dispatch(&cli, &signals);
         signals.release();

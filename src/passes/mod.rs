@@ -44,6 +44,10 @@ pub const OPTIMISED: &[Pass] = passes![
 pub const UNOPTIMISED: &[Pass] =
     &[Pass { name: "regions", run: regions::run }, Pass { name: "zones", run: zones::one_for_each_block }];
 
+pub fn chosen(optimise: bool) -> &'static [Pass] {
+    if optimise { OPTIMISED } else { UNOPTIMISED }
+}
+
 /// The name of the step before the passes.
 pub const TRACE: &str = "trace";
 

@@ -19,7 +19,7 @@ pub struct Compile {
     #[arg(long, value_name = "KIND")]
     pub emit: Option<Emit>,
     /// With `--emit ir`, show the graph after each run of this pass
-    #[arg(long, value_name = "PASS", requires = "emit", value_parser = steps())]
+    #[arg(long, value_name = "PASS", value_parser = steps())]
     pub after: Option<String>,
     /// The system to compile for: x86_64, aarch64 or riscv64 Linux, as a triple or by that name
     #[arg(long, value_name = "TRIPLE")]
@@ -68,7 +68,24 @@ pub enum Emit {
     Dot,
 }
 
+impl Compile {
+    /// Why `--after` would show nothing, if it would.
+    pub fn misuse_of_after(&self) -> Option<String> {
+        let step = self.after.as_deref()?;
+        if self.emit != Some(Emit::Ir) {
+            return Some("`--after` needs `--emit ir`".into());
+        }
+        let runs =
+            step == passes::TRACE || passes::chosen(self.toolchain.optimises()).iter().any(|pass| pass.name == step);
+        (!runs).then(|| format!("`-O0` does not run `{step}`"))
+    }
+}
+
 impl Toolchain {
+    fn optimises(&self) -> bool {
+        self.level != Some(0)
+    }
+
     pub fn build(&self, target: Target, quiet: bool) -> Result<Build, Error> {
         Ok(Build {
             training: self
@@ -77,7 +94,7 @@ impl Toolchain {
                 .map(|path| std::fs::read(path).map_err(files::cannot_read(path)))
                 .collect::<Result<_, _>>()?,
             training_steps: self.train_steps,
-            optimise: self.level != Some(0),
+            optimise: self.optimises(),
             target,
             linker: self.linker.clone(),
             link_statically: self.link_statically,
