@@ -12,7 +12,7 @@ use crate::{Cells, Dialect, GridSize, Limit, Memory, Options};
 use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 use std::cell::RefCell;
 use std::{fmt, io};
 
@@ -43,18 +43,14 @@ impl fmt::Debug for Case {
     }
 }
 
-/// Runs are seeded. `PROPTEST_CASES` sets the programs for each test, and `PROPTEST_RNG_SEED` picks others.
 pub fn check<Tally: Default + fmt::Debug>(
     default_count: u32,
     cases: impl Strategy<Value = Case>,
     test: impl Fn(&Case, &mut Tally),
 ) -> Tally {
-    let mut config = ProptestConfig { failure_persistence: None, max_shrink_iters: 1000, ..ProptestConfig::default() };
+    let mut config = ProptestConfig { max_shrink_iters: 1000, ..super::config() };
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = default_count;
-    }
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(93);
     }
     let tally = RefCell::default();
     let verdict = TestRunner::new(config).run(&cases, |case| {

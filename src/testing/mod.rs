@@ -12,6 +12,16 @@ use crate::ir::Graph;
 use crate::profile::Profile;
 use crate::source::Source;
 use crate::{Options, passes, trace};
+use proptest::test_runner::{Config, RngSeed};
+
+/// Seeded. `PROPTEST_CASES` makes a run longer, and `PROPTEST_RNG_SEED` different.
+pub fn config() -> Config {
+    let mut config = Config { failure_persistence: None, ..Config::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(93);
+    }
+    config
+}
 
 pub fn source(text: &str, options: &Options) -> Source {
     Source::read(text.as_bytes(), options).unwrap()

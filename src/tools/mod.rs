@@ -12,16 +12,6 @@ pub mod step_log;
 mod testing {
     use crate::{Dialect, GridSize, Limit, Memory, Options};
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    /// Seeded. `PROPTEST_CASES` makes a run longer, and `PROPTEST_RNG_SEED` different.
-    pub fn config() -> ProptestConfig {
-        let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-        ProptestConfig {
-            rng_seed: if config.rng_seed == RngSeed::Random { RngSeed::Fixed(93) } else { config.rng_seed },
-            ..config
-        }
-    }
 
     /// Small, dense programs in every dialect and with either memory, which all end.
     pub fn sources() -> impl Strategy<Value = (String, Options)> {

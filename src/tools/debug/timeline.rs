@@ -163,7 +163,8 @@ impl<'a> Timeline<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tools::testing::{config, sources};
+    use crate::testing::config;
+    use crate::tools::testing::sources;
     use proptest::prelude::*;
 
     proptest! {

@@ -146,7 +146,8 @@ impl Report<'_> {
 mod tests {
     use super::*;
     use crate::interpret::Streams;
-    use crate::tools::testing::{config, sources};
+    use crate::testing::config;
+    use crate::tools::testing::sources;
     use proptest::prelude::*;
     use std::io::sink;
 
