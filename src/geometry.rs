@@ -149,6 +149,15 @@ impl Direction {
         ["right", "down", "left", "up"][self as usize]
     }
 
+    /// What one step adds to x and to y.
+    pub fn offset(self) -> (i64, i64) {
+        [(1, 0), (0, 1), (-1, 0), (0, -1)][self as usize]
+    }
+
+    pub fn opposite(self) -> Self {
+        Self::ALL[(self as usize + 2) % 4]
+    }
+
     pub fn is_horizontal(self) -> bool {
         matches!(self, Self::Right | Self::Left)
     }
@@ -183,7 +192,7 @@ impl Size {
 
     /// The next cell, unless an edge is in the way.
     pub fn neighbour(self, Pos { x, y }: Pos, direction: Direction) -> Option<Pos> {
-        let (dx, dy) = [(1, 0), (0, 1), (-1, 0), (0, -1)][direction as usize];
+        let (dx, dy) = direction.offset();
         self.locate(i64::from(x) + dx, i64::from(y) + dy)
     }
 

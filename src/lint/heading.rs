@@ -26,7 +26,7 @@ impl Heading<'_> {
     }
 
     fn within_edges(self, n: i64) -> Option<u8> {
-        let (pos, (dx, dy)) = (self.state.pos, [(n, 0), (0, n), (-n, 0), (0, -n)][self.state.direction as usize]);
-        self.grid.size.locate(i64::from(pos.x) + dx, i64::from(pos.y) + dy).map(|pos| self.grid.byte(pos))
+        let (pos, (dx, dy)) = (self.state.pos, self.state.direction.offset());
+        self.grid.size.locate(i64::from(pos.x) + n * dx, i64::from(pos.y) + n * dy).map(|pos| self.grid.byte(pos))
     }
 }

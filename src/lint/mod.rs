@@ -146,7 +146,7 @@ fn grown_edge(survey: &Survey) -> Option<Diagnostic> {
     let (mut state, what) = survey.reachable.states().find_map(what_wraps)?;
     // The edge is usually padding, so point at the quote that opened the string.
     while state.quoted && survey.source.grid.byte(state.pos) != b'"' {
-        state.pos = size.wrapping_neighbour(state.pos, Direction::ALL[(state.direction as usize + 2) % 4]);
+        state.pos = size.wrapping_neighbour(state.pos, state.direction.opposite());
     }
     let message = format!("this {what} wraps across an edge, and the torus has grown to {size} to fit the source");
     Some(survey.warn(state.pos, message, "if the program was written for the classic torus, pass `--grid 80x25`"))
