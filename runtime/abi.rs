@@ -1,8 +1,10 @@
 //! Everything that compiled code and the runtime must agree on. Both sides compile this file.
 //!
 //! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its slices, and [`NATIVE`],
-//! the code, which starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64` that returns an [`Exit`]. One allocation holds a [`Shared`], the
-//! zones' stale flags, a mark byte for each cell, and the cells, so one register addresses them all.
+//! the code. That starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64`, which returns an [`Exit`].
+//!
+//! One allocation holds a [`Shared`], the zones' stale flags, a mark byte for each cell, and the cells, so one
+//! register addresses them all.
 #![allow(dead_code, reason = "each side uses its own half")]
 
 use core::cell::Cell;
@@ -296,7 +298,7 @@ pub const ZERO_DIVISOR_ASKS: u32 = 2;
 pub const ZERO_DIVISOR_FAILS: u32 = 4;
 /// `~` pushes its byte as `i8`.
 pub const SIGNED_INPUT: u32 = 8;
-/// No warning about input with CRLF.
+/// No warning about input with CRLF, or about a stuck `&`.
 pub const QUIET: u32 = 16;
 /// Every address outside the torus is a cell.
 pub const UNBOUNDED: u32 = 32;

@@ -87,7 +87,7 @@ pub struct Build {
     pub line_tables: Option<String>,
     /// Inputs to run the warm-up on. They are only hints: the executable is right on any input.
     pub training: Vec<Vec<u8>>,
-    /// How many steps the warm-up takes on each of them, if not 100 million.
+    /// How many steps the warm-up takes on each of them, if not 100 million, or without any, if not its usual few.
     pub training_steps: Option<u64>,
     budgets: Budgets,
     /// Counts the regions as they are compiled.

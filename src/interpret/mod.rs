@@ -1,7 +1,7 @@
 //! The reference interpreter: plain, slow, and the oracle for everything else.
 //!
-//! It shares the grid, the dialect table and the random generator with the compiler and the runtime,
-//! and no instruction semantics: an oracle that shared them could not catch their bugs.
+//! It shares the grid, the geometry, the dialect table, the limits and the random generator with the compiler,
+//! and no instruction's meaning: an oracle that shared that could not catch its bugs.
 
 mod befunge;
 mod befungulator;

@@ -3,6 +3,7 @@
 use super::{Block, BlockId, CellSet, End, Graph, Inst, Op, StackEffect, Temp, Value};
 use crate::dialect::Outside;
 use cranelift_entity::EntityRef;
+use std::collections::BTreeSet;
 
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -36,7 +37,7 @@ impl Graph<'_> {
         }
         if let End::Switch { cases, .. } = &block.end {
             require!(!block.end.is_table() || cases.is_sorted_by(|a, b| a.0 < b.0), "its table is out of order");
-            let values: std::collections::BTreeSet<i64> = cases.iter().map(|&(value, _)| value).collect();
+            let values: BTreeSet<i64> = cases.iter().map(|&(value, _)| value).collect();
             require!(values.len() == cases.len(), "its switch has a case twice");
         }
         let end = block.insts.next_key();

@@ -10,7 +10,7 @@ use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use std::collections::HashMap;
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
-/// The compiled function is the only symbol that the tables refer to.
+/// All the code lies under one symbol, the only one that the line tables refer to.
 const FUNCTION: Address = Address::Symbol { symbol: 0, addend: 0 };
 
 #[derive(Clone)]

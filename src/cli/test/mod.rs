@@ -39,7 +39,7 @@ pub fn run(args: &Test, language: &Language, signals: &Signals) -> Result<ExitCo
     Ok(if total > 0 && passed == total { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Returns how many passed.
+/// Returns how many passed. Unlike `parallel::map`, it reports each result as soon as it can, and stops at a signal.
 fn run_all(tester: &Tester, queue: Vec<(Arc<Subject>, Case)>) -> Result<usize, Error> {
     let workers = thread::available_parallelism().map_or(1, usize::from).min(queue.len());
     let (queue, signals) = (Mutex::new(queue.into_iter().enumerate()), tester.runner.signals);
