@@ -1,10 +1,8 @@
 //! Buffered input. Native code takes bytes itself while `input_next` is short of `input_end`.
 
-mod stuck;
-
 use crate::shared::{self, Global};
 use crate::sys::{self, Errno};
-use crate::{abi, finish, image, output};
+use crate::{abi, finish, image, messages, output};
 use core::cell::Cell;
 
 const BUFFER: usize = 1 << 16;
@@ -69,7 +67,7 @@ pub fn warn_if_stuck() {
     let at = INPUT.stuck_at.replace(core::ptr::null());
     if !at.is_null() && at == shared::get().input_next.get() && !image::has_rule(abi::QUIET) {
         // SAFETY: it points into the buffer.
-        stuck::warn(unsafe { *at }, finish::say);
+        messages::stuck(unsafe { *at }, finish::say);
     }
 }
 
@@ -98,7 +96,7 @@ fn consume() -> bool {
 pub extern "C" fn befc_read_byte() -> i64 {
     let Some(byte) = peek() else { return -1 };
     if consume() {
-        finish::say(&[abi::CRLF_WARNING.as_bytes()]);
+        finish::say(&[messages::CRLF_WARNING.as_bytes()]);
     }
     byte.into()
 }

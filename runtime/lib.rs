@@ -7,23 +7,23 @@
 #![cfg_attr(test, allow(dead_code, reason = "the test harness has its own `main`"))]
 #![deny(clippy::undocumented_unsafe_blocks)]
 
-mod abi;
+mod common;
 mod fallback;
 mod field;
 mod finish;
 mod image;
 mod input;
-mod instructions;
 mod native;
 mod output;
 mod outside;
-mod random;
 mod shared;
 mod stack;
 mod stats;
 mod sys;
 mod text;
 mod zones;
+
+use common::{abi, instructions, limits, messages, random};
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> core::ffi::c_int {

@@ -3,7 +3,8 @@
 //! Writers store a byte before they move the cursor past it, and always store the cursor. So a
 //! signal handler can write out all that lies before the cursor, unless it interrupts a flush.
 
-use crate::abi::{OUTPUT_BUFFER, SIGNAL_ECHO_NANOSECONDS};
+use crate::abi::OUTPUT_BUFFER;
+use crate::limits::SIGNAL_ECHO_NANOSECONDS;
 use crate::shared::{self, Global};
 use crate::sys::{self, Errno};
 use crate::text::{self, Decimal};

@@ -3,7 +3,8 @@
 //! Nothing can ask its depth, so it is an endless pile of zeros. Zeros lie below the floor, which
 //! lets code read deep values without a test and clamp the top afterwards.
 
-use crate::abi::{MAX_STACK, STACK_SLACK};
+use crate::abi::STACK_SLACK;
+use crate::limits::MAX_STACK;
 use crate::{finish, shared, sys};
 
 /// Reserves room for as many values as the system allows.

@@ -18,19 +18,17 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some items serve only the tools"))]
 
-#[path = "../runtime/abi.rs"]
-mod abi;
 mod budgets;
 #[cfg(feature = "cli")]
 mod cli;
+#[path = "../runtime/common/mod.rs"]
+mod common;
 mod compile;
 mod diagnostic;
 mod dialect;
 mod error;
 mod geometry;
 mod grid;
-#[path = "../runtime/instructions.rs"]
-mod instructions;
 mod interpret;
 mod ir;
 mod link;
@@ -40,8 +38,6 @@ mod parallel;
 mod passes;
 mod printable;
 mod profile;
-#[path = "../runtime/random.rs"]
-mod random;
 mod source;
 mod target;
 #[cfg(test)]
@@ -60,6 +56,7 @@ pub use interpret::Ending;
 pub use target::Target;
 
 use budgets::Budgets;
+use common::{abi, instructions, limits, messages, random};
 use std::ffi::OsString;
 use std::io::{BufRead, Write};
 use std::sync::Arc;

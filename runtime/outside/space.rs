@@ -3,7 +3,7 @@
 //! The stack reserves all that the system grants. When more is refused, the stack gives up a part that it has not used.
 
 use crate::shared::{Global, Zeroed};
-use crate::{abi, finish, stack, sys};
+use crate::{finish, limits, messages, stack, sys};
 use core::cell::Cell;
 
 static MAPPED: Global<Cell<usize>> = Global(Cell::new(0));
@@ -23,7 +23,7 @@ impl Refusal {
     #[cold]
     pub fn end_the_run(self) -> ! {
         finish::fail(&[match self {
-            Self::PastTheLimit => abi::MEMORY_LIMIT_ERROR.as_bytes(),
+            Self::PastTheLimit => messages::MEMORY_LIMIT_ERROR.as_bytes(),
             Self::ByTheSystem => b"out of memory",
         }])
     }
@@ -62,7 +62,7 @@ pub fn mapped() -> usize {
 #[inline(never)]
 fn remap(old: *mut u8, old_len: usize, len: usize) -> Result<*mut u8, Refusal> {
     let mapped = MAPPED.get() + (len - old_len);
-    if mapped > abi::MAX_OUTSIDE_BYTES {
+    if mapped > limits::MAX_OUTSIDE_BYTES {
         return Err(Refusal::PastTheLimit);
     }
     // SAFETY: `old` is a mapping of that length, to which the caller holds the only pointer.

@@ -3,7 +3,8 @@
 //! A window's first cells are mapped, and more as they are used. If it cannot grow, the pages take the rest for good.
 
 use super::space::{self, Array};
-use crate::abi::{MAX_OUTSIDE_BYTES, MAX_WINDOWS, Window};
+use crate::abi::{MAX_WINDOWS, Window};
+use crate::limits::MAX_OUTSIDE_BYTES;
 use crate::shared::{self, Global};
 use crate::{image, stack};
 use core::cell::{Cell, RefCell};

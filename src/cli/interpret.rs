@@ -3,11 +3,11 @@
 use super::args::Feed;
 use super::blocking::Blocking;
 use super::stdio::Stdio;
-use super::{Job, files, has_colour, say, stuck};
+use super::{Job, files, has_colour, say};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
 use crate::tools::step_log;
-use crate::{Ending, Error, random};
+use crate::{Ending, Error, messages, random};
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rustix::termios::tcgetwinsize;
 use std::hash::{BuildHasher, RandomState};
@@ -88,7 +88,7 @@ impl Job<'_> {
         console.give_back();
         let stop = console.streams.flush().err().unwrap_or(stop);
         if let Some(byte) = machine.stuck_at.filter(|_| !self.quiet && !matches!(stop, Stop::Output(_))) {
-            stuck::warn(byte, |parts| say(&String::from_utf8_lossy(&parts.concat())));
+            messages::stuck(byte, |parts| say(&String::from_utf8_lossy(&parts.concat())));
         }
         Ok(stop)
     }

@@ -11,8 +11,6 @@ mod man;
 mod progress;
 mod signals;
 mod stdio;
-#[path = "../../runtime/input/stuck.rs"]
-mod stuck;
 mod test;
 
 use crate::{Diagnostic, Error, Program, printable};

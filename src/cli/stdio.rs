@@ -3,7 +3,7 @@
 use super::blocking::{Blocking, Interruptible};
 use super::signals::Signals;
 use crate::interpret::{Console, LostWrite, Stop, Streams};
-use crate::{Error, abi};
+use crate::{Error, messages};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::os::fd::AsFd;
@@ -73,7 +73,7 @@ impl Console for Stdio<'_> {
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {
         self.peek()?;
         if self.minds_crlf && self.streams.available()?.starts_with(b"\r\n") {
-            super::say(abi::CRLF_WARNING);
+            super::say(messages::CRLF_WARNING);
         }
         self.streams.read_character()
     }

@@ -1,8 +1,9 @@
 //! One step of Befunge.
 
-use super::{Console, LostWrite, MAX_STACK, Machine, Stop};
+use super::{Console, LostWrite, Machine, Stop};
 use crate::dialect::{Outside, ZeroDivisor};
 use crate::geometry::{Address, Direction};
+use crate::limits::MAX_STACK;
 use crate::random;
 
 const BLANKS: &[u8] = b" \t\n\x0b\x0c\r";

@@ -13,10 +13,10 @@ pub use befungulator::Calculator;
 pub use console::{Console, Streams};
 pub use playfield::Playfield;
 
-use crate::abi::MAX_STACK;
 use crate::dialect::Rules;
 use crate::error::Error;
 use crate::geometry::{Address, Pos, State};
+use crate::messages;
 use crate::source::Source;
 use std::collections::TryReserveError;
 use std::io;
@@ -68,7 +68,7 @@ impl Stop {
             Self::DivisionByZero(pos) => Err(Error::Run(format!("division by zero at cell {pos}"))),
             Self::StackOverflow => Err(Error::Run("stack overflow: out of memory for the stack".into())),
             Self::OutOfMemory => Err(Error::Run("out of memory".into())),
-            Self::MemoryLimit => Err(Error::Run(crate::abi::MEMORY_LIMIT_ERROR.into())),
+            Self::MemoryLimit => Err(Error::Run(messages::MEMORY_LIMIT_ERROR.into())),
             Self::Malformed(pos) => Err(Error::Run(format!("malformed expression at cell {pos}"))),
             Self::Input(error) => Err(Error::io("read the input")(error)),
             Self::Output(error) => Err(Error::io("write the output")(error)),
@@ -87,7 +87,7 @@ pub struct LostWrite {
 /// The warning, in the words of executables.
 impl std::fmt::Display for LostWrite {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let ([a, b, c, d, e], Self { put, address }) = (crate::abi::LOST_WRITE, self);
+        let ([a, b, c, d, e], Self { put, address }) = (messages::LOST_WRITE, self);
         write!(f, "{a}{}{b}{}{c}{}{d}{}{e}", put.x, put.y, address.x, address.y)
     }
 }

@@ -1,4 +1,4 @@
-//! Everything that compiled code and the runtime must agree on. Both sides compile this file.
+//! Everything that compiled code and the runtime must agree on.
 //!
 //! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its slices, and [`NATIVE`],
 //! the code. That starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64`, which returns an [`Exit`].
@@ -38,13 +38,7 @@ pub const MAX_STEPS: u64 = i64::MAX as u64 - (1 << 48);
 /// How far a block may reach below the stack's floor, where zeros lie, or above its limit.
 pub const STACK_SLACK: usize = 1024;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
-/// The most memory that the cells outside the torus may take.
-pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
-/// The most values on the stack.
-pub const MAX_STACK: usize = 1 << 27;
 pub const MAX_WINDOWS: usize = 16;
-/// Signals this close together are one request: GNU `timeout` sends each twice.
-pub const SIGNAL_ECHO_NANOSECONDS: i64 = 100_000_000;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
@@ -324,17 +318,3 @@ pub const fn span_key(x: u32, y: u32, is_vertical: bool, width: u32, height: u32
 pub const fn span_cells(key: u32, width: u32, height: u32) -> (u32, u32) {
     if key < width * height { (key, 1) } else { (key % height * width + (key / height - width), width) }
 }
-
-/// Said once, by executables and by the interpreter, when `~` reads the CR of a first line's CRLF.
-pub const CRLF_WARNING: &str = "warning: the input has CRLF line ends, and `~` reads each CR as a character (13)\n  = help: if the program expects LF alone, pipe the input through `tr -d '\\r'`\n";
-
-/// Said once of a lost write. Between the parts stand the x and y of the `p`, then those of its address.
-pub const LOST_WRITE: [&str; 5] = [
-    "warning: `p` at cell (",
-    ", ",
-    ") wrote to (",
-    ", ",
-    "), outside the torus, and the value is lost\n  = help: `--memory unbounded` keeps it; `--memory torus` drops it without this warning\n",
-];
-
-pub const MEMORY_LIMIT_ERROR: &str = "out of memory: the cells outside the torus have reached their limit of 2 GiB";
