@@ -6,6 +6,7 @@ use crate::{input, output, sys};
 
 #[inline(never)]
 pub fn say(parts: &[&[u8]]) {
+    output::end_open_line();
     for part in parts {
         // There is nowhere left to report this failure.
         _ = sys::write_all(sys::STDERR, part);

@@ -21,6 +21,9 @@ static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
 /// The cursor, as of the last flush.
 static WRITTEN: AtomicIsize = AtomicIsize::new(0);
 static FLUSHING: AtomicBool = AtomicBool::new(false);
+/// Whether the output goes to a terminal, and whether what has been written there stops in the middle of a line.
+static IS_ON_TERMINAL: AtomicBool = AtomicBool::new(false);
+static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 /// A signal that is to end the program once the output is out.
 static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
 /// When that signal came.
@@ -36,6 +39,7 @@ pub fn open() {
         sys::handle(signal, on_fatal_signal);
     }
     if sys::isatty(sys::STDOUT) == 1 {
+        IS_ON_TERMINAL.store(true, SeqCst);
         sys::tick_every(TERMINAL_FLUSH_MICROSECONDS, flush_out_of_turn);
     }
 }
@@ -80,10 +84,20 @@ fn write_pending() {
     WRITTEN.store(to, SeqCst);
     // SAFETY: both cursors lie within the buffer, and writers touch only what is past `to`.
     let bytes = unsafe { core::slice::from_raw_parts(at(from), (to - from) as usize) };
+    if let Some(&last) = bytes.last() {
+        IS_LINE_OPEN.store(last != b'\n' && IS_ON_TERMINAL.load(SeqCst), SeqCst);
+    }
     match sys::write_all(sys::STDOUT, bytes) {
         Ok(()) => {}
         Err(Errno::BROKEN_PIPE) => finish::exit(0),
         Err(error) => finish::abort(&[b"cannot write the output: ", error.text()]),
+    }
+}
+
+/// Keeps a message from running on from the output, where a terminal shows both.
+pub fn end_open_line() {
+    if IS_LINE_OPEN.swap(false, SeqCst) && sys::isatty(sys::STDERR) == 1 {
+        _ = sys::write_all(sys::STDERR, b"\n");
     }
 }
 

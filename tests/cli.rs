@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::Folder;
 use common::terminal::Terminal;
+use common::{ENGINES, Folder};
 
 const SQUARE: &str = "&:*.@";
 
@@ -97,6 +97,18 @@ fn colour_follows_the_usual_variables() {
         let mut terminal = Terminal::run(&folder, &format!("TERM=xterm {variables} befc check p.bf"));
         terminal.wait_for("warning");
         terminal.wait_for_screen(|screen| screen.cell(0, 0).is_some_and(|cell| cell.bold() == is_coloured));
+    }
+}
+
+#[test]
+fn on_a_terminal_a_message_starts_a_line() {
+    for (program, limit) in [("7.", 1), ("7\"0\"+,55+,", 2)] {
+        let folder = Folder::with(program);
+        for engine in ENGINES {
+            let command = format!("{engine} --max-output {limit}");
+            Terminal::run(&folder, &command).wait_for("7\nstopped: ");
+            assert!(folder.sh(&command).stderr.starts_with("stopped: "));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::args::Feed;
 use super::blocking::Blocking;
-use super::stdio::Stdio;
+use super::stdio::{self, Stdio};
 use super::{Job, files, has_colour, say};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
@@ -98,6 +98,7 @@ impl Job<'_> {
 fn traced_step(machine: &mut Machine, console: &mut Stdio) -> Result<(), Stop> {
     let (result, line) = step_log::step(machine, console);
     if let Some(line) = line {
+        stdio::end_open_line();
         // A closed pipe then ends the run, as it does on standard output.
         Blocking(io::stderr()).write_all(line.as_bytes()).map_err(Stop::Output)?;
     }
@@ -132,7 +133,7 @@ impl Spinner {
         } else if self.quiet_since.elapsed() >= QUIET_TIME && io::stderr().is_terminal() {
             let bar = self.bar.get_or_insert_with(|| {
                 // Drawing clears the line, which may hold the end of the output.
-                say(if self.printed > 0 { "\n" } else { "" });
+                stdio::end_open_line();
                 ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(10))
                     .with_style(ProgressStyle::default_spinner())
             });

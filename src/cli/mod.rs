@@ -113,6 +113,7 @@ fn show(diagnostic: &Diagnostic, file_name: &str) {
 
 /// Writes to standard error. Unlike `eprint!`, it does not panic where that is closed or full.
 fn say(text: &str) {
+    stdio::end_open_line();
     _ = io::stderr().write_all(text.as_bytes());
 }
 

@@ -5,8 +5,9 @@ use super::signals::Signals;
 use crate::interpret::{Console, LostWrite, Stop, Streams};
 use crate::{Error, messages};
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufReader, BufWriter, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const BUFFER: usize = 1 << 16;
 
@@ -15,9 +16,39 @@ pub fn stdin() -> io::Result<File> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
+/// Whether the output so far stops in the middle of a terminal's line.
+static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
+
 /// Without the standard library's line buffering.
-fn stdout() -> io::Result<Blocking<File>> {
-    Ok(Blocking(io::stdout().as_fd().try_clone_to_owned()?.into()))
+pub struct Stdout {
+    file: Blocking<File>,
+    is_terminal: bool,
+}
+
+fn stdout() -> io::Result<Stdout> {
+    let file = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    Ok(Stdout { is_terminal: file.is_terminal(), file: Blocking(file) })
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let len = self.file.write(bytes)?;
+        if let Some(&last) = bytes[..len].last() {
+            IS_LINE_OPEN.store(last != b'\n' && self.is_terminal, Relaxed);
+        }
+        Ok(len)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+/// Keeps a message from running on from the output, where a terminal shows both.
+pub fn end_open_line() {
+    if IS_LINE_OPEN.swap(false, Relaxed) && io::stderr().is_terminal() {
+        _ = io::stderr().write_all(b"\n");
+    }
 }
 
 pub fn ignoring_closed_pipe(written: io::Result<()>) -> io::Result<()> {
@@ -29,7 +60,7 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub struct Stdio<'a> {
-    pub streams: Streams<BufReader<Interruptible<'a, File>>, BufWriter<Blocking<File>>>,
+    pub streams: Streams<BufReader<Interruptible<'a, File>>, BufWriter<Stdout>>,
     /// Whether the warning about CRLF may still be given: only the first line's end counts.
     minds_crlf: bool,
     quiet: bool,
