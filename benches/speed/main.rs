@@ -51,6 +51,14 @@ struct Runner {
     command: Vec<String>,
     /// The file that it reads, if that is not the case's input. Its output is then not checked.
     other_input: Option<PathBuf>,
+    /// Its least time so far.
+    best: Option<f64>,
+}
+
+impl Runner {
+    fn new(column: usize, command: Vec<String>) -> Self {
+        Self { column, is_peer: false, command, other_input: None, best: None }
+    }
 }
 
 /// A run that takes longer than this is timed once.
@@ -67,6 +75,9 @@ fn main() -> Result<()> {
     for (name, _) in &peers {
         columns.extend((!columns.contains(name)).then_some(name));
     }
+    let rivals: Vec<usize> = (first_peer..columns.len())
+        .filter(|&column| peers[..args.peer.len()].iter().any(|peer| peer.0 == columns[column]))
+        .collect();
     println!("| program | {} | against the fastest peer |", columns.join(" | "));
     println!("| --- |{}", " ---: |".repeat(columns.len() + 1));
 
@@ -79,12 +90,7 @@ fn main() -> Result<()> {
         let own: Option<Vec<f64>> = times[..first_peer].iter().copied().collect();
         let own = own.ok_or_else(|| format!("befc is wrong on {}", case.name))?;
 
-        let ratio = times[first_peer..columns.len() - args.beside.len()]
-            .iter()
-            .flatten()
-            .copied()
-            .reduce(f64::min)
-            .map(|best| best / own[0]);
+        let ratio = rivals.iter().filter_map(|&column| times[column]).reduce(f64::min).map(|best| best / own[0]);
         let cells = times.iter().map(|time| time.map_or("–".into(), |seconds| format!("{:.1}", 1e3 * seconds)));
         let cells: Vec<String> = cells.chain([ratio.map_or("–".into(), |ratio| format!("{ratio:.2}×"))]).collect();
         println!("| {} | {} |", case.name, cells.join(" | "));
@@ -120,17 +126,12 @@ fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], s
         if !befc.status()?.success() {
             return Err(format!("cannot compile {}", case.name).into());
         }
-        runners.push(Runner { column, is_peer: false, command: vec![executable], other_input: None });
+        runners.push(Runner::new(column, vec![executable]));
     }
     if args.easy {
         let easy = scratch.join("easy");
         fs::write(&easy, case.easy_stdin().ok_or("a case has no `easy_stdin`")?)?;
-        runners.push(Runner {
-            column: 1,
-            is_peer: false,
-            command: runners[0].command.clone(),
-            other_input: Some(easy),
-        });
+        runners.push(Runner { other_input: Some(easy), ..Runner::new(1, runners[0].command.clone()) });
     }
 
     // No peer reads a byte-order mark.
@@ -139,12 +140,7 @@ fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], s
     for (name, command) in peers {
         let fill = |word: &str| word.replace("{file}", &copy.display().to_string()).replace("{name}", &case.name);
         let column = columns.iter().position(|column| column == name).unwrap_or_default();
-        runners.push(Runner {
-            column,
-            is_peer: true,
-            command: command.split_whitespace().map(fill).collect(),
-            other_input: None,
-        });
+        runners.push(Runner { is_peer: true, ..Runner::new(column, command.split_whitespace().map(fill).collect()) });
     }
     Ok(runners)
 }
@@ -157,11 +153,10 @@ fn measure(
     columns: usize,
     scratch: &Path,
 ) -> Result<Vec<Option<f64>>> {
-    let mut times: Vec<Option<f64>> = vec![None; columns];
     for round in 0..=args.rounds {
         let mut right = Vec::new();
-        for runner in runners {
-            if runner.is_peer && times[runner.column].is_some_and(|best| best > LONG) {
+        for mut runner in runners {
+            if runner.is_peer && runner.best.is_some_and(|best| best > LONG) {
                 right.push(runner);
                 continue;
             }
@@ -174,16 +169,18 @@ fn measure(
                 || case.accepts(&output)
                 || trimmed.is_some_and(|output| case.accepts(output));
             if is_right && timeout.is_none_or(|limit| seconds < limit.as_secs_f64()) {
-                let best = &mut times[runner.column];
-                *best = best.iter().copied().chain((round > 0 || seconds > LONG).then_some(seconds)).reduce(f64::min);
+                if round > 0 || seconds > LONG {
+                    runner.best = Some(runner.best.map_or(seconds, |best| best.min(seconds)));
+                }
                 right.push(runner);
             }
         }
         runners = right;
     }
-    Ok((0..columns)
-        .map(|column| times[column].filter(|_| runners.iter().any(|runner| runner.column == column)))
-        .collect())
+    let best_in = |column: usize| {
+        runners.iter().filter(|runner| runner.column == column).filter_map(|runner| runner.best).reduce(f64::min)
+    };
+    Ok((0..columns).map(best_in).collect())
 }
 
 fn run(runner: &Runner, timeout: Option<Duration>, scratch: &Path) -> Result<f64> {
