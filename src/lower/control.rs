@@ -30,7 +30,7 @@ struct Edge<'a> {
 impl Emitter<'_> {
     /// The function's start: on to the port with this index.
     pub fn enter_by_port(&mut self, index: clif::Value) {
-        let ports = &self.version.ports.regions[self.region].ports;
+        let ports = &self.version.ports.regions[self.region];
         let stubs: Vec<clif::Block> = ports.iter().map(|_| self.label()).collect();
         let calls: Vec<_> = stubs.iter().map(|&stub| self.b.func.dfg.block_call(stub, &[])).collect();
         match calls[..] {

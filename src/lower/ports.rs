@@ -4,13 +4,6 @@ use crate::ir::{Block, BlockId, End, Graph, RegionId};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-#[derive(Default)]
-pub struct Region {
-    pub blocks: Vec<BlockId>,
-    /// A caller names one of these by its index.
-    pub ports: Vec<BlockId>,
-}
-
 /// The rows of the shared jump table that serve one switch.
 #[derive(Clone, Copy)]
 pub struct TableRows {
@@ -20,7 +13,8 @@ pub struct TableRows {
 }
 
 pub struct Ports {
-    pub regions: PrimaryMap<RegionId, Region>,
+    /// The ports of each region. A caller names one by its index.
+    pub regions: PrimaryMap<RegionId, Vec<BlockId>>,
     /// For each block that is a port, its index among those of its region.
     pub index: SecondaryMap<BlockId, Option<u32>>,
     /// The blocks that end in a jump through the shared jump table. Each region that leads to one has a copy of it.
@@ -30,18 +24,13 @@ pub struct Ports {
 
 impl Ports {
     pub fn new(graph: &Graph) -> Self {
+        let count = graph.blocks.values().map(|block| block.region.index() + 1).max().unwrap_or(0);
         let mut ports = Self {
-            regions: PrimaryMap::new(),
+            regions: vec![Vec::new(); count].into(),
             index: SecondaryMap::new(),
             dispatchers: FxHashMap::default(),
             jump_table: Vec::new(),
         };
-        for (id, block) in &graph.blocks {
-            while ports.regions.len() <= block.region.index() {
-                ports.regions.push(Region::default());
-            }
-            ports.regions[block.region].blocks.push(id);
-        }
         if ports.regions.len() > 1 {
             graph.blocks.iter().for_each(|(id, block)| ports.add_table(id, block));
         }
@@ -59,8 +48,8 @@ impl Ports {
         wanted.dedup();
         for id in wanted {
             let region = &mut ports.regions[graph.blocks[id].region];
-            ports.index[id] = Some(region.ports.len() as u32);
-            region.ports.push(id);
+            ports.index[id] = Some(region.len() as u32);
+            region.push(id);
         }
         ports
     }
