@@ -10,7 +10,7 @@ use std::num::NonZeroU32;
 pub enum Dialect {
     /// Befunge-93 as real programs need it: 64-bit cells, on a torus that grows to fit
     Befunge93,
-    /// The reference interpreter, bef 2.25: byte cells, 80x25
+    /// The original interpreter, bef 2.25: byte cells, 80x25
     Bef,
     /// CodeSignal's "befunge93" task: at most 100,000 steps and 100 bytes of output
     Codesignal,

@@ -1,6 +1,6 @@
 //! What the warm-up saw. The tracer puts it in the graph, and that is the only way by which it reaches the passes.
 //!
-//! It chooses between versions of the code that are all right, so it may be wrong in any way.
+//! It chooses between forms of the code that are all right, so it may be wrong in any way.
 
 use super::Range;
 use crate::geometry::{Area, Pos, Rect};

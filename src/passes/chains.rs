@@ -21,7 +21,7 @@ pub struct Link {
     /// What it adds to the top of the stack.
     pub addend: i64,
     /// For a rung, the top with which it is entered if it leaves the chain, and where it leads then.
-    pub exit: Option<(i64, BlockId)>,
+    pub rung: Option<(i64, BlockId)>,
     pub assumptions: Vec<AssumptionId>,
     /// Whether it is reached from outside the chain too.
     pub is_entrance: bool,
@@ -95,7 +95,7 @@ struct Chain {
 
 impl Chain {
     fn key(&self, link: &Link) -> Option<i64> {
-        link.exit.map(|(top, _)| top.wrapping_sub(self.sum))
+        link.rung.map(|(top, _)| top.wrapping_sub(self.sum))
     }
 
     fn breaks_order(&self, link: &Link) -> bool {
@@ -154,7 +154,7 @@ fn as_link(id: BlockId, block: &Block) -> Option<Link> {
         (1, &[top]) => added_to_top(top)?,
         _ => return None,
     };
-    let (next, exit) = match block.end {
+    let (next, rung) = match block.end {
         End::Jump(next) => (next, None),
         End::Branch { value, targets: [zero, nonzero], .. } => match block.op(value)? {
             Op::Binary(Operator::Equal, top, Value::Const(n)) if is_top(top) => (zero, Some((n, nonzero))),
@@ -169,7 +169,7 @@ fn as_link(id: BlockId, block: &Block) -> Option<Link> {
         next,
         steps: block.steps,
         addend,
-        exit,
+        rung,
         assumptions: block.assumptions().collect(),
         is_entrance: false,
     })

@@ -15,7 +15,7 @@ const MIN_LINKS: usize = 16;
 pub fn run(graph: &mut Graph) {
     let (mut entrances, mut second_halves) = (Vec::new(), Vec::new());
     for links in chains::find(graph) {
-        if links.len() >= MIN_LINKS || links.iter().filter(|link| link.exit.is_some()).count() >= MIN_RUNGS {
+        if links.len() >= MIN_LINKS || links.iter().filter(|link| link.rung.is_some()).count() >= MIN_RUNGS {
             entrances.extend(Ladder::new(graph, &links).entrances());
             second_halves.extend(links.iter().filter_map(|link| link.second));
         }
@@ -59,7 +59,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
 
     /// The blocks that take the places of the links at which the chain is entered.
     fn entrances(mut self) -> Vec<(BlockId, Block)> {
-        let rungs: Vec<usize> = (0..self.links.len()).filter(|&index| self.links[index].exit.is_some()).collect();
+        let rungs: Vec<usize> = (0..self.links.len()).filter(|&index| self.links[index].rung.is_some()).collect();
         let switch = (!rungs.is_empty()).then(|| self.add_switch(&rungs));
         let mut entrances = Vec::new();
         for index in (0..self.links.len()).filter(|&index| index == 0 || self.links[index].is_entrance) {
@@ -76,7 +76,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
 
     /// The top of the stack at the first rung, for a value that leaves at this rung.
     fn case(&self, rung: usize, first_rung: usize) -> i64 {
-        let top = self.links[rung].exit.map_or(0, |(top, _)| top);
+        let top = self.links[rung].rung.map_or(0, |(top, _)| top);
         top.wrapping_add(self.points[first_rung].sum.wrapping_sub(self.points[rung].sum))
     }
 
@@ -96,7 +96,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
 
     fn add_landing(&mut self, first_rung: usize, rung: usize) -> BlockId {
         let (link, mut builder) = (&self.links[rung], self.builder(first_rung));
-        let (top, target) = link.exit.unwrap_or((0, link.next));
+        let (top, target) = link.rung.unwrap_or((0, link.next));
         builder.pop();
         builder.push(Const(top.wrapping_add(link.addend)));
         builder.count_steps(self.points[rung + 1].steps - self.points[first_rung].steps, b"");
