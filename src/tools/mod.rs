@@ -4,7 +4,6 @@
 pub mod asm;
 pub mod debug;
 pub mod dot;
-pub mod judge;
 pub mod profile;
 pub mod step_log;
 

@@ -1,6 +1,7 @@
 //! `befc test`: compiles each program once, runs the cases in parallel, and reports them in order.
 
 mod cases;
+mod compare;
 mod run;
 mod verdict;
 

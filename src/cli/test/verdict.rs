@@ -1,11 +1,11 @@
 //! Judges one case, and words the result.
 
 use super::cases::Case;
+use super::compare;
 use super::run::{Failure, Runner};
 use crate::cli::args::{Language, Test};
 use crate::cli::{Job, files, report_on};
 use crate::link::Scratch;
-use crate::tools::judge;
 use crate::{Error, Program, Target, printable};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -92,7 +92,7 @@ impl Tester<'_> {
             (interpreted.map_err(|failure| Failure::InInterpreter(failure.into()))?, "the interpreter's".into())
         };
         // Nothing excuses a difference from the interpreter.
-        match judge::difference(&expected, &output, self.args.exact || !case.has_expected) {
+        match compare::difference(&expected, &output, self.args.exact || !case.has_expected) {
             Some(difference) => Err(Failure::Differs { reference, difference }),
             None => Ok(if case.has_expected { "" } else { " (same as the interpreter)" }),
         }
