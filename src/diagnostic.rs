@@ -42,7 +42,8 @@ impl Excerpt {
     /// Around the byte at `offset` in `line`, the file's line number `number`.
     pub(crate) fn new(number: usize, line: &[u8], offset: usize) -> Self {
         let is_utf8 = str::from_utf8(line).is_ok();
-        let starts_character = |at: &usize| !is_utf8 || line.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
+        let starts_character =
+            |at: &usize| !is_utf8 || line.get(*at).is_none_or(|&byte| !printable::is_continuation(byte));
         let boundary = |at: usize| (0..=at.min(line.len())).rev().find(starts_character).unwrap_or(0);
         let show = |bytes: &[u8]| match str::from_utf8(bytes) {
             Ok(text) if is_utf8 => printable::line(text),

@@ -7,6 +7,11 @@ fn is_unsafe(c: char) -> bool {
         || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
+/// Whether a byte of UTF-8 is not the first of its character.
+pub fn is_continuation(byte: u8) -> bool {
+    byte & 0xc0 == 0x80
+}
+
 /// The character itself, or a visible stand-in.
 pub fn character(c: char) -> char {
     match c {

@@ -24,7 +24,7 @@ pub struct Profile {
     pub puts: FxHashMap<Pos, Footprint>,
     /// For each cell of the torus, one more than its index in `cells`, or 0.
     slots: Vec<u32>,
-    width: usize,
+    torus: Size,
 }
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Footprint {
 
 impl Profile {
     pub fn new(torus: Size) -> Self {
-        Self { slots: vec![0; torus.cells()], width: torus.width as usize, ..Self::default() }
+        Self { slots: vec![0; torus.cells()], torus, ..Self::default() }
     }
 
     /// Adds the first steps of a run on this input. Its seed is fixed, so that builds repeat, and its output is dropped.
@@ -86,7 +86,7 @@ impl Profile {
     /// `machine` has just executed `value` at `state`.
     #[inline]
     fn record(&mut self, machine: &Machine, state: State, value: i64, dividend: i64) {
-        let (pos, torus, slot) = (state.pos, machine.field.size(), self.add_cell(state.pos));
+        let (pos, torus, slot) = (state.pos, self.torus, self.add_cell(state.pos));
         let counts = &mut self.cells[slot];
         counts.runs[state.direction as usize] += 1;
         if counts.writes == 0 || value == machine.field.source.initial(pos) {
@@ -121,7 +121,7 @@ impl Profile {
 
     /// A cell's index in `cells`, where it is added if need be.
     pub fn add_cell(&mut self, pos: Pos) -> usize {
-        let slot = &mut self.slots[pos.y as usize * self.width + pos.x as usize];
+        let slot = &mut self.slots[self.torus.index(pos)];
         if *slot == 0 {
             self.cells.push(Counts { pos, ..Counts::default() });
             *slot = self.cells.len() as u32;
@@ -130,7 +130,7 @@ impl Profile {
     }
 
     pub fn counts(&self, pos: Pos) -> Option<&Counts> {
-        let slot = self.slots.get(pos.y as usize * self.width + pos.x as usize)?.checked_sub(1)?;
+        let slot = self.slots.get(self.torus.index(pos))?.checked_sub(1)?;
         Some(&self.cells[slot as usize])
     }
 

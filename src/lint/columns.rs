@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Pos;
+use crate::printable::is_continuation;
 use crate::source::Source;
 
 const TAB_WIDTHS: [u32; 3] = [2, 4, 8];
@@ -48,7 +49,7 @@ fn misses_a_turn(source: &Source, y: u32, tab: u32, is_crossed: impl Fn(Pos) -> 
         let is_missed = shown != x && turns.contains(byte) && is_crossed(Pos { x: shown, y });
         shown += match byte {
             b'\t' => tab - shown % tab,
-            0x80..0xc0 if source.is_utf8() => 0,
+            _ if source.is_utf8() && is_continuation(*byte) => 0,
             _ => 1,
         };
         is_missed

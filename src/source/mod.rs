@@ -11,6 +11,7 @@ use crate::dialect::{Dialect, Options, Rules};
 use crate::error::Error;
 use crate::geometry::Pos;
 use crate::grid::Grid;
+use crate::printable::is_continuation;
 use header::Header;
 use row_list::{ListFound, RowList, advice};
 use std::borrow::Cow;
@@ -107,7 +108,7 @@ impl Rows {
             Form::List(list) => Box::new(list.rows(&self.text)),
         };
         rows.map(|row| match self.by_character && !row.is_ascii() {
-            true => row.iter().copied().filter(|&byte| !text::is_continuation(byte)).collect(),
+            true => row.iter().copied().filter(|&byte| !is_continuation(byte)).collect(),
             false => row,
         })
     }
@@ -124,7 +125,7 @@ impl Rows {
         while offset < spelling.len() {
             let (len, width) = match spelling[offset] {
                 b'\\' if escaped => row_list::escape_extent(&spelling[offset..]),
-                byte => (1, usize::from(!(self.by_character && text::is_continuation(byte)))),
+                byte => (1, usize::from(!(self.by_character && is_continuation(byte)))),
             };
             cells += width;
             if cells > x {

@@ -44,8 +44,3 @@ impl Text {
 pub fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
-
-/// Whether a byte of UTF-8 is not the first of its character.
-pub fn is_continuation(byte: u8) -> bool {
-    byte & 0xc0 == 0x80
-}

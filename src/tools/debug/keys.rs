@@ -97,12 +97,10 @@ impl Debugger<'_> {
     /// On the torus it wraps as the pointer does.
     fn move_cursor(&mut self, direction: Direction, cells: i64) {
         let (size, Address { x, y }) = (self.machine().field.size(), self.selected());
-        self.cursor = Some(match (self.selected_on_torus(), direction) {
-            (Some(pos), _) => (0..cells).fold(pos, |pos, _| size.wrapping_neighbour(pos, direction)).into(),
-            (None, Direction::Right) => Address { x: x.saturating_add(cells), y },
-            (None, Direction::Down) => Address { x, y: y.saturating_add(cells) },
-            (None, Direction::Left) => Address { x: x.saturating_sub(cells), y },
-            (None, Direction::Up) => Address { x, y: y.saturating_sub(cells) },
+        let (dx, dy) = direction.offset();
+        self.cursor = Some(match self.selected_on_torus() {
+            Some(pos) => (0..cells).fold(pos, |pos, _| size.wrapping_neighbour(pos, direction)).into(),
+            None => Address { x: x.saturating_add(dx * cells), y: y.saturating_add(dy * cells) },
         });
     }
 
