@@ -2,24 +2,21 @@
 
 use super::args::Feed;
 use super::blocking::Blocking;
+use super::progress::StepCount;
 use super::stdio::{self, Stdio};
 use super::{Job, files, has_colour, say};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
 use crate::tools::step_log;
 use crate::{Ending, Error, messages, random};
-use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rustix::termios::tcgetwinsize;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-/// Steps between looks at signals and the terminal.
-const BATCH: u32 = 1 << 14;
-/// A run shows its progress once it has been this long since it began, read or printed.
-const QUIET_TIME: Duration = Duration::from_secs(1);
+/// Steps between looks at signals, the clock and the terminal.
+pub const BATCH: u32 = 1 << 14;
 
 /// The generator's first state, from `BEFC_SEED` if that is set.
 pub fn seed() -> u64 {
@@ -40,15 +37,15 @@ impl Job<'_> {
     pub(super) fn profile(&self, feed: &Feed, html: Option<&Path>, json: Option<&Path>) -> Result<(), Error> {
         html.into_iter().chain(json).try_for_each(|path| self.file.check_output(path))?;
         let source = &self.program.source;
-        let (mut machine, mut profiler, mut spinner) =
-            (Machine::new(source, seed()), Profiler::new(source), Spinner::new());
+        let (mut machine, mut profiler, mut count) =
+            (Machine::new(source, seed()), Profiler::new(source), StepCount::new());
         let stop = self.drive(
             feed,
             &mut machine,
             |machine, console| profiler.step(machine, console),
-            |machine| spinner.show(machine),
+            |machine| count.show(machine),
         );
-        spinner.hide();
+        count.hide();
         let stop = stop?;
 
         let profile = profiler.finish();
@@ -111,38 +108,4 @@ fn conclude(stop: Stop) -> Result<(), Error> {
         say(&format!("{ending}\n"));
     }
     Ok(())
-}
-
-/// It keeps out of the way of the program's own output.
-struct Spinner {
-    bar: Option<ProgressBar>,
-    printed: u64,
-    quiet_since: Instant,
-    shares_terminal: bool,
-}
-
-impl Spinner {
-    fn new() -> Self {
-        Self { bar: None, printed: 0, quiet_since: Instant::now(), shares_terminal: io::stdout().is_terminal() }
-    }
-
-    fn show(&mut self, machine: &Machine) {
-        if self.shares_terminal && machine.printed != self.printed {
-            (self.printed, self.quiet_since) = (machine.printed, Instant::now());
-            self.hide();
-        } else if self.quiet_since.elapsed() >= QUIET_TIME && io::stderr().is_terminal() {
-            let bar = self.bar.get_or_insert_with(|| {
-                // Drawing clears the line, which may hold the end of the output.
-                stdio::end_open_line();
-                ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(10))
-                    .with_style(ProgressStyle::default_spinner())
-            });
-            bar.set_message(format!("{} steps so far; Ctrl-C gives the report", HumanCount(machine.steps)));
-            bar.tick();
-        }
-    }
-
-    fn hide(&mut self) {
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
-    }
 }

@@ -1,6 +1,7 @@
 //! Runs one case, as an executable or in the interpreter, within the bounds on its time and output.
 
 use crate::cli::blocking::Interruptible;
+use crate::cli::interpret::BATCH;
 use crate::cli::signals::Signals;
 use crate::interpret::{Machine, Streams};
 use crate::{Error, Program, random};
@@ -12,8 +13,6 @@ use std::time::{Duration, Instant};
 
 /// An endless loop prints gigabytes before its time is up.
 const MAX_OUTPUT: u64 = 256 << 20;
-/// Steps between looks at the clock.
-const BATCH: u32 = 1 << 14;
 
 /// Why a case failed.
 #[derive(Debug, thiserror::Error)]
