@@ -88,7 +88,7 @@ impl Stats {
             }
         }
         if image::is_at_general_version() {
-            say(&[b"  the guesses kept failing, so the run went on in code that makes none\n"]);
+            say(&[b"  the guesses kept failing, so the run went on in slower, general code\n"]);
         }
         if is_guess && self.steps.get() >= MANY_STEPS {
             say(&[b"  = help: compile with `--train FILE`, where FILE is an input like this one\n"]);

@@ -1,7 +1,8 @@
 //! The pipeline, from a source to an object file.
 //!
 //! A program is compiled in up to two versions. The first makes every guess that pays. If it can leave for the
-//! fallback, a *general* one follows, which makes none, and which the runtime turns to if the guesses keep failing.
+//! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. Of those, it keeps
+//! only what patched cells will hold.
 
 use crate::Build;
 use crate::budgets::Budgets;

@@ -59,7 +59,7 @@ pub enum Role {
     /// It guesses too, but is too large for a general version. An entry that refused a broken fact would leave its
     /// loop to the fallback for good, so the analysis carries nothing into an entry.
     Only,
-    /// It makes no guesses: a put may write anywhere, and the analysis carries nothing into an entry.
+    /// The passes guess nothing: a put may write anywhere, and the analysis carries nothing into an entry.
     General,
 }
 
