@@ -45,7 +45,7 @@ pub struct Toolchain {
     /// Run the warm-up on this input, and for longer; may be repeated
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     train: Vec<PathBuf>,
-    /// How many steps the warm-up takes on each such input [default: 100000000]
+    /// How many steps the warm-up takes [default: 100000000 on each such input, or 300000 without one]
     #[arg(long, value_name = "N")]
     train_steps: Option<u64>,
 }

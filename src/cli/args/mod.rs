@@ -24,7 +24,7 @@ Examples:
 
 Environment:
   BEFC_SEED=N   Makes `?` repeatable, in executables and in the interpreter
-  BEFC_STATS=1  Makes an executable report its time in the fallback
+  BEFC_STATS=1  Makes an executable report its steps in the fallback
   CC            The C compiler that links for this system, with its arguments
   EDITOR        The editor that the debugger opens
   NO_COLOR      Turns colour off, as CLICOLOR=0 does; CLICOLOR_FORCE=1 turns it on
