@@ -2,7 +2,7 @@
 
 use crate::stats::STATS;
 use crate::text::Decimal;
-use crate::{input, output, sys};
+use crate::{input, messages, output, sys};
 
 #[inline(never)]
 pub fn say(parts: &[&[u8]]) {
@@ -45,7 +45,8 @@ pub fn end() -> ! {
 #[cold]
 pub fn limit_reached(what: &[u8], limit: u64) -> ! {
     wind_down();
-    say(&[b"stopped: the ", what, b" limit of ", Decimal::new(limit as i64).bytes(), b" was reached\n"]);
+    let [stopped, limit_of, reached] = messages::LIMIT_REACHED.map(str::as_bytes);
+    say(&[stopped, what, limit_of, Decimal::new(limit as i64).bytes(), reached, b"\n"]);
     exit(0)
 }
 
@@ -54,6 +55,11 @@ pub fn limit_reached(what: &[u8], limit: u64) -> ! {
 pub fn fail(cause: &[&[u8]]) -> ! {
     wind_down();
     abort(cause)
+}
+
+#[cold]
+pub fn out_of_memory() -> ! {
+    abort(&[messages::OUT_OF_MEMORY_ERROR.as_bytes()])
 }
 
 /// A run-time error where output cannot be flushed.

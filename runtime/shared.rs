@@ -33,7 +33,7 @@ unsafe impl Zeroed for i64 {}
 static SHARED: Global<Cell<*mut u8>> = Global(Cell::new(core::ptr::null_mut()));
 
 fn map(len: usize) -> *mut u8 {
-    sys::map(len).unwrap_or_else(|| finish::abort(&[b"out of memory"]))
+    sys::map(len).unwrap_or_else(|| finish::out_of_memory())
 }
 
 /// Must come before anything else.
@@ -88,5 +88,5 @@ impl Arena {
 
 /// A new array of zeros.
 pub fn array<T: Zeroed>(len: usize) -> &'static mut [T] {
-    Arena::new(len * size_of::<T>()).unwrap_or_else(|| finish::abort(&[b"out of memory"])).take(len)
+    Arena::new(len * size_of::<T>()).unwrap_or_else(|| finish::out_of_memory()).take(len)
 }

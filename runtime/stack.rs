@@ -5,7 +5,7 @@
 
 use crate::abi::STACK_SLACK;
 use crate::limits::MAX_STACK;
-use crate::{finish, shared, sys};
+use crate::{finish, messages, shared, sys};
 
 /// Reserves room for as many values as the system allows.
 pub fn reserve() {
@@ -50,7 +50,7 @@ pub fn give_up(bytes: usize) -> bool {
 }
 
 pub fn overflow() -> ! {
-    finish::fail(&[b"stack overflow: out of memory for the stack"])
+    finish::fail(&[messages::STACK_OVERFLOW_ERROR.as_bytes()])
 }
 
 /// The fallback's view of the stack, small enough to live in registers.

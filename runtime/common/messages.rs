@@ -12,15 +12,31 @@ pub const LOST_WRITE: [&str; 5] = [
     "), outside the torus, and the value is lost\n  = help: `--memory unbounded` keeps it; `--memory torus` drops it without this warning\n",
 ];
 
+/// Between the parts stand "step" or "output", and the limit.
+pub const LIMIT_REACHED: [&str; 3] = ["stopped: the ", " limit of ", " was reached"];
+
+/// The cell follows.
+pub const ZERO_DIVISOR_ERROR: &str = "division by zero at cell ";
+pub const STACK_OVERFLOW_ERROR: &str = "stack overflow: out of memory for the stack";
+pub const OUT_OF_MEMORY_ERROR: &str = "out of memory";
 pub const MEMORY_LIMIT_ERROR: &str = "out of memory: the cells outside the torus have reached their limit of 2 GiB";
 
 /// Gives `say`, in parts, the warning for a run that ends while `&` cannot get past a byte.
 pub fn stuck(byte: u8, say: impl FnOnce(&[&[u8]])) {
-    let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
-    let escaped = [b'\\', b'x', hex(byte >> 4), hex(byte & 15)];
     say(&[
         b"warning: `&` is stuck at `",
-        if byte.is_ascii_graphic() { core::slice::from_ref(&byte) } else { &escaped },
+        escape(byte, &mut [0; 4]),
         b"` in the input, which starts no number\n  = help: separate numbers with blanks, or skip it with `~$`\n",
     ]);
+}
+
+/// A byte of the input as itself if that can be seen, and otherwise like `\x07`.
+pub fn escape(byte: u8, room: &mut [u8; 4]) -> &[u8] {
+    if byte.is_ascii_graphic() {
+        room[0] = byte;
+        return &room[..1];
+    }
+    let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
+    *room = [b'\\', b'x', hex(byte >> 4), hex(byte & 15)];
+    room
 }

@@ -95,7 +95,7 @@ pub struct Paths {
 
 impl Paths {
     pub fn new() -> Self {
-        Self::with_capacity(FIRST_CAPACITY, 0).unwrap_or_else(|| finish::abort(&[b"out of memory"]))
+        Self::with_capacity(FIRST_CAPACITY, 0).unwrap_or_else(|| finish::out_of_memory())
     }
 
     #[inline(never)]

@@ -5,7 +5,7 @@ use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
 use crate::field::{self, DECODED};
 use crate::stack::Stack;
 use crate::text::Decimal;
-use crate::{abi, finish, image, input, output, outside, random, shared};
+use crate::{abi, finish, image, input, messages, output, outside, random, shared};
 
 /// The instruction that a cell's value stands for outside a string, or a byte that is none.
 #[inline(always)]
@@ -119,7 +119,7 @@ impl Fallback {
     fn by_zero(&self, dividend: Option<i64>, cell: u32) -> i64 {
         if image::has_rule(abi::ZERO_DIVISOR_FAILS) {
             let [x, y] = [cell % self.field.width, cell / self.field.width].map(|n| Decimal::new(n.into()));
-            finish::fail(&[b"division by zero at cell (", x.bytes(), b", ", y.bytes(), b")"]);
+            finish::fail(&[messages::ZERO_DIVISOR_ERROR.as_bytes(), b"(", x.bytes(), b", ", y.bytes(), b")"]);
         }
         let Some(dividend) = dividend.filter(|_| image::has_rule(abi::ZERO_DIVISOR_ASKS)) else { return 0 };
         output::bytes(b"What do you want ");

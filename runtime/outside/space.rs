@@ -24,7 +24,7 @@ impl Refusal {
     pub fn end_the_run(self) -> ! {
         finish::fail(&[match self {
             Self::PastTheLimit => messages::MEMORY_LIMIT_ERROR.as_bytes(),
-            Self::ByTheSystem => b"out of memory",
+            Self::ByTheSystem => messages::OUT_OF_MEMORY_ERROR.as_bytes(),
         }])
     }
 }

@@ -65,9 +65,9 @@ impl Stop {
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Ending::Finished),
             Self::StepLimit(limit) => Ok(Ending::StepLimit(limit)),
             Self::OutputLimit(limit) => Ok(Ending::OutputLimit(limit)),
-            Self::DivisionByZero(pos) => Err(Error::Run(format!("division by zero at cell {pos}"))),
-            Self::StackOverflow => Err(Error::Run("stack overflow: out of memory for the stack".into())),
-            Self::OutOfMemory => Err(Error::Run("out of memory".into())),
+            Self::DivisionByZero(pos) => Err(Error::Run(format!("{}{pos}", messages::ZERO_DIVISOR_ERROR))),
+            Self::StackOverflow => Err(Error::Run(messages::STACK_OVERFLOW_ERROR.into())),
+            Self::OutOfMemory => Err(Error::Run(messages::OUT_OF_MEMORY_ERROR.into())),
             Self::MemoryLimit => Err(Error::Run(messages::MEMORY_LIMIT_ERROR.into())),
             Self::Malformed(pos) => Err(Error::Run(format!("malformed expression at cell {pos}"))),
             Self::Input(error) => Err(Error::io("read the input")(error)),
@@ -170,10 +170,11 @@ impl<'a> Machine<'a> {
 
 impl std::fmt::Display for Ending {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let [stopped, limit_of, reached] = messages::LIMIT_REACHED;
         match self {
             Self::Finished => f.write_str("the program has ended"),
-            Self::StepLimit(limit) => write!(f, "stopped: the step limit of {limit} was reached"),
-            Self::OutputLimit(limit) => write!(f, "stopped: the output limit of {limit} was reached"),
+            Self::StepLimit(limit) => write!(f, "{stopped}step{limit_of}{limit}{reached}"),
+            Self::OutputLimit(limit) => write!(f, "{stopped}output{limit_of}{limit}{reached}"),
         }
     }
 }

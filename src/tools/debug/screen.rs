@@ -4,7 +4,7 @@ use super::keys::Prompt;
 use super::{Debugger, Motion};
 use crate::geometry::Address;
 use crate::interpret::LostWrite;
-use crate::printable;
+use crate::{messages, printable};
 use indicatif::HumanCount;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -72,8 +72,10 @@ impl Debugger<'_> {
         let lost = machine.lost_write.map(|LostWrite { put, address }| {
             format!("`p` at {put} lost a write to {address}: `--memory unbounded` keeps it")
         });
-        let stuck =
-            machine.stuck_at.map(|byte| format!("`&` is stuck at `{}`, which starts no number", [byte].escape_ascii()));
+        let stuck = machine.stuck_at.map(|byte| {
+            let byte = String::from_utf8_lossy(messages::escape(byte, &mut [0; 4])).into_owned();
+            format!("`&` is stuck at `{byte}`, which starts no number")
+        });
         let of_source = machine.field.source.warnings.first().map(ToString::to_string);
         let warnings = [lost, stuck, of_source].into_iter().flatten().filter(|_| !self.session.settings.quiet);
         let error = self.load_error.iter().map(|error| format!("not reloaded: {error}"));
