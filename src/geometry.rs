@@ -221,6 +221,13 @@ pub struct State {
     pub quoted: bool,
 }
 
+impl State {
+    /// Which of its cell's eight states this is.
+    pub fn index_in_cell(self) -> usize {
+        2 * self.direction as usize + usize::from(self.quoted)
+    }
+}
+
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}{}", self.pos, self.direction.name(), if self.quoted { " in a string" } else { "" })

@@ -17,7 +17,7 @@ pub struct Reachable {
 }
 
 fn bit(state: State) -> u16 {
-    1 << (2 * state.direction as u32 + u32::from(state.quoted))
+    1 << state.index_in_cell()
 }
 
 impl Reachable {

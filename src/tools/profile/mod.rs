@@ -90,7 +90,7 @@ impl<'a> Profiler<'a> {
 
     /// Adds a state to the trail, after cutting out the lap that it closes, if it does.
     fn follow(&mut self, state: State) {
-        let (slot, way) = (self.profile.add_cell(state.pos), 2 * state.direction as usize + usize::from(state.quoted));
+        let (slot, way) = (self.profile.add_cell(state.pos), state.index_in_cell());
         if let Some(place) = self.places[slot][way].checked_sub(1) {
             let lap = self.loops.entry(state).or_insert(Loop {
                 start: state,
