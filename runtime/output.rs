@@ -106,6 +106,13 @@ pub fn flush() {
     exclusively(write_pending);
 }
 
+/// So that a warning stands after the output so far, where both are seen.
+pub fn flush_a_terminal() {
+    if IS_ON_TERMINAL.load(SeqCst) {
+        flush();
+    }
+}
+
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cold]
 #[inline(never)]

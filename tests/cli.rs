@@ -113,6 +113,14 @@ fn on_a_terminal_a_message_starts_a_line() {
 }
 
 #[test]
+fn a_lost_write_is_named_after_the_output_before_it() {
+    let folder = Folder::with("\"A\",1\"d\"0p\"B\",@");
+    for engine in ENGINES {
+        Terminal::run(&folder, engine).wait_for("A\nwarning: `p`").wait_for("\nB");
+    }
+}
+
+#[test]
 fn wrong_usage_is_status_2() {
     let folder = Folder::with(SQUARE);
     for arguments in [

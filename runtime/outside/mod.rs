@@ -5,7 +5,7 @@ mod space;
 mod windows;
 
 use crate::shared::{self, Global};
-use crate::{abi, field, finish, image, messages};
+use crate::{abi, field, finish, image, messages, output};
 use core::cell::RefCell;
 use pages::Pages;
 use windows::Found;
@@ -56,6 +56,7 @@ extern "C" fn befc_put_outside(x: i64, y: i64, value: i64) {
 #[cold]
 fn name_lost_write(x: i64, y: i64, put: i64) {
     shared::get().lost_write_mask.set(0);
+    output::flush_a_terminal();
     let width = i64::from(image::program().width);
     let [a, b, c, d, end] = messages::LOST_WRITE;
     finish::say_numbers(&[(a, put % width), (b, put / width), (c, x), (d, y)], end);

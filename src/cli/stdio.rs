@@ -97,6 +97,10 @@ impl Console for Stdio<'_> {
 
     fn report(&mut self, lost: LostWrite) {
         if !self.quiet {
+            if io::stdout().is_terminal() {
+                // What cannot be written stays in the buffer, and fails again at the next flush.
+                _ = self.streams.flush();
+            }
             super::say(&lost.to_string());
         }
     }
