@@ -21,8 +21,8 @@ static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
 /// The cursor, as of the last flush.
 static WRITTEN: AtomicIsize = AtomicIsize::new(0);
 static FLUSHING: AtomicBool = AtomicBool::new(false);
-/// Whether the output goes to a terminal, and whether what has been written there stops in the middle of a line.
 static IS_ON_TERMINAL: AtomicBool = AtomicBool::new(false);
+/// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
 static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 /// A signal that is to end the program once the output is out.
 static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
@@ -49,6 +49,7 @@ extern "C" fn on_fatal_signal(signal: c_int) {
     if FATAL_SIGNAL.load(SeqCst) == 0 {
         SIGNALLED_AT.store(now, SeqCst);
         FATAL_SIGNAL.store(signal, SeqCst);
+        IS_LINE_OPEN.fetch_or(signal == sys::SIGINT, SeqCst);
         // The flush may block, and a second signal must then get through.
         sys::unblock(signal);
         flush_out_of_turn(signal);
@@ -84,8 +85,8 @@ fn write_pending() {
     WRITTEN.store(to, SeqCst);
     // SAFETY: both cursors lie within the buffer, and writers touch only what is past `to`.
     let bytes = unsafe { core::slice::from_raw_parts(at(from), (to - from) as usize) };
-    if let Some(&last) = bytes.last() {
-        IS_LINE_OPEN.store(last != b'\n' && IS_ON_TERMINAL.load(SeqCst), SeqCst);
+    if let Some(&last) = bytes.last().filter(|_| IS_ON_TERMINAL.load(SeqCst)) {
+        IS_LINE_OPEN.store(last != b'\n', SeqCst);
     }
     match sys::write_all(sys::STDOUT, bytes) {
         Ok(()) => {}

@@ -113,6 +113,16 @@ fn on_a_terminal_a_message_starts_a_line() {
 }
 
 #[test]
+fn a_message_starts_a_line_after_ctrl_c() {
+    let folder = Folder::with("&$&$55+\"!\",,>v\n            ^<");
+    folder.write("in", "5,3");
+    for engine in ENGINES {
+        let mut terminal = Terminal::run(&folder, &format!("exec setsid -w -c {engine} --input in"));
+        terminal.wait_for("!").press("\x03").wait_for("^C\nwarning: `&` is stuck");
+    }
+}
+
+#[test]
 fn a_lost_write_is_named_after_the_output_before_it() {
     let folder = Folder::with("\"A\",1\"d\"0p\"B\",@");
     for engine in ENGINES {

@@ -82,6 +82,9 @@ impl Job<'_> {
                 Ok(()) => {}
             }
         };
+        if self.signals.was_ctrl_c() {
+            stdio::note_ctrl_c();
+        }
         console.give_back();
         let stop = console.streams.flush().err().unwrap_or(stop);
         if let Some(byte) = machine.stuck_at.filter(|_| !self.quiet && !matches!(stop, Stop::Output(_))) {

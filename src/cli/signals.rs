@@ -63,6 +63,10 @@ impl Signals {
         self.caught.load(SeqCst) != 0
     }
 
+    pub fn was_ctrl_c(&self) -> bool {
+        self.caught.load(SeqCst) == SIGINT as usize
+    }
+
     /// Readable once a signal was caught, so that `poll` can wait for that too.
     pub fn wakeup(&self) -> BorrowedFd<'_> {
         self.wakeup.as_fd()

@@ -16,7 +16,7 @@ pub fn stdin() -> io::Result<File> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
-/// Whether the output so far stops in the middle of a terminal's line.
+/// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
 static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Without the standard library's line buffering.
@@ -33,8 +33,8 @@ fn stdout() -> io::Result<Stdout> {
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let len = self.file.write(bytes)?;
-        if let Some(&last) = bytes[..len].last() {
-            IS_LINE_OPEN.store(last != b'\n' && self.is_terminal, Relaxed);
+        if let Some(&last) = bytes[..len].last().filter(|_| self.is_terminal) {
+            IS_LINE_OPEN.store(last != b'\n', Relaxed);
         }
         Ok(len)
     }
@@ -42,6 +42,11 @@ impl Write for Stdout {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+/// A terminal shows `^C`, and does not end the line.
+pub fn note_ctrl_c() {
+    IS_LINE_OPEN.store(true, Relaxed);
 }
 
 /// Keeps a message from running on from the output, where a terminal shows both.
