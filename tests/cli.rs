@@ -123,6 +123,20 @@ fn a_message_starts_a_line_after_ctrl_c() {
 }
 
 #[test]
+fn a_profiles_progress_makes_way_for_output_and_warnings() {
+    // It loops until it reads a byte other than 0, then does one or the other, and waits for more.
+    for (then, shown) in [("7.", "7"), ("1\"d\"0p", "warning: `p`")] {
+        let folder = Folder::with(format!(">~#v_\n   >{then}~~@"));
+        folder.write("zeros", "");
+        let input = "{ while [ -e zeros ]; do head -c 50000 /dev/zero; done; echo; exec cat $TTY; }";
+        let mut terminal = Terminal::run(&folder, &format!("{input} | TERM=xterm befc profile p.bf"));
+        terminal.wait_for("steps so far");
+        folder.sh("rm zeros");
+        terminal.wait_for_screen(|screen| screen.contents().starts_with(shown));
+    }
+}
+
+#[test]
 fn a_lost_write_is_named_after_the_output_before_it() {
     let folder = Folder::with("\"A\",1\"d\"0p\"B\",@");
     for engine in ENGINES {

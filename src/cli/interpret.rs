@@ -3,8 +3,8 @@
 use super::args::Feed;
 use super::blocking::Blocking;
 use super::progress::StepCount;
-use super::stdio::{self, Stdio};
-use super::{Job, files, has_colour, say};
+use super::stdio::Stdio;
+use super::{Job, files, has_colour, say, terminal};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
 use crate::tools::step_log;
@@ -38,18 +38,17 @@ impl Job<'_> {
         html.into_iter().chain(json).try_for_each(|path| self.file.check_output(path))?;
         let source = &self.program.source;
         let (mut machine, mut profiler, mut count) =
-            (Machine::new(source, seed()), Profiler::new(source), StepCount::new());
+            (Machine::new(source, seed()), Profiler::new(source), StepCount::new(self.quiet));
         let stop = self.drive(
             feed,
             &mut machine,
             |machine, console| profiler.step(machine, console),
             |machine| count.show(machine),
-        );
-        count.hide();
-        let stop = stop?;
+        )?;
 
         let profile = profiler.finish();
         let columns = tcgetwinsize(io::stderr()).ok().map(|size| size.ws_col).filter(|&columns| columns > 0);
+        // A gap sets the report apart from the output.
         say(if machine.printed > 0 { "\n" } else { "" });
         say(&profile::text(&profile, columns.map_or(120, u32::from), has_colour()));
         html.map_or(Ok(()), |path| {
@@ -83,7 +82,8 @@ impl Job<'_> {
             }
         };
         if self.signals.was_ctrl_c() {
-            stdio::note_ctrl_c();
+            // A terminal shows `^C`, and does not end the line.
+            terminal::set_line_open(true);
         }
         console.give_back();
         let stop = console.streams.flush().err().unwrap_or(stop);
@@ -98,7 +98,7 @@ impl Job<'_> {
 fn traced_step(machine: &mut Machine, console: &mut Stdio) -> Result<(), Stop> {
     let (result, line) = step_log::step(machine, console);
     if let Some(line) = line {
-        stdio::end_open_line();
+        terminal::start_line();
         // A closed pipe then ends the run, as it does on standard output.
         Blocking(io::stderr()).write_all(line.as_bytes()).map_err(Stop::Output)?;
     }

@@ -11,6 +11,7 @@ mod man;
 mod progress;
 mod signals;
 mod stdio;
+mod terminal;
 mod test;
 
 use crate::{Diagnostic, Error, Program, printable};
@@ -113,7 +114,7 @@ fn show(diagnostic: &Diagnostic, file_name: &str) {
 
 /// Writes to standard error. Unlike `eprint!`, it does not panic where that is closed or full.
 fn say(text: &str) {
-    stdio::end_open_line();
+    terminal::start_line();
     _ = io::stderr().write_all(text.as_bytes());
 }
 

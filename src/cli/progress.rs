@@ -1,6 +1,6 @@
 //! The progress of a long compile or a long profile, on a terminal.
 
-use super::stdio;
+use super::terminal;
 use crate::Build;
 use crate::interpret::Machine;
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -14,13 +14,17 @@ use std::time::{Duration, Instant};
 const QUIET_TIME: Duration = Duration::from_secs(1);
 const FRAMES_A_SECOND: u8 = 10;
 
+fn is_wanted(quiet: bool) -> bool {
+    !quiet && io::stderr().is_terminal()
+}
+
 fn spinner() -> ProgressBar {
     ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(FRAMES_A_SECOND))
         .with_style(ProgressStyle::default_spinner())
 }
 
 pub fn with_progress<T>(build: &Build, compile: impl FnOnce() -> T) -> T {
-    if !io::stderr().is_terminal() || build.quiet {
+    if !is_wanted(build.quiet) {
         return compile();
     }
     let (running, ended) = mpsc::channel::<()>();
@@ -45,9 +49,9 @@ pub fn with_progress<T>(build: &Build, compile: impl FnOnce() -> T) -> T {
     })
 }
 
-/// The steps of a run so far. It keeps out of the way of the program's own output.
+/// The steps of a run so far. It waits while the program prints on the terminal.
 pub struct StepCount {
-    bar: Option<ProgressBar>,
+    is_wanted: bool,
     printed: u64,
     /// When the run began, or last printed on the terminal.
     quiet_since: Instant,
@@ -55,26 +59,22 @@ pub struct StepCount {
 }
 
 impl StepCount {
-    pub fn new() -> Self {
-        Self { bar: None, printed: 0, quiet_since: Instant::now(), shares_terminal: io::stdout().is_terminal() }
+    pub fn new(quiet: bool) -> Self {
+        Self {
+            is_wanted: is_wanted(quiet),
+            printed: 0,
+            quiet_since: Instant::now(),
+            shares_terminal: io::stdout().is_terminal(),
+        }
     }
 
     pub fn show(&mut self, machine: &Machine) {
         if self.shares_terminal && machine.printed != self.printed {
             (self.printed, self.quiet_since) = (machine.printed, Instant::now());
-            self.hide();
-        } else if self.quiet_since.elapsed() >= QUIET_TIME && io::stderr().is_terminal() {
-            let bar = self.bar.get_or_insert_with(|| {
-                // Drawing clears the line, which may hold the end of the output.
-                stdio::end_open_line();
-                spinner()
-            });
+        } else if self.is_wanted && self.quiet_since.elapsed() >= QUIET_TIME {
+            let bar = terminal::status_line(spinner);
             bar.set_message(format!("{} steps so far; Ctrl-C gives the report", HumanCount(machine.steps)));
             bar.tick();
         }
-    }
-
-    pub fn hide(&mut self) {
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
     }
 }

@@ -2,12 +2,12 @@
 
 use super::blocking::{Blocking, Interruptible};
 use super::signals::Signals;
+use super::terminal;
 use crate::interpret::{Console, LostWrite, Stop, Streams};
 use crate::{Error, messages};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const BUFFER: usize = 1 << 16;
 
@@ -15,9 +15,6 @@ const BUFFER: usize = 1 << 16;
 pub fn stdin() -> io::Result<File> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
-
-/// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
-static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Without the standard library's line buffering.
 pub struct Stdout {
@@ -32,27 +29,19 @@ fn stdout() -> io::Result<Stdout> {
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if !self.is_terminal {
+            return self.file.write(bytes);
+        }
+        terminal::clear_status();
         let len = self.file.write(bytes)?;
-        if let Some(&last) = bytes[..len].last().filter(|_| self.is_terminal) {
-            IS_LINE_OPEN.store(last != b'\n', Relaxed);
+        if let Some(&last) = bytes[..len].last() {
+            terminal::set_line_open(last != b'\n');
         }
         Ok(len)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
-    }
-}
-
-/// A terminal shows `^C`, and does not end the line.
-pub fn note_ctrl_c() {
-    IS_LINE_OPEN.store(true, Relaxed);
-}
-
-/// Keeps a message from running on from the output, where a terminal shows both.
-pub fn end_open_line() {
-    if IS_LINE_OPEN.swap(false, Relaxed) && io::stderr().is_terminal() {
-        _ = io::stderr().write_all(b"\n");
     }
 }
 

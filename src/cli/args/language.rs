@@ -24,7 +24,7 @@ pub struct Language {
     /// Whether addresses outside the torus are cells too [default: torus, with a warning at the first lost write]
     #[arg(long, global = true)]
     memory: Option<Memory>,
-    /// Print no warnings
+    /// Print no warnings, notes or progress
     #[arg(short, long, global = true)]
     pub quiet: bool,
 }
