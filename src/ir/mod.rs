@@ -38,7 +38,7 @@ pub struct Graph<'a> {
     pub rules: Rules,
     pub budgets: Budgets,
     pub blocks: PrimaryMap<BlockId, Block>,
-    /// The blocks at which the fallback may come back, in order. Every cycle has one.
+    /// The loops' headers, in order. Every cycle has one. The fallback may come back at any that is not [`Case::Other`].
     pub entries: Vec<BlockId>,
     pub assumptions: PrimaryMap<AssumptionId, Assumption>,
     /// The cells that are traced as what the program is expected to write there.
