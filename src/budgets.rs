@@ -1,4 +1,5 @@
-//! Bounds on the compiler's work. Past each, code is slower but still right. Tests shrink them, to get there with small programs.
+//! Bounds on the compiler's work. Past each, code is slower but still right. Tests shrink the [`Budgets`], to get
+//! there with small programs.
 
 /// The most values of one cell that the warm-up remembers, and that get a case: more than there are instructions.
 pub const MAX_CASES: usize = 48;

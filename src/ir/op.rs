@@ -74,7 +74,7 @@ pub enum Hazard {
     ZeroDivisor,
 }
 
-/// Whether a cell with this value does nothing, in any dialect.
+/// Whether a cell with this value does nothing in Befunge. Befungulator has a tracer of its own.
 pub fn is_inert(value: i64) -> bool {
     !u8::try_from(value).is_ok_and(|byte| instructions::ALL.contains(&byte))
 }
