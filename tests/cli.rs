@@ -54,6 +54,13 @@ fn objects_for_other_targets_need_no_tools() {
 }
 
 #[test]
+fn risc_v_code_needs_no_vector_unit() {
+    const VSETIVLI: [u8; 4] = 0xcc08_7057_u32.to_le_bytes();
+    let object = Folder::with(" p~<\n").sh("befc p.bf --memory unbounded --target riscv64 --emit obj -o -").stdout;
+    assert!(object.starts_with(b"\x7fELF") && !object.windows(4).any(|word| word == VSETIVLI));
+}
+
+#[test]
 fn missing_tools_are_named() {
     let folder = Folder::with(SQUARE);
     folder.sh("PATH=$(dirname $(command -v befc)) befc p.bf").fails(1, "cannot find `cc`").says("install a C compiler");

@@ -102,7 +102,7 @@ impl Emitter<'_> {
         };
         let miss = |this: &mut Self| {
             let arguments = [this.value(x), this.value(y)];
-            this.call(Callee::Preserving(Import::Get), &arguments);
+            this.call(Callee::rare(Import::Get, &*this.version.isa), &arguments);
             [this.load_shared(offset_of!(Shared, fetched))]
         };
         self.either(&tests, hit, miss)[0]
@@ -167,7 +167,7 @@ impl Emitter<'_> {
                     []
                 };
                 let miss = |this: &mut Self| {
-                    this.put_by_call(write, Callee::Preserving(Import::PutOutside));
+                    this.put_by_call(write, Callee::rare(Import::PutOutside, &*this.version.isa));
                     []
                 };
                 self.either(&tests, hit, miss);

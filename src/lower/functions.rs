@@ -15,6 +15,7 @@ use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use std::mem::offset_of;
 use std::ops::Range;
+use target_lexicon::Architecture;
 
 /// A function of the runtime.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,6 +71,15 @@ impl Import {
 }
 
 impl Callee {
+    /// For a call that is seldom made, and whose result is not used.
+    pub fn rare(import: Import, isa: &dyn TargetIsa) -> Self {
+        match isa.triple().architecture {
+            // Cranelift would preserve the vector registers too, which RV64GC does not have.
+            Architecture::Riscv64(_) => Self::Runtime(import),
+            _ => Self::Preserving(import),
+        }
+    }
+
     fn name(self) -> UserExternalName {
         match self {
             Self::Runtime(import) => UserExternalName::new(0, import as u32),
