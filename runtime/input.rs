@@ -96,6 +96,7 @@ fn consume() -> bool {
 pub extern "C" fn befc_read_byte() -> i64 {
     let Some(byte) = peek() else { return -1 };
     if consume() {
+        output::flush_a_terminal();
         finish::say(&[messages::CRLF_WARNING.as_bytes()]);
     }
     byte.into()

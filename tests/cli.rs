@@ -144,10 +144,14 @@ fn a_profiles_progress_makes_way_for_output_and_warnings() {
 }
 
 #[test]
-fn a_lost_write_is_named_after_the_output_before_it() {
-    let folder = Folder::with("\"A\",1\"d\"0p\"B\",@");
-    for engine in ENGINES {
-        Terminal::run(&folder, engine).wait_for("A\nwarning: `p`").wait_for("\nB");
+fn a_warning_stands_after_the_output_before_it() {
+    for (cause, warning) in [("1\"d\"0p", "`p`"), ("~", "the input has CRLF")] {
+        let folder = Folder::with(format!("~,{cause}\"B\",@"));
+        folder.write("in", "A\r\n");
+        for engine in ENGINES {
+            let mut terminal = Terminal::run(&folder, &format!("{engine} <in"));
+            terminal.wait_for(&format!("A\nwarning: {warning}")).wait_for("\nB");
+        }
     }
 }
 

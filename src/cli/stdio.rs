@@ -67,6 +67,15 @@ impl<'a> Stdio<'a> {
         Ok(Self { streams: Streams::new(BufReader::with_capacity(BUFFER, input), output), minds_crlf: !quiet, quiet })
     }
 
+    /// After the output so far, where both are seen.
+    fn warn(&mut self, text: &str) {
+        if io::stdout().is_terminal() {
+            // What cannot be written stays in the buffer, and fails again at the next flush.
+            _ = self.streams.flush();
+        }
+        super::say(text);
+    }
+
     /// Leaves a file just past the last byte that the program took. A pipe or a terminal refuses.
     pub fn give_back(&self) {
         let input = self.streams.input();
@@ -91,18 +100,14 @@ impl Console for Stdio<'_> {
 
     fn report(&mut self, lost: LostWrite) {
         if !self.quiet {
-            if io::stdout().is_terminal() {
-                // What cannot be written stays in the buffer, and fails again at the next flush.
-                _ = self.streams.flush();
-            }
-            super::say(&lost.to_string());
+            self.warn(&lost.to_string());
         }
     }
 
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {
         self.peek()?;
         if self.minds_crlf && self.streams.available()?.starts_with(b"\r\n") {
-            super::say(messages::CRLF_WARNING);
+            self.warn(messages::CRLF_WARNING);
         }
         self.streams.read_character()
     }
