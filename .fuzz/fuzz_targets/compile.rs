@@ -7,8 +7,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((&choice, file)) = data.split_last() else { return };
     let bits = |shift: u32, count: u32| usize::from(choice >> shift) % (1 << count);
     let mut options = Options::default();
-    options.dialect = [None, None, Some(Dialect::Bef), Some(Dialect::Codesignal)][bits(0, 2)];
-    options.memory = [None, Some(Memory::Unbounded), None, None][bits(0, 2)];
+    // Seeds end in a line feed, which gives 2.
+    options.dialect = [None, Some(Dialect::Bef), None, Some(Dialect::Codesignal)][bits(0, 2)];
+    options.memory = [None, None, Some(Memory::Unbounded), None][bits(0, 2)];
     options.cells = [None, Some(Cells::U8)][bits(2, 1)];
     options.grid = [Some(GridSize::Source), None][bits(3, 1)];
     // The limit also shortens the warm-up, which would otherwise take most of the time.
