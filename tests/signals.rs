@@ -31,8 +31,7 @@ fn a_prompt_shows_and_output_survives_signals() {
     for (engine, (name, number)) in
         ENGINES.into_iter().flat_map(|engine| [(engine, ("INT", 2)), (engine, ("TERM", 15))])
     {
-        // A background job would have SIGINT ignored.
-        let mut command = folder.command(&format!("exec env --default-signal {engine}"));
+        let mut command = folder.command(&format!("exec {engine}"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         read_exactly(child.stdout.as_mut().unwrap(), "?");
         child.stdin.as_mut().unwrap().write_all(b"!").unwrap();
@@ -47,7 +46,7 @@ fn a_prompt_shows_and_output_survives_signals() {
 #[test]
 fn an_interrupted_profile_still_reports() {
     let folder = Folder::with("\"?\",~@");
-    let mut command = folder.command("exec env --default-signal befc profile p.bf --json p.json");
+    let mut command = folder.command("exec befc profile p.bf --json p.json");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let _open = child.stdin.take();
     read_exactly(child.stdout.as_mut().unwrap(), "?");
@@ -62,7 +61,7 @@ fn ctrl_c_leaves_no_temporary_file() {
     folder
         .sh("printf '#!/bin/sh\\ntouch \"$TMPDIR/litter\" started\\nexec sleep 60\\n' >slow; chmod +x slow")
         .prints("");
-    let mut child = folder.command("exec env --default-signal befc p.bf --linker ./slow").spawn().unwrap();
+    let mut child = folder.command("exec befc p.bf --linker ./slow").spawn().unwrap();
     wait_until(|| folder.path("started").exists());
     folder.signal(&child, "INT");
     assert_eq!(child.wait().unwrap().signal(), Some(2));
@@ -72,7 +71,7 @@ fn ctrl_c_leaves_no_temporary_file() {
 /// Starts a program that prints a little and then spins, on a pipe that is already full.
 fn spinning_on_a_full_pipe(folder: &Folder, engine: &str) -> Child {
     let fill = "dd if=/dev/zero of=/dev/stdout bs=1 oflag=nonblock 2>/dev/null";
-    let mut command = folder.command(&format!("{fill}; exec env --default-signal {engine}"));
+    let mut command = folder.command(&format!("{fill}; exec {engine}"));
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // Its lost write shows that it runs, and flushes nothing.
     read_exactly(child.stderr.as_mut().unwrap(), "warning");

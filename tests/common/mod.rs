@@ -90,9 +90,10 @@ impl Folder {
     /// A shell command, in which `befc` is the one under test.
     pub fn command(&self, script: &str) -> std::process::Command {
         let path = format!("{}:{}", BEFC.strip_suffix("/befc").unwrap(), std::env::var("PATH").unwrap());
-        let mut command = std::process::Command::new("sh");
-        command.args(["-c", script]).current_dir(self.0.path()).env("PATH", path).env("TMPDIR", self.path("tmp"));
-        command.env("BEFC_SEED", "1");
+        // Tests that run as a background job, or under `nohup`, would pass on an ignored SIGINT or SIGHUP.
+        let mut command = std::process::Command::new("env");
+        command.args(["--default-signal", "sh", "-c", script]).current_dir(self.0.path());
+        command.env("PATH", path).env("TMPDIR", self.path("tmp")).env("BEFC_SEED", "1");
         for variable in ["BEFC_STATS", "CC", "CLICOLOR", "CLICOLOR_FORCE", "NO_COLOR", "VISUAL"] {
             command.env_remove(variable);
         }
