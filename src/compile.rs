@@ -4,8 +4,8 @@
 //! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. Of those, it keeps
 //! only what patched cells will hold.
 
-use crate::Build;
 use crate::budgets::Budgets;
+use crate::build::Build;
 use crate::error::Error;
 use crate::geometry::Pos;
 use crate::ir::{End, Graph, Hazard, Loops, Op, Role};

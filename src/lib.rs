@@ -19,6 +19,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some items serve only the tools"))]
 
 mod budgets;
+mod build;
 #[cfg(feature = "cli")]
 mod cli;
 #[path = "../runtime/common/mod.rs"]
@@ -46,6 +47,7 @@ mod testing;
 mod tools;
 mod trace;
 
+pub use build::Build;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
@@ -55,57 +57,12 @@ pub use error::Error;
 pub use interpret::Ending;
 pub use target::Target;
 
-use budgets::Budgets;
-use common::{abi, instructions, limits, messages, random};
-use std::ffi::OsString;
+use common::random;
 use std::io::{BufRead, Write};
-use std::sync::Arc;
 
 /// A program that has been read and found well formed.
 pub struct Program {
     source: source::Source,
-}
-
-/// How to compile and link.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Build {
-    /// Whether befc's own passes run. They do by default.
-    pub optimise: bool,
-    /// The system to compile for.
-    pub target: Target,
-    /// The C compiler that links. The default is `$CC` or `cc`, or for another target its `gcc`.
-    pub linker: Option<OsString>,
-    /// Whether libc is linked statically.
-    pub link_statically: bool,
-    /// Whether the executable keeps its warnings to itself.
-    pub quiet: bool,
-    /// The source's path, if there are to be DWARF line tables that point into it.
-    pub line_tables: Option<String>,
-    /// Inputs to run the warm-up on. They are only hints: the executable is right on any input.
-    pub training: Vec<Vec<u8>>,
-    /// How many steps the warm-up takes on each of them, if not 100 million, or without any, if not its usual few.
-    pub training_steps: Option<u64>,
-    budgets: Budgets,
-    /// Counts the regions as they are compiled.
-    progress: Arc<parallel::Progress>,
-}
-
-impl Default for Build {
-    fn default() -> Self {
-        Self {
-            optimise: true,
-            target: Target::default(),
-            linker: None,
-            link_statically: false,
-            quiet: false,
-            line_tables: None,
-            training: Vec::new(),
-            training_steps: None,
-            budgets: Budgets::default(),
-            progress: Arc::default(),
-        }
-    }
 }
 
 impl Build {

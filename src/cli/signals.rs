@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
-const ECHO: Duration = Duration::from_nanos(crate::limits::SIGNAL_ECHO_NANOSECONDS as u64);
+const ECHO: Duration = Duration::from_nanos(crate::common::limits::SIGNAL_ECHO_NANOSECONDS as u64);
 
 pub struct Signals {
     caught: Arc<AtomicUsize>,

@@ -3,8 +3,9 @@
 use super::blocking::{Blocking, Interruptible};
 use super::signals::Signals;
 use super::terminal;
+use crate::Error;
+use crate::common::messages;
 use crate::interpret::{Console, LostWrite, Stop, Streams};
-use crate::{Error, messages};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;

@@ -1,10 +1,10 @@
 //! One step of Befunge.
 
 use super::{Console, LostWrite, Machine, Stop};
+use crate::common::limits::MAX_STACK;
+use crate::common::random;
 use crate::dialect::{Outside, ZeroDivisor};
 use crate::geometry::{Address, Direction};
-use crate::limits::MAX_STACK;
-use crate::random;
 
 const BLANKS: &[u8] = b" \t\n\x0b\x0c\r";
 const SIGNS: &[u8] = b"+-";

@@ -13,10 +13,10 @@ pub use befungulator::Calculator;
 pub use console::{Console, Streams};
 pub use playfield::Playfield;
 
+use crate::common::messages;
 use crate::dialect::Rules;
 use crate::error::Error;
 use crate::geometry::{Address, Pos, State};
-use crate::messages;
 use crate::source::Source;
 use std::collections::TryReserveError;
 use std::io;

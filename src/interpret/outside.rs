@@ -1,8 +1,8 @@
 //! The cells outside the torus, for `--memory unbounded`: a plain map of those that are not 0.
 
 use super::Stop;
+use crate::common::limits::MAX_OUTSIDE_BYTES;
 use crate::geometry::Address;
-use crate::limits::MAX_OUTSIDE_BYTES;
 use rustc_hash::FxHashMap;
 
 /// A cell's share of the map: its address, its value, and the room that the map keeps free.

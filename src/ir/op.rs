@@ -1,8 +1,8 @@
 //! Values, and the operations that make and use them.
 
 use super::AssumptionId;
+use crate::common::instructions;
 use crate::geometry::{Address, Rect};
-use crate::instructions;
 
 /// An instruction of a block, and its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

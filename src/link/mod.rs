@@ -3,7 +3,7 @@
 mod recipe;
 pub mod toolchain;
 
-use crate::Build;
+use crate::build::Build;
 use crate::error::Error;
 use crate::printable;
 use crate::target::Target;

@@ -3,7 +3,7 @@
 use super::detours::Test;
 use super::emitter::Emitter;
 use super::windows::{Place, Window, place};
-use crate::abi::{Shared, WindowState};
+use crate::common::abi::{Shared, WindowState};
 use crate::geometry::{Address, Rect};
 use crate::ir::{Op, Operator, Range, Value};
 use cranelift_codegen::ir::condcodes::IntCC;

@@ -6,7 +6,7 @@ use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
 use super::functions::{Callee, Import};
 use super::windows::Window;
-use crate::abi::{self, Cause, Shared};
+use crate::common::abi::{self, Cause, Shared};
 use crate::dialect::Outside;
 use crate::geometry::{Address, Rect};
 use crate::ir::{Exit, Value, is_inert};

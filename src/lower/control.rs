@@ -5,7 +5,7 @@ use super::emitter::{Emitter, TRUSTED};
 use super::frames::{HELD_THROUGH_A_TABLE, MAX_HELD};
 use super::image;
 use super::ports::TableRows;
-use crate::abi::{self, Cause, Shared};
+use crate::common::abi::{self, Cause, Shared};
 use crate::ir::{BlockId, End, Exit, StackEffect, Value, ZoneId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};

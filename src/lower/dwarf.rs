@@ -1,7 +1,7 @@
 //! DWARF line tables, so that gdb and perf point into the source.
 
 use super::Object;
-use crate::abi;
+use crate::common::abi;
 use crate::error::Error;
 use cranelift_object::object::write::Relocation;
 use cranelift_object::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};

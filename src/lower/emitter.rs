@@ -3,10 +3,10 @@
 use super::Version;
 use super::frames::Word;
 use super::functions::{self, Callee};
-use crate::abi::{Cause, Shared};
+use crate::common::abi::{Cause, Shared};
+use crate::common::random;
 use crate::geometry::Pos;
 use crate::ir::{Block, BlockId, Graph, Hazard, Inst, Op, Range, Ranges, RegionId, Temp, Value};
-use crate::random;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, FuncRef, Function, InstBuilder, MemFlagsData, SourceLoc};
 use cranelift_entity::SecondaryMap;

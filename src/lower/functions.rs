@@ -1,7 +1,7 @@
 //! The functions in an object: what they take, how they name each other, and how one becomes machine code.
 
 use super::emitter::TRUSTED;
-use crate::abi;
+use crate::common::abi;
 use crate::error::Error;
 use crate::target::{Processor, Target};
 use cranelift_codegen::binemit::Reloc;

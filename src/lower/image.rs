@@ -5,7 +5,7 @@ use super::emitter::Needs;
 use super::object::Text;
 use super::watches::Watches;
 use super::windows::{Window, Windows};
-use crate::abi::{self, Record, Shared};
+use crate::common::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
 use crate::ir::{Block, BlockId, Case, Graph, Range};

@@ -24,9 +24,10 @@ mod windows;
 pub use dwarf::add_line_table;
 pub use object::Object;
 
+use crate::build::Build;
 use crate::error::Error;
 use crate::ir::{BlockId, CellSet, Graph, Loops, RegionId};
-use crate::{Build, parallel};
+use crate::parallel;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use emitter::Needs;

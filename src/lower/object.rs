@@ -1,7 +1,7 @@
 //! Functions and the image to an object file. All the code lies under one symbol.
 
 use super::functions::{Call, Callee, Compiled, Import};
-use crate::abi;
+use crate::common::abi;
 use crate::error::Error;
 use crate::geometry::{Pos, Size};
 use cranelift_codegen::isa::OwnedTargetIsa;

@@ -3,7 +3,7 @@
 use super::detours::Test;
 use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
-use crate::abi::{self, Cause, Shared};
+use crate::common::abi::{self, Cause, Shared};
 use crate::ir::{Block, StackEffect};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;

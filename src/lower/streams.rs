@@ -4,7 +4,7 @@ use super::detours::Test;
 use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
 use super::functions::{Callee, Import};
-use crate::abi::{self, Shared};
+use crate::common::abi::{self, Shared};
 use crate::ir::Value;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;

@@ -1,6 +1,6 @@
 //! The image's account of what the code assumes: which cells to watch, and which zones each change makes stale.
 
-use crate::abi::{self, MAX_SPAN};
+use crate::common::abi::{self, MAX_SPAN};
 use crate::geometry::Pos;
 use crate::ir::{Graph, Span};
 use cranelift_entity::EntityRef;

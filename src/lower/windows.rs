@@ -3,7 +3,7 @@
 //! A *window* is a dense strip, a few cells across, that grows along its length as the program uses it. A
 //! constant address that lies in none is *pinned* beside the torus's cells. The runtime's pages hold the rest.
 
-use crate::abi::MAX_WINDOWS;
+use crate::common::abi::MAX_WINDOWS;
 use crate::geometry::{Address, Area, Band, Rect, Size};
 use crate::ir::{Footprint, Graph, Op, Ranges};
 use std::collections::{BTreeMap, BTreeSet};

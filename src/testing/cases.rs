@@ -165,7 +165,7 @@ impl Case {
     }
 
     pub fn random(&self) -> u64 {
-        crate::random::seed(None, || self.seed)
+        crate::common::random::seed(None, || self.seed)
     }
 
     pub fn profile(&self, source: &Source) -> Profile {

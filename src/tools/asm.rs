@@ -1,10 +1,11 @@
 //! The machine code, disassembled, with the cell that each part came from.
 
+use crate::common::abi;
 use crate::error::Error;
 use crate::lower::Object;
+use crate::printable;
 use crate::source::Source;
 use crate::target::{Processor, Target};
-use crate::{abi, printable};
 use capstone::Capstone;
 use capstone::arch::{self, BuildsCapstone, BuildsCapstoneExtraMode};
 

@@ -3,8 +3,9 @@
 use crate::cli::blocking::Interruptible;
 use crate::cli::interpret::BATCH;
 use crate::cli::signals::Signals;
+use crate::common::random;
 use crate::interpret::{Machine, Streams};
-use crate::{Error, Program, random};
+use crate::{Error, Program};
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::Path;

@@ -2,9 +2,10 @@
 
 use super::keys::Prompt;
 use super::{Debugger, Motion};
+use crate::common::messages;
 use crate::geometry::Address;
 use crate::interpret::LostWrite;
-use crate::{messages, printable};
+use crate::printable;
 use indicatif::HumanCount;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
