@@ -119,7 +119,7 @@ fn measure(name: &str, text: &str, flags: &[&str], scratch: &Path) -> Result<()>
     let start = Instant::now();
     let said = String::from_utf8(Command::new(&out).env("BEFC_STATS", "1").output()?.stderr)?;
     let run = 1e3 * start.elapsed().as_secs_f64();
-    let steps = said.split_once(" entries, ").and_then(|(_, rest)| rest.split(' ').next()).ok_or("no statistics")?;
+    let steps = said.split_once(" exits, ").and_then(|(_, rest)| rest.split(' ').next()).ok_or("no statistics")?;
     println!("| {name} | {:.1} | {seconds:.2} | {mib:.0} | {run:.1} | {steps} |", text.len() as f64 / 1e6);
     Ok(())
 }

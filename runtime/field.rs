@@ -1,7 +1,7 @@
 //! The playfield and its marks.
 
-use crate::shared::Global;
-use crate::{abi, image, instructions, outside, shared};
+use crate::global::Global;
+use crate::{abi, image, instructions, shared};
 use core::cell::Cell;
 
 /// Mark bits beside those of `abi`. A cached path was decoded from this cell.
@@ -70,6 +70,15 @@ impl Field {
         self.cells[cell as usize].get()
     }
 
+    /// For a cell that native code was not known to reach.
+    #[inline(always)]
+    pub fn load_and_get(&self, cell: u32) -> i64 {
+        if cell as usize >= LOADED.get() {
+            self.load(usize::MAX);
+        }
+        self.get(cell)
+    }
+
     #[inline(always)]
     pub fn has(&self, cell: u32, marks: u8) -> bool {
         self.marks[cell as usize].get() & marks != 0
@@ -82,16 +91,6 @@ impl Field {
     pub fn unmark(&self, cell: u32, marks: u8) {
         self.marks[cell as usize].update(|old| old & !marks);
     }
-}
-
-#[inline(always)]
-pub fn get_anywhere(x: i64, y: i64) -> i64 {
-    let field = Field::new();
-    let Some(cell) = field.index(x, y) else { return outside::get(x, y) };
-    if cell as usize >= LOADED.get() {
-        field.load(usize::MAX);
-    }
-    field.get(cell)
 }
 
 pub fn pinned_cells() -> &'static [Cell<i64>] {

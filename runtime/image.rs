@@ -1,7 +1,7 @@
 //! The constant data that the compiler put in the object file.
 
 use crate::abi::{Dependency, Entry, Fact, Pinned, Port, Program, Run, Slice, Span, Version, Window};
-use crate::shared::Global;
+use crate::global::Global;
 use core::cell::Cell;
 
 unsafe extern "C" {

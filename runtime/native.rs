@@ -4,10 +4,31 @@ use crate::abi::{self, Cause, Entry, Exit, Port, Shared};
 use crate::stack::{self, Stack};
 use crate::stats::STATS;
 use crate::zones::Zones;
-use crate::{field, finish, image, shared};
+use crate::{image, output, outside, shared};
 
 unsafe extern "C" {
     fn befc_native(shared: *const Shared, region: *const u8, port: u64) -> u64;
+}
+
+/// How often an entry is passed by before it is tried again.
+#[derive(Clone, Copy)]
+pub struct Backoff {
+    left: u8,
+    next: u8,
+}
+
+impl Backoff {
+    pub const NONE: Self = Self { left: 0, next: 0 };
+
+    pub fn is_due(&mut self) -> bool {
+        let is_due = self.left == 0;
+        self.left = self.left.saturating_sub(1);
+        is_due
+    }
+
+    pub fn lengthen(&mut self) {
+        *self = Self { left: self.next, next: (2 * self.next + 1).min(63) };
+    }
 }
 
 /// Runs the program from its start until it needs the fallback. Returns its exit, and the stack there.
@@ -43,14 +64,13 @@ fn facts_hold(entry: &Entry, stack: Stack) -> bool {
     stack.publish();
     image::facts()[entry.first_fact as usize..][..entry.fact_count as usize].iter().all(|fact| {
         let is_of_cell = fact.depth == abi::NO_DEPTH;
-        let value = if is_of_cell { field::get_anywhere(fact.x, fact.y) } else { stack.peek(fact.depth as usize) };
+        let value = if is_of_cell { outside::get_anywhere(fact.x, fact.y) } else { stack.peek(fact.depth as usize) };
         (fact.low..=fact.high).contains(&value)
     })
 }
 
 fn call(port: Port, zones: &mut Zones) -> (Exit, Stack) {
     let shared = shared::get();
-    shared.made_a_lap.set(0);
     shared.jump_table.set(image::jump_table().as_ptr());
     // SAFETY: a port's offset is that of a region. Memory is set up, and the port is the start, or that of an
     // entry whose facts hold.
@@ -58,7 +78,7 @@ fn call(port: Port, zones: &mut Zones) -> (Exit, Stack) {
         befc_native(shared, shared.code.get().wrapping_add(port.offset as usize), port.index.into())
     });
     match exit.cause {
-        Cause::End => finish::end(),
+        Cause::End => output::end(0),
         Cause::StackFull => stack::overflow(),
         _ => STATS.enter_fallback(exit),
     }

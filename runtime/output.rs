@@ -1,14 +1,16 @@
-//! Buffered output, the output limit, and the signals that flush it.
+//! Buffered output, the output limit, and the signals and endings that flush it.
 //!
 //! Writers store a byte before they move the cursor past it, and always store the cursor. So a
 //! signal handler can write out all that lies before the cursor, unless it interrupts a flush.
 
 use crate::abi::OUTPUT_BUFFER;
+use crate::global::Global;
 use crate::limits::SIGNAL_ECHO_NANOSECONDS;
-use crate::shared::{self, Global};
+use crate::say::{self, IS_LINE_OPEN};
+use crate::shared;
 use crate::sys::{self, Errno};
 use crate::text::{self, Decimal};
-use crate::{finish, image, input};
+use crate::{exit, image, messages, unread};
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
@@ -22,8 +24,6 @@ static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
 static WRITTEN: AtomicIsize = AtomicIsize::new(0);
 static FLUSHING: AtomicBool = AtomicBool::new(false);
 static IS_ON_TERMINAL: AtomicBool = AtomicBool::new(false);
-/// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
-static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 /// A signal that is to end the program once the output is out.
 static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
 /// When that signal came.
@@ -74,7 +74,8 @@ fn exclusively(work: impl FnOnce()) {
     FLUSHING.store(false, SeqCst);
     let signal = FATAL_SIGNAL.load(SeqCst);
     if signal != 0 {
-        input::warn_if_stuck();
+        unread::warn_if_stuck();
+        unread::give_back();
         sys::die_of(signal);
     }
 }
@@ -90,21 +91,40 @@ fn write_pending() {
     }
     match sys::write_all(sys::STDOUT, bytes) {
         Ok(()) => {}
-        Err(Errno::BROKEN_PIPE) => finish::exit(0),
-        Err(error) => finish::abort(&[b"cannot write the output: ", error.text()]),
-    }
-}
-
-/// Keeps a message from running on from the output, where a terminal shows both.
-pub fn end_open_line() {
-    if IS_LINE_OPEN.swap(false, SeqCst) && sys::isatty(sys::STDERR) == 1 {
-        _ = sys::write_all(sys::STDERR, b"\n");
+        Err(Errno::BROKEN_PIPE) => exit::with_status(0),
+        Err(error) => exit::with_error(&[b"cannot write the output: ", error.text()]),
     }
 }
 
 #[inline(never)]
 pub fn flush() {
     exclusively(write_pending);
+}
+
+#[cold]
+#[inline(never)]
+fn wind_down() {
+    flush();
+    unread::warn_if_stuck();
+}
+
+pub fn end(status: u8) -> ! {
+    wind_down();
+    exit::with_status(status.into())
+}
+
+#[cold]
+pub fn limit_reached(what: &[u8], limit: u64) -> ! {
+    wind_down();
+    let [stopped, limit_of, reached] = messages::LIMIT_REACHED.map(str::as_bytes);
+    say::parts(&[stopped, what, limit_of, Decimal::new(limit as i64).bytes(), reached, b"\n"]);
+    exit::with_status(0)
+}
+
+/// A run-time error, after the output so far.
+pub fn fail(cause: &[&[u8]]) -> ! {
+    wind_down();
+    exit::with_error(cause)
 }
 
 /// So that a warning stands after the output so far, where both are seen.
@@ -120,7 +140,7 @@ pub fn flush_a_terminal() {
 extern "C" fn befc_flush() {
     let room = BUDGET.get().min(OUTPUT_BUFFER as u64);
     if room == 0 {
-        finish::limit_reached(b"output", image::program().max_output);
+        limit_reached(b"output", image::program().max_output);
     }
     BUDGET.set(BUDGET.get() - room);
     exclusively(|| {

@@ -1,22 +1,9 @@
 //! Memory: the allocation shared with native code, and the runtime's own arrays.
 
 use crate::abi::Shared;
-use crate::{finish, image, sys};
+use crate::global::Global;
+use crate::{image, say, sys};
 use core::cell::Cell;
-
-/// A global variable.
-pub struct Global<T>(pub T);
-
-// SAFETY: the program has one thread.
-unsafe impl<T> Sync for Global<T> {}
-
-impl<T> core::ops::Deref for Global<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
 
 /// Types for which memory full of zeros is a value.
 ///
@@ -33,7 +20,7 @@ unsafe impl Zeroed for i64 {}
 static SHARED: Global<Cell<*mut u8>> = Global(Cell::new(core::ptr::null_mut()));
 
 fn map(len: usize) -> *mut u8 {
-    sys::map(len).unwrap_or_else(|| finish::out_of_memory())
+    sys::map(len).unwrap_or_else(|| say::cannot_start())
 }
 
 /// Must come before anything else.
@@ -47,7 +34,7 @@ pub fn allocate() {
     }
     let len = len.next_multiple_of(sys::HUGE_PAGE);
     let start = map(len + sys::HUGE_PAGE).map_addr(|at| at.next_multiple_of(sys::HUGE_PAGE));
-    sys::prefer_huge_pages(start, len);
+    sys::choose_pages(start, len, true);
     SHARED.set(start);
 }
 
@@ -88,5 +75,5 @@ impl Arena {
 
 /// A new array of zeros.
 pub fn array<T: Zeroed>(len: usize) -> &'static mut [T] {
-    Arena::new(len * size_of::<T>()).unwrap_or_else(|| finish::out_of_memory()).take(len)
+    Arena::new(len * size_of::<T>()).unwrap_or_else(|| say::cannot_start()).take(len)
 }

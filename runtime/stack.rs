@@ -5,7 +5,7 @@
 
 use crate::abi::STACK_SLACK;
 use crate::limits::MAX_STACK;
-use crate::{finish, messages, shared, sys};
+use crate::{messages, output, shared, sys};
 
 /// Reserves room for as many values as the system allows.
 pub fn reserve() {
@@ -19,7 +19,7 @@ pub fn reserve() {
     };
     // A shallow stack should not pay for a huge page.
     if let Some(deep) = (values * 8).checked_sub(4 * sys::HUGE_PAGE) {
-        sys::prefer_huge_pages(start.wrapping_add(4 * sys::HUGE_PAGE), deep);
+        sys::choose_pages(start.wrapping_add(4 * sys::HUGE_PAGE), deep, true);
     }
     let floor = start.cast::<i64>().wrapping_add(STACK_SLACK);
     let shared = shared::get();
@@ -50,7 +50,7 @@ pub fn give_up(bytes: usize) -> bool {
 }
 
 pub fn overflow() -> ! {
-    finish::fail(&[messages::STACK_OVERFLOW_ERROR.as_bytes()])
+    output::fail(&[messages::STACK_OVERFLOW_ERROR.as_bytes()])
 }
 
 /// The fallback's view of the stack, small enough to live in registers.

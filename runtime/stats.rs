@@ -1,9 +1,9 @@
 //! The `BEFC_STATS` report: how much of the run the fallback took, and what sent it there.
 
 use crate::abi::{self, Cause, Exit};
-use crate::finish::{say, say_numbers};
-use crate::shared::{self, Global};
-use crate::{image, sys};
+use crate::global::Global;
+use crate::shared;
+use crate::{image, say, sys};
 use core::cell::Cell;
 
 /// How many cells are counted at a time. A new one takes the place of the rarest.
@@ -21,7 +21,7 @@ struct Culprit {
 
 pub struct Stats {
     is_wanted: Cell<bool>,
-    entries: Cell<i64>,
+    exits: Cell<i64>,
     steps: Cell<i64>,
     /// While the fallback runs, the step counter as it found it.
     entered_with: Cell<Option<i64>>,
@@ -30,7 +30,7 @@ pub struct Stats {
 
 pub static STATS: Global<Stats> = Global(Stats {
     is_wanted: Cell::new(false),
-    entries: Cell::new(0),
+    exits: Cell::new(0),
     steps: Cell::new(0),
     entered_with: Cell::new(None),
     culprits: [const { Cell::new(Culprit { cell: 0, cause: Cause::End, count: 0 }) }; COUNTED],
@@ -44,7 +44,7 @@ impl Stats {
     #[inline]
     pub fn enter_fallback(&self, exit: Exit) {
         if self.is_wanted.get() {
-            self.entries.set(self.entries.get() + 1);
+            self.exits.set(self.exits.get() + 1);
             self.entered_with.set(Some(shared::get().steps.get()));
             self.blame(abi::split_state(exit.state).0, exit.cause);
         }
@@ -74,13 +74,13 @@ impl Stats {
             return;
         }
         self.leave_fallback();
-        say_numbers(&[("fallback: ", self.entries.get()), (" entries, ", self.steps.get())], " steps\n");
+        say::numbers(&[("fallback: ", self.exits.get()), (" exits, ", self.steps.get())], " steps\n");
         let (width, mut is_guess) = (i64::from(image::program().width), false);
         for _ in 0..SHOWN {
             let slot = self.least_by(&|culprit| -culprit.count);
             let Culprit { cell, cause, count } = slot.replace(Culprit { count: 0, ..slot.get() });
             if count > 0 {
-                say_numbers(
+                say::numbers(
                     &[("  ", count), (" at (", i64::from(cell) % width), (", ", i64::from(cell) / width)],
                     explain(cause),
                 );
@@ -88,10 +88,10 @@ impl Stats {
             }
         }
         if image::is_at_general_version() {
-            say(&[b"  the guesses kept failing, so the run went on in slower, general code\n"]);
+            say::parts(&[b"  the guesses kept failing, so the run went on in slower, general code\n"]);
         }
         if is_guess && self.steps.get() >= MANY_STEPS {
-            say(&[b"  = help: compile with `--train FILE`, where FILE is an input like this one\n"]);
+            say::parts(&[b"  = help: compile with `--train FILE`, where FILE is an input like this one\n"]);
         }
     }
 }

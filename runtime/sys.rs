@@ -22,6 +22,7 @@ const PROT_READ_WRITE: c_int = 3;
 const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
 const MREMAP_MAYMOVE: c_int = 1;
 const MADV_HUGEPAGE: c_int = 14;
+const MADV_NOHUGEPAGE: c_int = 15;
 const PR_SET_NAME: c_int = 15;
 const SEEK_CUR: c_int = 1;
 const ITIMER_VIRTUAL: c_int = 1;
@@ -140,10 +141,10 @@ pub unsafe fn unmap(at: *mut u8, len: usize) {
     unsafe { munmap(at.cast(), len) };
 }
 
-/// Asks for huge pages in a mapping: first touches are most of the cost of a big array.
-pub fn prefer_huge_pages(at: *mut u8, len: usize) {
+/// Asks for huge pages in a mapping, or for small ones. First touches are most of the cost of a big array.
+pub fn choose_pages(at: *mut u8, len: usize, huge: bool) {
     // SAFETY: this advice changes no contents, and failure is harmless.
-    unsafe { madvise(at.cast(), len, MADV_HUGEPAGE) };
+    unsafe { madvise(at.cast(), len, if huge { MADV_HUGEPAGE } else { MADV_NOHUGEPAGE }) };
 }
 
 /// Handles a signal unless it was ignored, as it is under `nohup` or in a background job.

@@ -3,42 +3,45 @@
 //! A write to a watched cell casts doubt on every span that holds it, and so on their assumptions, and on the
 //! zones that rest on those. It lifts the watch, so a cell that has become data costs nothing more. The doubts
 //! are settled only when a zone is about to run: it is valid again if each doubted cell means what it should.
+//!
+//! A write visits only the zones that have trusted its assumption since the last doubt, so it costs no more for a
+//! ladder that thousands of them lead to.
 
 use crate::abi::{self, MAX_SPAN, NO_ZONE, Span, Version, WATCHED, WATCHED_BLANK};
 use crate::field::{self, Field};
 use crate::{image, shared};
 use core::cell::Cell;
 
-/// For each owner, a linked list of its doubted rows. Each row has one owner.
-struct Doubts {
+/// For each owner, a linked list of some of its rows. Each row has one owner.
+struct Lists {
     /// Links are a row's index plus `FIRST`.
     heads: &'static mut [u32],
     next: &'static mut [u32],
 }
 
-/// In `Doubts::next`: the row is in no list.
-const TRUSTED: u32 = 0;
+/// In `Lists::next`: the row is in no list.
+const UNLISTED: u32 = 0;
 const FIRST: u32 = 2;
 
-impl Doubts {
+impl Lists {
     fn new(owners: usize, rows: usize) -> Self {
         let (heads, next) = shared::array(owners + rows).split_at_mut(owners);
         Self { heads, next }
     }
 
     fn add(&mut self, owner: u32, row: usize) {
-        if self.next[row] == TRUSTED {
+        if self.next[row] == UNLISTED {
             self.next[row] = core::mem::replace(&mut self.heads[owner as usize], row as u32 + FIRST).max(FIRST - 1);
         }
     }
 
-    /// Drops an owner's doubts until one is found to be true. Returns whether none is left.
-    fn settle(&mut self, owner: u32, mut holds: impl FnMut(usize) -> bool) -> bool {
+    /// Drops an owner's rows until `may_go` refuses one. Returns whether none is left.
+    fn drain(&mut self, owner: u32, mut may_go: impl FnMut(usize) -> bool) -> bool {
         while let Some(row) = self.heads[owner as usize].checked_sub(FIRST) {
-            if !holds(row as usize) {
+            if !may_go(row as usize) {
                 return false;
             }
-            self.heads[owner as usize] = core::mem::replace(&mut self.next[row as usize], TRUSTED);
+            self.heads[owner as usize] = core::mem::replace(&mut self.next[row as usize], UNLISTED);
         }
         true
     }
@@ -49,8 +52,10 @@ pub struct Zones {
     /// The flags that native code tests.
     stale: &'static [Cell<u8>],
     /// Each assumption's doubted spans, and each zone's doubted dependencies.
-    spans: Doubts,
-    dependencies: Doubts,
+    spans: Lists,
+    dependencies: Lists,
+    /// For each assumption, its dependencies that are not doubted.
+    trusting: Lists,
 }
 
 impl Zones {
@@ -58,13 +63,23 @@ impl Zones {
     pub fn new(field: Field, version: &Version) -> Self {
         // SAFETY: the stale flags follow `Shared`, one for each zone of any version.
         let stale = unsafe { shared::part(size_of::<abi::Shared>(), version.zone_count as usize) };
-        let spans = Doubts::new(version.assumption_count as usize, version.spans.len as usize);
-        Self { field, stale, spans, dependencies: Doubts::new(stale.len(), version.dependencies.len as usize) }
+        let (assumptions, rows) = (version.assumption_count as usize, version.dependencies.len as usize);
+        let spans = Lists::new(assumptions, version.spans.len as usize);
+        Self {
+            field,
+            stale,
+            spans,
+            dependencies: Lists::new(stale.len(), rows),
+            trusting: Lists::new(assumptions, rows),
+        }
     }
 
     /// Watches the assumed cells. Code that the program has yet to write starts stale.
     pub fn arm(&mut self) {
         self.stale.iter().for_each(|flag| flag.set(0));
+        for (row, dependency) in image::dependencies().iter().enumerate() {
+            self.trusting.add(dependency.assumption, row);
+        }
         for (index, span) in image::spans().iter().enumerate() {
             if !watch(&self.field, span, WATCHED) {
                 self.doubt(index);
@@ -74,15 +89,14 @@ impl Zones {
 
     #[inline(never)]
     fn doubt(&mut self, span: usize) {
-        let (assumption, all) = (image::spans()[span].assumption, image::dependencies());
+        let assumption = image::spans()[span].assumption;
         self.spans.add(assumption, span);
-        let first = all.partition_point(|dependency| dependency.assumption < assumption);
-        for (index, dependency) in
-            all.iter().enumerate().skip(first).take_while(|(_, row)| row.assumption == assumption)
-        {
-            self.dependencies.add(dependency.zone, index);
-            self.stale[dependency.zone as usize].set(1);
-        }
+        self.trusting.drain(assumption, |row| {
+            let zone = image::dependencies()[row].zone;
+            self.dependencies.add(zone, row);
+            self.stale[zone as usize].set(1);
+            true
+        });
     }
 
     pub fn watched_cell_changed(&mut self, cell: u32) {
@@ -106,8 +120,11 @@ impl Zones {
         }
         // A blank that is overwritten and then executed is likely to hold data again.
         let span_holds = |span: usize| watch(&self.field, &image::spans()[span], WATCHED_BLANK);
-        let assumption_holds = |row: usize| self.spans.settle(image::dependencies()[row].assumption, span_holds);
-        let is_valid = self.dependencies.settle(zone, assumption_holds);
+        let assumption_holds = |row: usize| {
+            let assumption = image::dependencies()[row].assumption;
+            self.spans.drain(assumption, span_holds).then(|| self.trusting.add(assumption, row)).is_some()
+        };
+        let is_valid = self.dependencies.drain(zone, assumption_holds);
         self.stale[zone as usize].set((!is_valid).into());
         is_valid
     }

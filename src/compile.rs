@@ -4,11 +4,10 @@
 //! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. Of those, it keeps
 //! only what patched cells will hold.
 
-use crate::budgets::Budgets;
 use crate::build::Build;
 use crate::error::Error;
 use crate::geometry::Pos;
-use crate::ir::{End, Graph, Hazard, Loops, Op, Role};
+use crate::ir::{End, Graph, Hazard, Loops, Op, Role, Sealed};
 use crate::lower::{self, Object};
 use crate::passes;
 use crate::profile::Profile;
@@ -38,8 +37,8 @@ pub fn versions<'a>(
     source: &'a Source,
     profile: &Profile,
     build: &Build,
-    inspect: &mut dyn FnMut(&str, &Graph),
-) -> Result<Vec<Graph<'a>>, Error> {
+    inspect: passes::Inspect,
+) -> Result<Vec<Sealed<'a>>, Error> {
     let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, &[])?;
     let size = first.size();
     first.role = if !build.optimise {
@@ -53,16 +52,15 @@ pub fn versions<'a>(
         Role::General
     };
     passes::run(passes::chosen(build.optimise), &mut first, inspect)?;
+    let first = passes::seal(first, inspect)?;
     if first.role != Role::First || !first.may_leave() {
         return Ok(vec![first]);
     }
 
-    // Cases for every instruction lead to much code that is never run.
-    let budgets = Budgets { graph: build.budgets.graph.min(3 * size + 4000), ..build.budgets };
-    let mut general = trace::trace(source, profile, &budgets, &cells_tested_in_loops(&first))?.graph;
+    let mut general = trace::trace(source, profile, &build.budgets, &cells_tested_in_loops(&first))?.graph;
     general.role = Role::General;
     passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
-    Ok(vec![first, general])
+    Ok(vec![first, passes::seal(general, &mut |_, _| ())?])
 }
 
 /// The volatile cells at which a value that has no case could send each lap to the fallback.
@@ -84,7 +82,8 @@ fn cells_tested_in_loops(graph: &Graph) -> Vec<Pos> {
 }
 
 pub fn object(source: &Source, profile: &Profile, build: &Build) -> Result<Object, Error> {
-    lower::object(&versions(source, profile, build, &mut |_, _| ())?, build)
+    let versions = versions(source, profile, build, &mut |_, _| ())?;
+    lower::object(&versions, passes::windows::choose(&versions), build)
 }
 
 /// The IR as text: of every version, or of the first each time that a step with this name has run.
@@ -97,7 +96,7 @@ pub fn dump(source: &Source, build: &Build, after: Option<&str>) -> Result<Strin
     };
     let versions = versions(source, &warm_up(source, build), build, &mut inspect)?;
     if after.is_none() {
-        text = versions.iter().map(Graph::to_string).collect::<Vec<_>>().join("\n; the general version\n");
+        text = versions.iter().map(|graph| graph.to_string()).collect::<Vec<_>>().join("\n; the general version\n");
     }
     Ok(text)
 }

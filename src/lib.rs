@@ -127,10 +127,11 @@ impl Program {
 
     /// Cranelift's IR, as text for people. It may change in any release.
     pub fn clif(&self, build: &Build) -> Result<String, Error> {
-        lower::clif(&self.versions(build)?, build)
+        let versions = self.versions(build)?;
+        lower::clif(&versions, passes::windows::choose(&versions), build)
     }
 
-    fn versions(&self, build: &Build) -> Result<Vec<ir::Graph<'_>>, Error> {
+    fn versions(&self, build: &Build) -> Result<Vec<ir::Sealed<'_>>, Error> {
         compile::versions(&self.source, &compile::warm_up(&self.source, build), build, &mut |_, _| ())
     }
 

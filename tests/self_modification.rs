@@ -6,7 +6,7 @@ use common::{Folder, everywhere};
 
 const STEPS: u64 = 2_000_000;
 
-/// Checks a run against the interpreter, and returns the fallback's entries and steps.
+/// Checks a run against the interpreter, and returns the exits to the fallback, and its steps.
 #[track_caller]
 fn fallback(program: &str, flags: &str, input: &str) -> (u64, u64) {
     let expected = everywhere(program, flags, input).text();
@@ -46,33 +46,33 @@ fn data_on_a_way_never_taken_stays_native() {
     // The way down from `|` runs through the array in rows 3 to 5, and joins the loop again.
     let program = "&v              >1-:#v_@\n\n >:::9%9+\\3%3+p:|\n\n\n\n ^              <    <";
     for input in ["500", "50000"] {
-        let (entries, steps) = fallback(program, "", input);
-        assert!(entries < 10 && steps < 500, "{entries} entries, {steps} steps");
+        let (exits, steps) = fallback(program, "", input);
+        assert!(exits < 10 && steps < 500, "{exits} exits, {steps} steps");
     }
 }
 
 #[test]
 fn code_from_input_runs_in_the_fallback() {
-    let (entries, steps) = fallback(&workload("loop-from-input"), "--max-steps 100000", ">\\5*3+\"e\"%\\1-:#v_$.@");
-    assert!(entries == 1 && steps > 99_000);
+    let (exits, steps) = fallback(&workload("loop-from-input"), "--max-steps 100000", ">\\5*3+\"e\"%\\1-:#v_$.@");
+    assert!(exits == 1 && steps > 99_000);
 }
 
 #[test]
 fn native_code_resumes_after_unknown_code() {
     let program = "~60p92 .&>1-:#v_@\n         ^    <";
-    let (entries, steps) = fallback(program, "", " 100000");
-    assert!(entries == 0 && steps == 0);
+    let (exits, steps) = fallback(program, "", " 100000");
+    assert!(exits == 0 && steps == 0);
     // This leaves the stack otherwise than the loop expects, so the run turns to the general version.
-    let (entries, steps) = fallback(program, "", "*100000");
-    assert!(entries == 1 && steps < 30_000, "{entries} entries, {steps} steps");
+    let (exits, steps) = fallback(program, "", "*100000");
+    assert!(exits == 1 && steps < 30_000, "{exits} exits, {steps} steps");
 }
 
 #[test]
 fn restored_code_is_native_again() {
     // The second loop's `1` is overwritten and put back, at an address from the input.
     let program = "\"x\"&0p\"1\"&0p&>1-:#v_@\n             ^    <";
-    let (entries, steps) = fallback(program, "", "14 14 100000");
-    assert!(entries == 1 && steps < 20, "{entries} entries, {steps} steps");
+    let (exits, steps) = fallback(program, "", "14 14 100000");
+    assert!(exits == 1 && steps < 20, "{exits} exits, {steps} steps");
 }
 
 #[test]
@@ -88,8 +88,8 @@ fn paths_that_keep_changing() {
 fn a_loop_that_would_leave_on_every_lap_stays_in_the_fallback() {
     // The address is computed, so the cell is watched in every version.
     let program = "&19p>~:1+!#@_19g0p   .v\n    ^                 <";
-    let (entries, _) = fallback(program, "", &format!("19{}", "+-".repeat(50_000)));
-    assert!(entries < 10_000, "{entries} entries");
+    let (exits, _) = fallback(program, "", &format!("19{}", "+-".repeat(50_000)));
+    assert!(exits < 10_000, "{exits} exits");
     // Once the cell is harmless again, native code takes over.
     let (_, steps) = fallback(program, "", &format!("19{}{}", "+-".repeat(50), " ".repeat(100_000)));
     assert!(steps < 10_000, "{steps} steps");
@@ -108,8 +108,8 @@ fn wrong_guesses_cost_little() {
         ("operator-from-input", "+100000"),
         ("operator-from-input-2", "v100000"),
     ] {
-        let (entries, steps) = fallback(&workload(&format!("../cliffs/{name}")), "", input);
-        assert!(entries < 2100 && steps < 100_000, "{name}: {entries} entries, {steps} steps");
+        let (exits, steps) = fallback(&workload(&format!("../cliffs/{name}")), "", input);
+        assert!(exits < 2100 && steps < 100_000, "{name}: {exits} exits, {steps} steps");
     }
 }
 

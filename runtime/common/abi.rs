@@ -56,8 +56,6 @@ pub struct Shared {
     pub stack_limit: Cell<*mut i64>,
     /// Steps left. Native code keeps it in a register while it runs, or ignores it without a limit.
     pub steps: Cell<i64>,
-    /// Not 0 if native code came to another entry before it left.
-    pub made_a_lap: Cell<u64>,
     /// The zone that native code found stale, if that is why it left.
     pub stale_zone: Cell<u64>,
     /// The addresses of [`NATIVE`] and of [`Version::jump_table`].
@@ -159,13 +157,10 @@ records! {
     struct Version {
         zone_count: u32,
         assumption_count: u32,
-        /// Whether it keeps [`Shared::made_a_lap`].
-        counts_laps: u32,
         start: Port,
         /// Sorted by key.
         spans: Slice,
         text: Slice,
-        /// Sorted by assumption.
         dependencies: Slice,
         /// Sorted by state.
         entries: Slice,

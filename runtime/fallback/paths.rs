@@ -8,7 +8,8 @@
 use super::decode::Op;
 use super::pointer::Pointer;
 use crate::field::{DECODED, Field, UNSTABLE};
-use crate::finish;
+use crate::native::Backoff;
+use crate::say;
 use crate::shared::{Arena, Zeroed};
 
 /// The most cells in one path.
@@ -31,9 +32,7 @@ pub struct Path {
     pub links: [u32; 2],
     /// One more than the number of the native entry at its start, or 0.
     pub entry: u32,
-    /// Runs to go before the entry is tried again, and how many there were after the last failure.
-    pub wait: u8,
-    pub backoff: u8,
+    pub backoff: Backoff,
     pub start: Pointer,
     /// Where it leads: for a zero or without a branch, and for any other value.
     pub ends: [Pointer; 2],
@@ -95,7 +94,7 @@ pub struct Paths {
 
 impl Paths {
     pub fn new() -> Self {
-        Self::with_capacity(FIRST_CAPACITY, 0).unwrap_or_else(|| finish::out_of_memory())
+        Self::with_capacity(FIRST_CAPACITY, 0).unwrap_or_else(|| say::cannot_start())
     }
 
     #[inline(never)]

@@ -5,11 +5,9 @@ use super::decode::Op;
 use super::paths::NONE;
 use super::pointer::{Motion, Pointer};
 use super::step::{combine, instruction};
+use crate::native::{self, Backoff};
 use crate::stack::Stack;
-use crate::{abi, image, native, random, shared};
-
-/// The most runs of a path between attempts to enter native code at its start.
-const MAX_BACKOFF: u8 = 63;
+use crate::{abi, random, shared};
 
 /// How a path was left.
 enum Left {
@@ -85,7 +83,10 @@ impl Fallback {
         to
     }
 
-    /// An entry that keeps failing, or leaving within a lap, is tried less and less often: its loop is faster here.
+    /// Runs native code from a path's start, and returns where that left. `None` if the path is to run here instead.
+    ///
+    /// Say a loop's entry needs a cell to hold 9, and it holds 8. The first lap asks, is refused, and is a miss. Later
+    /// laps ask less and less often, but each is a miss too, so the run soon turns to the general version.
     #[inline(always)]
     fn try_native(&mut self, id: u32, stack: Stack) -> Option<(Pointer, Stack)> {
         self.misses += 1;
@@ -93,19 +94,20 @@ impl Fallback {
             return Some((self.paths.paths.rows[id as usize].start, stack));
         }
         let path = &mut self.paths.paths.rows[id as usize];
-        if path.wait > 0 {
-            path.wait -= 1;
+        if !path.backoff.is_due() {
             return None;
         }
-        let resumed = native::resume(path.entry - 1, stack, &mut self.zones);
-        let was_brief = shared::get().made_a_lap.get() == 0 && image::version().counts_laps != 0;
-        (path.wait, path.backoff) = match resumed.is_none() || was_brief {
-            true => (path.backoff, MAX_BACKOFF.min(2 * path.backoff + 1)),
-            false => (0, 0),
+        let Some((exit, stack)) = native::resume(path.entry - 1, stack, &mut self.zones) else {
+            path.backoff.lengthen();
+            return None;
         };
-        let (exit, stack) = resumed?;
-        // That lifts a watch, and no version would have done better.
-        self.misses -= u64::from(exit.cause == abi::Cause::CodeChanged);
+        if exit.cause == abi::Cause::CodeChanged {
+            // No version would have done better, and a loop that keeps changing code is faster here.
+            self.misses -= 1;
+            path.backoff.lengthen();
+        } else {
+            path.backoff = Backoff::NONE;
+        }
         // Native code does not know which cells are decoded.
         self.paths.epoch += 1;
         Some((Pointer::from_state(exit.state, &self.field), stack))

@@ -5,7 +5,7 @@ use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
 use crate::field::{self, DECODED};
 use crate::stack::Stack;
 use crate::text::Decimal;
-use crate::{abi, finish, image, input, messages, output, outside, random, shared};
+use crate::{abi, image, input, messages, output, outside, random, shared};
 
 /// The instruction that a cell's value stands for outside a string, or a byte that is none.
 #[inline(always)]
@@ -22,7 +22,7 @@ impl Fallback {
     pub(super) fn step(&mut self, at: Pointer, mut stack: Stack) -> (Pointer, Stack) {
         let steps = &shared::get().steps;
         if steps.get() <= 0 {
-            finish::limit_reached(b"step", image::program().max_steps);
+            output::limit_reached(b"step", image::program().max_steps);
         }
         steps.set(steps.get() - 1);
         stack.check_room();
@@ -66,7 +66,7 @@ impl Fallback {
                 shared::get().random.set(state);
                 return Motion::Turn(direction as u8);
             }
-            b'@' => finish::end(),
+            b'@' => output::end(0),
             other => return Motion::of(other),
         }
         Motion::Straight
@@ -119,7 +119,7 @@ impl Fallback {
     fn by_zero(&self, dividend: Option<i64>, cell: u32) -> i64 {
         if image::has_rule(abi::ZERO_DIVISOR_FAILS) {
             let [x, y] = [cell % self.field.width, cell / self.field.width].map(|n| Decimal::new(n.into()));
-            finish::fail(&[messages::ZERO_DIVISOR_ERROR.as_bytes(), b"(", x.bytes(), b", ", y.bytes(), b")"]);
+            output::fail(&[messages::ZERO_DIVISOR_ERROR.as_bytes(), b"(", x.bytes(), b", ", y.bytes(), b")"]);
         }
         let Some(dividend) = dividend.filter(|_| image::has_rule(abi::ZERO_DIVISOR_ASKS)) else { return 0 };
         output::bytes(b"What do you want ");

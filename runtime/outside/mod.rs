@@ -4,8 +4,10 @@ mod pages;
 mod space;
 mod windows;
 
-use crate::shared::{self, Global};
-use crate::{abi, field, finish, image, messages, output};
+use crate::field::Field;
+use crate::global::Global;
+use crate::shared;
+use crate::{abi, image, messages, output, say};
 use core::cell::RefCell;
 use pages::Pages;
 use windows::Found;
@@ -26,6 +28,12 @@ pub fn get(x: i64, y: i64) -> i64 {
     }
 }
 
+#[inline(always)]
+pub fn get_anywhere(x: i64, y: i64) -> i64 {
+    let field = Field::new();
+    field.index(x, y).map_or_else(|| get(x, y), |cell| field.load_and_get(cell))
+}
+
 /// `put` is the cell of the `p`, and the value already fits a cell.
 #[inline(never)]
 pub fn put(x: i64, y: i64, value: i64, put: u32) {
@@ -38,7 +46,7 @@ pub fn put(x: i64, y: i64, value: i64, put: u32) {
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn befc_get(x: i64, y: i64) -> i64 {
-    let value = field::get_anywhere(x, y);
+    let value = get_anywhere(x, y);
     shared::get().fetched.set(value);
     value
 }
@@ -59,5 +67,5 @@ fn name_lost_write(x: i64, y: i64, put: i64) {
     output::flush_a_terminal();
     let width = i64::from(image::program().width);
     let [a, b, c, d, end] = messages::LOST_WRITE;
-    finish::say_numbers(&[(a, put % width), (b, put / width), (c, x), (d, y)], end);
+    say::numbers(&[(a, put % width), (b, put / width), (c, x), (d, y)], end);
 }

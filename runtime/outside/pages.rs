@@ -95,7 +95,7 @@ impl Pages {
         }
         let ((left, top, index), used) = (self.shape.split(x, y), self.count * self.shape.cells());
         if used == self.cells.rows().len() {
-            self.cells.grow((used + used / 8 + 1).next_multiple_of(1 << 12))?;
+            self.cells.grow((used + used / 8 + 1).next_multiple_of(1 << 12), true)?;
         }
         if let Some(slot) = slot(self.slots.rows(), left, top) {
             if slot.get().end_of_first == 0 {
@@ -109,7 +109,7 @@ impl Pages {
 
     fn double_slots(&mut self) -> Result<(), Refusal> {
         let mut slots = Array::EMPTY;
-        slots.grow(FIRST_SLOTS.max(2 * self.slots.rows().len()))?;
+        slots.grow(FIRST_SLOTS.max(2 * self.slots.rows().len()), true)?;
         for page in self.pages() {
             slot(slots.rows(), page.x, page.y).inspect(|free| free.set(page));
         }

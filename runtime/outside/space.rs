@@ -2,8 +2,9 @@
 //!
 //! The stack reserves all that the system grants. When more is refused, the stack gives up a part that it has not used.
 
-use crate::shared::{Global, Zeroed};
-use crate::{finish, limits, messages, stack, sys};
+use crate::global::Global;
+use crate::shared::Zeroed;
+use crate::{limits, messages, output, stack, sys};
 use core::cell::Cell;
 
 static MAPPED: Global<Cell<usize>> = Global(Cell::new(0));
@@ -22,7 +23,7 @@ pub enum Refusal {
 impl Refusal {
     #[cold]
     pub fn end_the_run(self) -> ! {
-        finish::fail(&[match self {
+        output::fail(&[match self {
             Self::PastTheLimit => messages::MEMORY_LIMIT_ERROR.as_bytes(),
             Self::ByTheSystem => messages::OUT_OF_MEMORY_ERROR.as_bytes(),
         }])
@@ -42,10 +43,18 @@ impl<T: Zeroed> Array<T> {
         self.len * size_of::<T>()
     }
 
-    pub fn grow(&mut self, len: usize) -> Result<(), Refusal> {
+    pub fn grow(&mut self, len: usize, is_dense: bool) -> Result<(), Refusal> {
         self.start = remap(self.start.cast(), self.bytes(), len * size_of::<T>())?.cast();
         self.len = len;
+        self.expect(is_dense);
         Ok(())
+    }
+
+    /// Huge pages pay only if most of their rows will be used.
+    pub fn expect(&self, is_dense: bool) {
+        if self.bytes() >= sys::HUGE_PAGE {
+            sys::choose_pages(self.start.cast(), self.bytes(), is_dense);
+        }
     }
 
     pub fn free(self) {
@@ -69,8 +78,5 @@ fn remap(old: *mut u8, old_len: usize, len: usize) -> Result<*mut u8, Refusal> {
     let attempt = || if old_len == 0 { sys::map(len) } else { unsafe { sys::remap(old, old_len, len) } };
     let start = attempt().or_else(|| stack::give_up(len - old_len).then(attempt)?).ok_or(Refusal::ByTheSystem)?;
     MAPPED.set(mapped);
-    if len >= sys::HUGE_PAGE {
-        sys::prefer_huge_pages(start, len);
-    }
     Ok(start)
 }

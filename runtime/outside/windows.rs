@@ -1,23 +1,32 @@
 //! The cells outside the torus that native code reaches by itself: those in windows, and those that are pinned.
 //!
 //! A window's first cells are mapped, and more as they are used. If it cannot grow, the pages take the rest for good.
+//!
+//! Native code is told of a large new part only after a trial, in which the runtime sees each access there. If those
+//! sweep through it, it gets huge pages. Writes that are far apart get small ones.
 
 use super::space::{self, Array};
 use crate::abi::{MAX_WINDOWS, Window};
+use crate::global::Global;
 use crate::limits::MAX_OUTSIDE_BYTES;
-use crate::shared::{self, Global};
-use crate::{image, stack};
+use crate::shared;
+use crate::{image, stack, sys};
 use core::cell::{Cell, RefCell};
 
 const LEAST_GROWTH: usize = 1 << 12;
 
+/// How many accesses a trial takes.
+const TRIAL: usize = 512;
+
 struct Strip {
     cells: Array<i64>,
     is_closed: bool,
+    /// The first index of the trial, and how many accesses it has seen.
+    trial: (usize, usize),
 }
 
 static STRIPS: Global<RefCell<[Strip; MAX_WINDOWS]>> =
-    Global(RefCell::new([const { Strip { cells: Array::EMPTY, is_closed: false } }; MAX_WINDOWS]));
+    Global(RefCell::new([const { Strip { cells: Array::EMPTY, is_closed: false, trial: (0, 0) } }; MAX_WINDOWS]));
 
 /// Where a cell is kept.
 pub enum Found {
@@ -29,7 +38,9 @@ pub enum Found {
 
 pub fn open() {
     for (number, window) in image::windows().iter().enumerate().filter(|(_, window)| window.first_cells > 0) {
-        grow(number, window, window.first_cells as usize).unwrap_or_else(|refusal| refusal.end_the_run());
+        let strip = &mut STRIPS.borrow_mut()[number];
+        strip.grow(number, window, window.first_cells as usize).unwrap_or_else(|refusal| refusal.end_the_run());
+        strip.publish(number, window);
     }
 }
 
@@ -51,10 +62,10 @@ pub fn find(x: i64, y: i64, will_write: bool) -> Found {
 
 #[inline(never)]
 fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Found {
-    let state = &shared::get().windows[number];
-    let len = state.cells.get() as usize;
+    let strip = &mut STRIPS.borrow_mut()[number];
+    let len = strip.cells.rows().len();
     if index >= len {
-        if STRIPS.borrow()[number].is_closed {
+        if strip.is_closed {
             return Found::InThePages;
         }
         // A read just past the end is likely to be followed by more, which should not each be a call.
@@ -62,13 +73,21 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
             return Found::Untouched;
         }
         let wanted = (index + index / 4 + LEAST_GROWTH).min((window.max_lines * window.breadth) as usize);
-        if !is_affordable(8 * (wanted - len)) || grow(number, window, wanted).is_err() {
-            STRIPS.borrow_mut()[number].is_closed = true;
+        strip.is_closed = !is_affordable(8 * (wanted - len)) || strip.grow(number, window, wanted).is_err();
+        if strip.is_closed {
             return Found::InThePages;
         }
+        strip.trial = (index, 0);
     }
-    // SAFETY: that many cells are mapped at `start`, and they move only in a later call.
-    Found::Here(unsafe { &*state.start.get().add(index).cast() })
+    if index >= shared::get().windows[number].cells.get() as usize {
+        strip.trial.1 += 1;
+        if strip.trial.1 == TRIAL || strip.cells.bytes() < sys::HUGE_PAGE {
+            strip.cells.expect((TRIAL / 8..=TRIAL * 8).contains(&index.abs_diff(strip.trial.0)));
+            strip.publish(number, window);
+        }
+    }
+    // SAFETY: the cell is mapped, and moves only in a later call.
+    Found::Here(unsafe { &*core::ptr::from_ref(&strip.cells.rows()[index]) })
 }
 
 /// Much of a window may stay untouched, so it takes no more than half of what there is.
@@ -77,14 +96,18 @@ fn is_affordable(bytes: usize) -> bool {
     space::mapped() + bytes <= available / 2
 }
 
-#[inline(never)]
-fn grow(number: usize, window: &Window, cells: usize) -> Result<(), space::Refusal> {
-    let lines = (cells as u64).div_ceil(window.breadth).min(window.max_lines);
-    let array = &mut STRIPS.borrow_mut()[number].cells;
-    array.grow((lines * window.breadth) as usize)?;
-    let state = &shared::get().windows[number];
-    state.start.set(array.rows().as_ptr().cast_mut().cast());
-    state.lines.set(lines);
-    state.cells.set(lines * window.breadth);
-    Ok(())
+impl Strip {
+    #[inline(never)]
+    fn grow(&mut self, number: usize, window: &Window, cells: usize) -> Result<(), space::Refusal> {
+        let lines = (cells as u64).div_ceil(window.breadth).min(window.max_lines);
+        self.cells.grow((lines * window.breadth) as usize, false)?;
+        shared::get().windows[number].start.set(self.cells.rows().as_ptr().cast_mut().cast());
+        Ok(())
+    }
+
+    fn publish(&self, number: usize, window: &Window) {
+        let (state, cells) = (&shared::get().windows[number], self.cells.rows().len() as u64);
+        state.lines.set(cells / window.breadth);
+        state.cells.set(cells);
+    }
 }

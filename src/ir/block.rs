@@ -37,7 +37,7 @@ pub struct Block {
     pub end_pos: Pos,
     /// Its first cells as the source spells them, each run of blanks as one, for people.
     pub text: Vec<u8>,
-    /// The zone whose stale flag covers what this block assumes.
+    /// Both are given as the graph is sealed.
     pub zone: Option<ZoneId>,
     pub region: RegionId,
 }
@@ -164,6 +164,13 @@ impl End {
         if let Self::Branch { value, .. } | Self::Switch { value, .. } = self {
             *value = f(*value);
         }
+    }
+}
+
+impl Inst {
+    /// Whether it may write on a cell that some block assumes.
+    pub fn may_change_code(&self) -> bool {
+        matches!(self.op, Op::Put { .. } | Op::Store(..)) && self.exit.is_some()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Builds one block, folding as it goes. The tracer feeds it cells, and the passes feed it other blocks.
 
-use super::{Block, End, Exit, Graph, Hazard, Inst, Op, StackEffect, Temp, Value};
+use super::{Block, End, Exit, Expected, Graph, Hazard, Inst, Op, StackEffect, Temp, Value};
 use crate::dialect::Outside;
 use crate::geometry::{Address, Pos, Size, State};
 use cranelift_entity::PrimaryMap;
@@ -33,13 +33,7 @@ impl Builder {
     /// An empty block to take the place of `block`.
     pub fn replacing(graph: &Graph, block: &Block) -> Self {
         let mut builder = Self::new(graph.grid.size, graph.rules.outside, block.start);
-        builder.block = Block {
-            case: block.case,
-            facts: block.facts.clone(),
-            zone: block.zone,
-            region: block.region,
-            ..builder.block
-        };
+        builder.block = Block { case: block.case, facts: block.facts.clone(), ..builder.block };
         builder
     }
 
@@ -131,15 +125,16 @@ impl Builder {
     }
 
     fn read(&mut self, op: Op) -> Value {
-        if let Op::Get(Value::Const(x), Value::Const(y)) = op {
+        if let Op::Get(Value::Const(x), Value::Const(y), _) = op {
             let is_cell = self.outside == Outside::Kept || self.torus.locate(x, y).is_some();
             return if is_cell { self.read(Op::Load(Address { x, y })) } else { Value::Const(0) };
         }
-        if let Some(&(_, value)) = self.known_cells.iter().find(|&&(known, _)| known == op) {
+        let cell = if let Op::Get(x, y, _) = op { Op::Get(x, y, Expected::Anywhere) } else { op };
+        if let Some(&(_, value)) = self.known_cells.iter().find(|&&(known, _)| known == cell) {
             return value;
         }
         let value = self.add(op, None);
-        self.known_cells.push((op, value));
+        self.known_cells.push((cell, value));
         value
     }
 
@@ -170,7 +165,7 @@ impl Builder {
                     matches!(known, Op::Load(Address { x, y }) if torus.locate(x, y).is_some_and(is_spared))
                 });
                 if self.outside == Outside::Kept {
-                    self.known_cells.push((Op::Get(x, y), value));
+                    self.known_cells.push((Op::Get(x, y, Expected::Anywhere), value));
                 }
                 self.add(op, exit);
             }

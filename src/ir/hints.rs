@@ -4,7 +4,7 @@
 
 use super::Range;
 use crate::geometry::{Area, Pos, Rect};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// How often a branch must have been seen for its odds to count.
 const ENOUGH: u64 = 16;
@@ -16,8 +16,6 @@ pub struct Hints {
     pub dividends: FxHashMap<Pos, Range>,
     /// For each `g` and `p`.
     pub footprints: FxHashMap<Pos, Footprint>,
-    /// The `g`s and `p`s that are likely never to touch the torus, since others like them were seen not to.
-    pub stay_outside: FxHashSet<Pos>,
 }
 
 /// The addresses that one `g` or `p` used.

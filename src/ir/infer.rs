@@ -287,7 +287,7 @@ mod tests {
         use super::super::{BlockId, Builder};
         use Operator::*;
         let source = crate::testing::source("@", &Default::default());
-        let (graph, samples) = (crate::testing::unoptimised(&source), samples());
+        let (graph, samples) = (crate::testing::traced(&source), samples());
         for (operator, offset) in
             [Add, Sub, Greater, Equal].into_iter().flat_map(|op| [0, 1, i64::MAX].map(|n| (op, n)))
         {

@@ -13,8 +13,10 @@ mod loops;
 mod op;
 mod print;
 mod range;
+mod sealed;
 mod simplify;
 mod verify;
+mod windows;
 
 pub use assumption::{Assumption, AssumptionId, CellSet, Span};
 pub use block::{Block, BlockId, Case, End, Exit, Inst, RegionId, StackEffect, ZoneId};
@@ -22,8 +24,10 @@ pub use builder::Builder;
 pub use hints::{Footprint, Hints, Odds};
 pub use infer::{Facts, Ranges};
 pub use loops::Loops;
-pub use op::{Hazard, Op, Operator, Temp, Value, is_inert};
+pub use op::{Expected, Hazard, Op, Operator, Temp, Value, is_inert};
 pub use range::Range;
+pub use sealed::{Sealed, Zones};
+pub use windows::{Place, Window, Windows, place};
 
 use crate::budgets::Budgets;
 use crate::dialect::Rules;
@@ -47,8 +51,6 @@ pub struct Graph<'a> {
     pub variables: Vec<Address>,
     pub hints: Hints,
     pub role: Role,
-    /// How many zones there are, once the blocks have been given theirs.
-    pub zone_count: Option<usize>,
 }
 
 /// Which version of the program a graph is. That decides what the passes may guess.
@@ -76,7 +78,6 @@ impl<'a> Graph<'a> {
             variables: Vec::new(),
             hints: Hints::default(),
             role: Role::First,
-            zone_count: None,
         }
     }
 
@@ -140,12 +141,14 @@ impl<'a> Graph<'a> {
         counts
     }
 
-    /// The cells that some block assumes, and that the runtime therefore watches.
-    pub fn watched_cells(&self) -> CellSet {
-        let mut assumed = EntitySet::new();
-        for assumption in self.blocks.values().flat_map(Block::assumptions) {
-            assumed.insert(assumption);
-        }
-        CellSet::new(assumed.iter().flat_map(|assumption| &self.assumptions[assumption].spans))
+    /// The cells that some block assumes. No pass adds to them.
+    pub fn assumed_cells(&self) -> CellSet {
+        self.cells_of(self.blocks.values().flat_map(Block::assumptions))
+    }
+
+    fn cells_of(&self, assumptions: impl Iterator<Item = AssumptionId>) -> CellSet {
+        let mut distinct = EntitySet::new();
+        distinct.extend(assumptions);
+        CellSet::new(distinct.iter().flat_map(|assumption| &self.assumptions[assumption].spans))
     }
 }

@@ -26,7 +26,7 @@ pub enum Op {
     IsInert(Value),
     /// The address is that of a cell, here and in `Store`.
     Load(Address),
-    Get(Value, Value),
+    Get(Value, Value, Expected),
     /// The value already fits a cell, here and in `Put`.
     Store(Address, Value),
     /// Leaves if the cell is watched, or on the torus but out of `reach`, or if a lost write is to be reported.
@@ -65,6 +65,13 @@ pub enum Operator {
     Below,
     Equal,
     And,
+}
+
+/// Where a get looks first. Either is right for any address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Expected {
+    Anywhere,
+    Outside,
 }
 
 /// What a guard keeps out of native code.
@@ -119,7 +126,7 @@ impl Op {
             Self::Binary(operator, a, b) => Self::Binary(operator, f(a), f(b)),
             Self::Select(test, a, b) => Self::Select(f(test), f(a), f(b)),
             Self::IsInert(value) => Self::IsInert(f(value)),
-            Self::Get(x, y) => Self::Get(f(x), f(y)),
+            Self::Get(x, y, expected) => Self::Get(f(x), f(y), expected),
             Self::Store(address, value) => Self::Store(address, f(value)),
             Self::Put { x, y, value, reach } => Self::Put { x: f(x), y: f(y), value: f(value), reach },
             Self::PrintByte(value) => Self::PrintByte(f(value)),

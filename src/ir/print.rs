@@ -51,7 +51,7 @@ impl Display for Op {
             Self::Select(test, a, b) => write!(f, "if {test} then {a} else {b}"),
             Self::IsInert(value) => write!(f, "is_inert {value}"),
             Self::Load(pos) => write!(f, "load {pos}"),
-            Self::Get(x, y) => write!(f, "get ({x}, {y})"),
+            Self::Get(x, y, _) => write!(f, "get ({x}, {y})"),
             Self::Store(pos, value) => write!(f, "store {pos} <- {value}"),
             Self::Put { x, y, value, reach: Some(reach) } => write!(f, "put ({x}, {y}) <- {value} within {reach}"),
             Self::Put { x, y, value, reach: None } => write!(f, "put ({x}, {y}) <- {value} outside"),

@@ -1,8 +1,8 @@
 //! The graph's invariants. Builds with debug assertions check them after every pass.
 
-use super::{Block, BlockId, CellSet, End, Graph, Inst, Op, StackEffect, Temp, Value};
+use super::{Block, BlockId, CellSet, End, Graph, Inst, Op, Sealed, StackEffect, Temp, Value};
 use crate::dialect::Outside;
-use cranelift_entity::EntityRef;
+use cranelift_entity::EntitySet;
 use std::collections::BTreeSet;
 
 macro_rules! require {
@@ -21,7 +21,7 @@ impl Graph<'_> {
         for (id, block) in &self.blocks {
             self.verify_block(id, block).map_err(|fault| format!("{id}: {fault}"))?;
         }
-        let watched = self.watched_cells();
+        let watched = self.assumed_cells();
         for (id, block) in &self.blocks {
             for (temp, inst) in &block.insts {
                 self.verify_inst(block, temp, inst, &watched).map_err(|fault| format!("{id}: {temp} {fault}"))?;
@@ -49,9 +49,6 @@ impl Graph<'_> {
         require!(block.facts.cells.len() <= self.variables.len(), "it has facts about unknown variables");
         for assumption in block.assumptions() {
             require!(self.assumptions.is_valid(assumption), "it assumes {assumption}, which does not exist");
-            let has_flag = |count: usize| block.zone.is_some_and(|zone| zone.index() < count);
-            let is_covered = self.assumptions[assumption].spans.is_empty() || self.zone_count.is_none_or(has_flag);
-            require!(is_covered, "no stale flag covers {assumption}");
         }
         Ok(())
     }
@@ -82,6 +79,37 @@ impl Graph<'_> {
     }
 }
 
+impl Sealed<'_> {
+    /// The rule that makes guesses about code safe: whatever can run after a write rests on a stale flag.
+    ///
+    /// An exit leads to the fallback, which may write anywhere, and comes back only at an entry. So code runs after a
+    /// write if it follows one in the graph, or follows an entry.
+    pub fn verify_watches(&self) -> Result<(), String> {
+        let writers = self.blocks.values().filter(|block| block.insts.values().any(Inst::may_change_code));
+        let mut work: Vec<BlockId> = writers.flat_map(|block| block.end.targets()).collect();
+        work.extend(&self.entries);
+        let mut after_a_write = EntitySet::new();
+        while let Some(id) = work.pop() {
+            if after_a_write.insert(id) {
+                work.extend(self.blocks[id].end.targets());
+            }
+        }
+
+        for (id, block) in &self.blocks {
+            let covered = block.zone.and_then(|zone| self.zones.get(zone)).map_or(&[][..], Vec::as_slice);
+            let mut is_after_a_write = after_a_write.contains(id);
+            for inst in block.insts.values() {
+                is_after_a_write |= inst.may_change_code();
+                let Op::Assume(assumed) = inst.op else { continue };
+                let assumption = &self.assumptions[assumed];
+                let is_certain = assumption.spans.is_empty() || !is_after_a_write && !assumption.awaits_writes;
+                require!(is_certain || covered.binary_search(&assumed).is_ok(), "{id}: no stale flag covers {assumed}");
+            }
+        }
+        Ok(())
+    }
+}
+
 fn is_defined(block: &Block, value: Value, before: Temp) -> bool {
     value.temp().is_none_or(|temp| temp < before && block.insts[temp].op.has_result())
 }
@@ -95,10 +123,11 @@ fn is_sound(block: &Block, stack: &StackEffect, before: Temp) -> bool {
 fn each_rule_rejects() {
     use super::{AssumptionId, Hazard, Range};
     use crate::geometry::Address;
+    use cranelift_entity::EntityRef;
 
-    // A loop with an exit and an assumption in its one block, b1, after the passes that lowering needs.
+    // A loop with an exit and an assumption in its one block, b1.
     let source = crate::testing::source("v\n>&&&p", &Default::default());
-    let sound = crate::testing::unoptimised(&source);
+    let sound = crate::testing::traced(&source);
     assert_eq!(sound.verify(), Ok(()));
 
     const B1: fn() -> BlockId = || BlockId::new(1);
@@ -111,7 +140,7 @@ fn each_rule_rejects() {
         Value::Temp(Temp::new(99))
     }
     type Spoil = fn(&mut Graph);
-    let faults: [(&str, Spoil); 20] = [
+    let faults: [(&str, Spoil); 18] = [
         ("not the start", |graph| graph.blocks[BlockId::START].start.quoted = true),
         ("out of order", |graph| graph.entries.push(BlockId::START)),
         ("b9, which does not exist", |graph| graph.blocks[B1()].end = End::Jump(BlockId::new(9))),
@@ -129,8 +158,6 @@ fn each_rule_rejects() {
         }),
         ("unknown variables", |graph| graph.blocks[B1()].facts.cells.push(Range::ZERO)),
         ("a99, which does not exist", |graph| add(graph, Op::Assume(AssumptionId::new(99)), false)),
-        ("no stale flag", |graph| graph.blocks[B1()].zone = None),
-        ("no stale flag", |graph| graph.zone_count = Some(0)),
         ("not defined before", |graph| add(graph, Op::PrintByte(undefined()), false)),
         ("names no cell", |graph| add(graph, Op::Load(Address { x: -1, y: 0 }), false)),
         ("bad exit", |graph| graph.blocks[B1()].steps = 0),
@@ -144,5 +171,17 @@ fn each_rule_rejects() {
         spoil(&mut graph);
         let verdict = graph.verify();
         assert!(verdict.as_ref().is_err_and(|fault| fault.contains(words)), "{words}: {verdict:?}");
+    }
+}
+
+#[test]
+fn code_after_a_write_or_an_entry_needs_a_flag() {
+    for (program, needs_a_flag) in [("&.@", false), ("&&&p@", true), ("v\n>&.", true)] {
+        let source = crate::testing::source(program, &Default::default());
+        let mut graph = crate::testing::traced(&source);
+        // The tracer forgets the cells of a program that cannot write.
+        graph.assumptions.values_mut().for_each(|assumption| assumption.add(Default::default()));
+        assert_eq!(Sealed::new(graph.clone(), Default::default()).verify_watches().is_err(), needs_a_flag);
+        assert_eq!(crate::passes::seal(graph, &mut |_, _| ()).unwrap().verify_watches(), Ok(()));
     }
 }

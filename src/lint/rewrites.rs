@@ -67,7 +67,7 @@ fn writes(graph: &Graph, id: BlockId, bits: &FxHashMap<Pos, u128>) -> Vec<(u32, 
 
 /// Whether some `p` could put an `@` where it is then executed.
 pub fn may_write_an_end(graph: &Graph, rewritten: &BTreeSet<Pos>) -> bool {
-    let (watched, torus) = (graph.watched_cells(), Rect::whole(graph.grid.size));
+    let (watched, torus) = (graph.assumed_cells(), Rect::whole(graph.grid.size));
     graph.blocks.values().any(|block| {
         let ranges = Ranges::of(graph, block);
         block.ops().any(|op| match op {

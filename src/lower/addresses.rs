@@ -2,10 +2,9 @@
 
 use super::detours::Test;
 use super::emitter::Emitter;
-use super::windows::{Place, Window, place};
 use crate::common::abi::{Shared, WindowState};
 use crate::geometry::{Address, Rect};
-use crate::ir::{Op, Operator, Range, Value};
+use crate::ir::{Op, Operator, Place, Range, Value, Window, place};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use std::mem::offset_of;
@@ -107,10 +106,10 @@ impl Emitter<'_> {
         (tests, Index { variable: Some(variable), constant: offset.wrapping_sub(first.across) })
     }
 
-    pub fn window_start(&mut self, number: usize) -> clif::Value {
-        self.load_shared(
-            offset_of!(Shared, windows) + number * size_of::<WindowState>() + offset_of!(WindowState, start),
-        )
+    pub fn window_cell(&mut self, number: usize, index: Index) -> (clif::Value, i32) {
+        let state = offset_of!(Shared, windows) + number * size_of::<WindowState>();
+        let start = self.load_shared(state + offset_of!(WindowState, start));
+        self.element(start, 0, 8, index)
     }
 
     /// Where a row of `size` bytes lies in an array at `offset` from `base`, as a value and a displacement.

@@ -5,11 +5,10 @@ use super::detours::Test;
 use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
 use super::functions::{Callee, Import};
-use super::windows::Window;
 use crate::common::abi::{self, Cause, Shared};
 use crate::dialect::Outside;
 use crate::geometry::{Address, Rect};
-use crate::ir::{Exit, Value, is_inert};
+use crate::ir::{Exit, Expected, Value, Window, is_inert};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
@@ -56,30 +55,30 @@ impl Emitter<'_> {
         let mapped_index = |window: &Window| window.index(address).filter(|&index| index < window.first_cells);
         let (number, index) =
             windows.all.iter().enumerate().find_map(|(number, window)| Some((number, mapped_index(window)?)))?;
-        let start = self.window_start(number);
-        Some(self.element(start, 0, 8, at(index as usize)))
+        Some(self.window_cell(number, at(index as usize)))
     }
 
-    pub fn get(&mut self, x: Value, y: Value) -> clif::Value {
+    /// `g` at (x, 3) becomes `if x < width { cells[3 * width + x] } else { 0 }`, and with unbounded memory the `else`
+    /// looks in a window.
+    pub fn get(&mut self, x: Value, y: Value, expected: Expected) -> clif::Value {
         let torus = Rect::whole(self.graph.grid.size);
-        if !self.graph.rules.is_unbounded() {
-            // A folded array's test fails for some cells of the torus too.
-            let zero = |this: &mut Self| [this.constant(0)];
-            let (tests, addressing) = self.address_on_torus(x, y, torus);
-            let rest = |this: &mut Self| match addressing {
-                Addressing::Coordinates(..) => zero(this),
-                Addressing::Folded(..) => {
-                    let tests = this.bounds(x, y, torus);
-                    this.either(&tests, |this| [this.get_on_torus(Addressing::Coordinates(x, y))], zero)
-                }
-            };
-            return self.either(&tests, |this| [this.get_on_torus(addressing)], rest)[0];
-        }
-        if torus.clip(self.ranges.likely_area(x, y)).is_none() || self.graph.hints.stay_outside.contains(&self.pos()) {
+        let is_unbounded = self.graph.rules.is_unbounded();
+        if is_unbounded && (expected == Expected::Outside || torus.clip(self.ranges.likely_area(x, y)).is_none()) {
             return self.get_outside(x, y);
         }
-        let ((tests, addressing), is_rare) = (self.address_on_torus(x, y, torus), self.window(x, y).is_none());
-        self.choose(&tests, is_rare, |this| [this.get_on_torus(addressing)], |this| [this.get_outside(x, y)])[0]
+        let (tests, addressing) = self.address_on_torus(x, y, torus);
+        let miss = |this: &mut Self| match addressing {
+            _ if is_unbounded => this.get_outside(x, y),
+            Addressing::Coordinates(..) => this.constant(0),
+            // A folded array's test fails for some cells of the torus too.
+            Addressing::Folded(..) => this.get_by_coordinates(x, y),
+        };
+        self.choose(&tests, self.window(x, y).is_none(), |this| [this.get_on_torus(addressing)], |this| [miss(this)])[0]
+    }
+
+    fn get_by_coordinates(&mut self, x: Value, y: Value) -> clif::Value {
+        let tests = self.bounds(x, y, Rect::whole(self.graph.grid.size));
+        self.either(&tests, |this| [this.get_on_torus(Addressing::Coordinates(x, y))], |this| [this.constant(0)])[0]
     }
 
     fn get_on_torus(&mut self, addressing: Addressing) -> clif::Value {
@@ -95,23 +94,24 @@ impl Emitter<'_> {
             return self.call(Callee::Runtime(Import::Get), &arguments)[0];
         };
         let (tests, index) = self.address_in_window(x, y, number, window);
-        let hit = |this: &mut Self| {
-            let start = this.window_start(number);
-            let (base, offset) = this.element(start, 0, 8, index);
-            [this.b.ins().load(I64, TRUSTED, base, offset)]
-        };
-        let miss = |this: &mut Self| {
-            let arguments = [this.value(x), this.value(y)];
-            this.call(Callee::rare(Import::Get, &*this.version.isa), &arguments);
-            [this.load_shared(offset_of!(Shared, fetched))]
-        };
-        self.either(&tests, hit, miss)[0]
+        self.either(&tests, |this| [this.get_in_window(number, index)], |this| [this.get_by_rare_call(x, y)])[0]
+    }
+
+    fn get_in_window(&mut self, number: usize, index: Index) -> clif::Value {
+        let (base, offset) = self.window_cell(number, index);
+        self.b.ins().load(I64, TRUSTED, base, offset)
+    }
+
+    fn get_by_rare_call(&mut self, x: Value, y: Value) -> clif::Value {
+        let arguments = [self.value(x), self.value(y)];
+        self.call(Callee::rare(Import::Get, &*self.version.isa), &arguments);
+        self.load_shared(offset_of!(Shared, fetched))
     }
 
     pub fn store(&mut self, address: Address, value: Value, exit: Option<&Exit>) {
         let stored = self.value(value);
         if let (Some(exit), Some(pos)) =
-            (exit, self.graph.on_torus(address).filter(|&pos| self.version.watched.contains(pos)))
+            (exit, self.graph.on_torus(address).filter(|&pos| self.graph.watched.contains(pos)))
         {
             self.leave_if_watched(
                 Index { variable: None, constant: self.graph.grid.size.index(pos) as i64 },
@@ -122,26 +122,14 @@ impl Emitter<'_> {
         self.write(Word::Cell(address), stored);
     }
 
+    /// `p` at (x, 3) becomes `if x is within reach { test the watch; cells[3 * width + x] = value } else { ... }`.
     pub fn put(&mut self, x: Value, y: Value, value: Value, reach: Option<Rect>, exit: Option<&Exit>) {
         let (write, area) = (Write { x, y, value: self.value(value), exit }, self.ranges.area(x, y));
         let on_torus = reach.and_then(|reach| reach.clip(area));
         if let (Some(reach), Some(on_torus), Some(exit)) = (reach, on_torus, exit) {
             let (tests, addressing) = self.address_on_torus(x, y, reach);
-            let hit = |this: &mut Self| {
-                let index = this.index_on_torus(addressing);
-                if this.version.watched.meets(on_torus) {
-                    this.leave_if_watched(index, value, exit);
-                }
-                this.need(on_torus);
-                let (base, offset) = this.cell(index);
-                this.b.ins().store(TRUSTED, write.value, base, offset);
-                []
-            };
-            let miss = |this: &mut Self| {
-                this.put_outside(write);
-                []
-            };
-            self.choose(&tests, self.window(x, y).is_none(), hit, miss);
+            let hit = |this: &mut Self| this.put_on_torus(addressing, on_torus, value, exit);
+            self.fork(&tests, self.window(x, y).is_none(), hit, |this| this.put_outside(write));
         } else {
             self.put_outside(write);
         }
@@ -154,23 +142,34 @@ impl Emitter<'_> {
         self.forget(|word| matches!(word, Word::Cell(cell) if may_be_hit(cell)));
     }
 
+    fn put_on_torus(&mut self, addressing: Addressing, within: Rect, value: Value, exit: &Exit) {
+        let index = self.index_on_torus(addressing);
+        if self.graph.watched.meets(within) {
+            self.leave_if_watched(index, value, exit);
+        }
+        self.need(within);
+        let (value, (base, offset)) = (self.value(value), self.cell(index));
+        self.b.ins().store(TRUSTED, value, base, offset);
+    }
+
+    fn put_in_window(&mut self, number: usize, index: Index, value: clif::Value) {
+        let (base, offset) = self.window_cell(number, index);
+        self.b.ins().store(TRUSTED, value, base, offset);
+    }
+
     /// Leaves if the cell is on the torus after all.
     fn put_outside(&mut self, write: Write) {
         let Write { x, y, value, exit } = write;
         match (self.graph.rules.outside, self.window(x, y)) {
             (Outside::Kept, Some((number, window))) => {
                 let (tests, index) = self.address_in_window(x, y, number, window);
-                let hit = |this: &mut Self| {
-                    let start = this.window_start(number);
-                    let (base, offset) = this.element(start, 0, 8, index);
-                    this.b.ins().store(TRUSTED, value, base, offset);
-                    []
-                };
-                let miss = |this: &mut Self| {
-                    this.put_by_call(write, Callee::rare(Import::PutOutside, &*this.version.isa));
-                    []
-                };
-                self.either(&tests, hit, miss);
+                let rare = Callee::rare(Import::PutOutside, &*self.version.isa);
+                self.fork(
+                    &tests,
+                    true,
+                    |this| this.put_in_window(number, index, value),
+                    |this| this.put_by_call(write, rare),
+                );
             }
             (Outside::Kept, None) => self.put_by_call(write, Callee::Runtime(Import::PutOutside)),
             (Outside::Lost, _) => self.leave_if_on_torus(write),
@@ -218,9 +217,8 @@ impl Emitter<'_> {
             let is_forbidden = this.forbids(mark, value);
             let is_change = Test(IntCC::NotEqual, this.load_cell(index), value);
             this.when(&[is_forbidden, is_change], |this| this.leave(exit, Cause::CodeChanged));
-            []
         };
-        self.either(&[is_free], |_| [], watched);
+        self.fork(&[is_free], true, |_| (), watched);
     }
 
     /// That this mark forbids this value. A blank may take any that is no instruction.

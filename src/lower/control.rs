@@ -67,10 +67,6 @@ impl Emitter<'_> {
     pub fn lower_end(&mut self, id: BlockId) {
         let block = self.block;
         let edge = Edge { stack: &block.stack, steps: block.steps, zone: block.zone };
-        if self.version.counts_laps && block.end.targets().any(|target| self.graph.is_entry(target)) {
-            let yes = self.constant(1);
-            self.store_shared(offset_of!(Shared, made_a_lap), yes);
-        }
         // Once, and not on each edge.
         if block.end.value().is_some() {
             block.stack.pushed.iter().filter(|value| value.temp().is_some()).for_each(|&value| _ = self.value(value));

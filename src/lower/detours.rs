@@ -85,6 +85,23 @@ impl Emitter<'_> {
         self.choose(tests, true, usual, rare)
     }
 
+    /// Like `choose`, for ways that have no results.
+    pub fn fork(
+        &mut self,
+        tests: &[Test],
+        second_is_rare: bool,
+        first: impl FnOnce(&mut Self),
+        second: impl FnOnce(&mut Self),
+    ) {
+        fn no_results<E>(way: impl FnOnce(&mut E)) -> impl FnOnce(&mut E) -> [clif::Value; 0] {
+            |this| {
+                way(this);
+                []
+            }
+        }
+        self.choose(tests, second_is_rare, no_results(first), no_results(second));
+    }
+
     /// The results of `first` if all the tests hold, and otherwise of `second`.
     pub fn choose<const N: usize>(
         &mut self,

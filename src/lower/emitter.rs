@@ -6,7 +6,7 @@ use super::functions::{self, Callee};
 use crate::common::abi::{Cause, Shared};
 use crate::common::random;
 use crate::geometry::Pos;
-use crate::ir::{Block, BlockId, Graph, Hazard, Inst, Op, Range, Ranges, RegionId, Temp, Value};
+use crate::ir::{Block, BlockId, Hazard, Inst, Op, Range, Ranges, RegionId, Sealed, Temp, Value};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, FuncRef, Function, InstBuilder, MemFlagsData, SourceLoc};
 use cranelift_entity::SecondaryMap;
@@ -21,7 +21,7 @@ const MAX_REMEMBERED: usize = 12;
 
 pub struct Emitter<'a> {
     pub b: FunctionBuilder<'a>,
-    pub graph: &'a Graph<'a>,
+    pub graph: &'a Sealed<'a>,
     pub version: &'a Version<'a>,
     pub region: RegionId,
     /// The address of [`Shared`].
@@ -149,7 +149,7 @@ impl Emitter<'_> {
         self.locate(block.start.pos);
         self.refresh_base();
         if id == BlockId::START || self.graph.is_entry(id) {
-            self.check_steps(self.version.frames[id].horizon);
+            self.check_steps(self.graph.horizons[id]);
         }
         for (temp, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
             self.locate(inst.pos);
@@ -170,7 +170,7 @@ impl Emitter<'_> {
         let exit = inst.exit.as_deref();
         match inst.op {
             Op::Load(address) => return Some(self.read(Word::Cell(address))),
-            Op::Get(x, y) => return Some(self.get(x, y)),
+            Op::Get(x, y, expected) => return Some(self.get(x, y, expected)),
             Op::ReadByte => return Some(self.read_byte()),
             Op::ReadNumber => return Some(self.read_number()),
             Op::Random => return Some(self.random()),

@@ -31,8 +31,6 @@ pub struct Frame {
     pub cached: Vec<Word>,
     /// Steps that are taken, but not yet subtracted from the counter.
     pub owed: i64,
-    /// The most steps from here to the next entry, which is where the counter is next tested.
-    pub horizon: i64,
 }
 
 pub type Frames = SecondaryMap<BlockId, Frame>;
@@ -40,6 +38,7 @@ pub type Frames = SecondaryMap<BlockId, Frame>;
 pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
+    favour_the_way_round(graph, loops, &mut frames);
     ports.jump_table.iter().for_each(|&target| frames[target].held = HELD_THROUGH_A_TABLE);
     for members in loops.members(graph).values() {
         cache_words(graph, loops, members, &mut frames);
@@ -49,29 +48,41 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
 }
 
 /// Holds, throughout a nest of loops, all that lies above the deepest value that the nest reads.
+///
+/// In a loop of two blocks, `:` and then `+`, the first is entered with one value held and the second with two. So
+/// neither edge moves a value between registers and memory.
 fn hold_stack(graph: &Graph, loops: &Loops, frames: &mut Frames) {
+    let heights = stack_heights(graph, loops);
     let nest = |id: BlockId| loops.around(id).last().unwrap_or(id);
-    let mut heights = SecondaryMap::with_default(0);
-    let mut floors = SecondaryMap::with_default(i64::MAX);
+    let mut deepest_read = SecondaryMap::with_default(i64::MAX);
     for (id, block) in &graph.blocks {
-        if let Some(from) = loops.main_predecessor(id) {
-            heights[id] = heights[from] + graph.blocks[from].stack.growth();
-        }
-        floors[nest(id)] = floors[nest(id)].min(heights[id] - block.depth() as i64);
+        deepest_read[nest(id)] = deepest_read[nest(id)].min(heights[id] - block.depth() as i64);
     }
     let demands = stack_demands(graph);
     for id in graph.blocks.keys() {
-        frames[id].held = (heights[id] - floors[nest(id)]).min(demands[id]) as usize;
+        frames[id].held = (heights[id] - deepest_read[nest(id)]).min(demands[id]) as usize;
     }
+}
 
-    // Where ways of different heights join, the way round the loop is the one that should have nothing to convert.
-    for (id, block) in
-        graph.blocks.iter().rev().filter(|&(id, _)| loops.innermost[id].is_some() && !loops.is_header(id))
-    {
-        let onwards =
-            block.end.targets().zip(&loops.chances[id]).filter(|&(to, _)| loops.innermost[to] == loops.innermost[id]);
-        if let Some((next, _)) = onwards.max_by(|a, b| a.1.total_cmp(b.1)) {
-            let held = (frames[next].held as i64 - block.stack.growth()).max(block.depth() as i64);
+/// For each block, how far the stack has grown since the start, along the main way to it.
+fn stack_heights(graph: &Graph, loops: &Loops) -> SecondaryMap<BlockId, i64> {
+    let mut heights = SecondaryMap::with_default(0);
+    for id in graph.blocks.keys() {
+        heights[id] = loops.main_predecessor(id).map_or(0, |from| heights[from] + graph.blocks[from].stack.growth());
+    }
+    heights
+}
+
+/// Where ways of different heights join, the way round the loop is the one that should have nothing to convert.
+fn favour_the_way_round(graph: &Graph, loops: &Loops, frames: &mut Frames) {
+    for (id, block) in graph.blocks.iter().rev() {
+        if loops.innermost[id].is_none() || loops.is_header(id) {
+            continue;
+        }
+        let edges = block.end.targets().zip(&loops.chances[id]);
+        let onwards = edges.filter(|&(to, _)| loops.innermost[to] == loops.innermost[id]);
+        if let Some((likeliest, _)) = onwards.max_by(|a, b| a.1.total_cmp(b.1)) {
+            let held = (frames[likeliest].held as i64 - block.stack.growth()).max(block.depth() as i64);
             frames[id].held = MAX_HELD.min(held as usize);
         }
     }
@@ -168,9 +179,5 @@ fn defer_steps(graph: &Graph, loops: &Loops, frames: &mut Frames) {
     let steps = |id: BlockId| i64::from(graph.blocks[id].steps);
     for id in graph.blocks.keys() {
         frames[id].owed = loops.main_predecessor(id).map_or(0, |from| frames[from].owed + steps(from));
-    }
-    for id in graph.blocks.keys().rev() {
-        let untested = graph.blocks[id].end.targets().filter(|&to| !graph.is_entry(to));
-        frames[id].horizon = steps(id) + untested.map(|to| frames[to].horizon).max().unwrap_or(0);
     }
 }

@@ -4,11 +4,10 @@ use super::Version;
 use super::emitter::Needs;
 use super::object::Text;
 use super::watches::Watches;
-use super::windows::{Window, Windows};
 use crate::common::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
-use crate::ir::{Block, BlockId, Case, Graph, Range};
+use crate::ir::{Block, BlockId, Case, Graph, Range, Sealed, Window, Windows};
 use cranelift_entity::EntityRef;
 
 /// Fewer equal bytes than this are not worth a run.
@@ -22,13 +21,9 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(graphs: &[Graph]) -> Self {
-        let marks = size_of::<Shared>() + graphs.iter().filter_map(|graph| graph.zone_count).max().unwrap_or(0);
-        Self {
-            marks,
-            cells: (marks + graphs[0].grid.size.cells()).next_multiple_of(64),
-            windows: Windows::choose(graphs),
-        }
+    pub fn new(graphs: &[Sealed], windows: Windows) -> Self {
+        let marks = size_of::<Shared>() + graphs.iter().map(|graph| graph.zones.len()).max().unwrap_or(0);
+        Self { marks, cells: (marks + graphs[0].grid.size.cells()).next_multiple_of(64), windows }
     }
 }
 
@@ -82,9 +77,8 @@ fn write_version(image: &mut Vec<u8>, version: &Version, text: &Text) -> abi::Ve
     let ((entries, facts), watches) = (entries(version, port), Watches::of(graph));
     let jump_table: Vec<abi::Port> = ports.jump_table.iter().map(|&id| port(id)).collect();
     abi::Version {
-        zone_count: graph.zone_count.unwrap_or(0) as u32,
+        zone_count: graph.zones.len() as u32,
         assumption_count: watches.assumption_count,
-        counts_laps: version.counts_laps.into(),
         start: port(BlockId::START),
         spans: slice(image, &watches.spans),
         text: slice(image, &watches.text),

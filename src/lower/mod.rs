@@ -19,14 +19,13 @@ mod stack;
 mod streams;
 mod values;
 mod watches;
-mod windows;
 
 pub use dwarf::add_line_table;
 pub use object::Object;
 
 use crate::build::Build;
 use crate::error::Error;
-use crate::ir::{BlockId, CellSet, Graph, Loops, RegionId};
+use crate::ir::{BlockId, Loops, RegionId, Sealed, Windows};
 use crate::parallel;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
@@ -38,28 +37,24 @@ use std::sync::atomic::Ordering::Relaxed;
 /// One version of the program, with what is decided for its whole graph before any of it is lowered.
 struct Version<'a> {
     number: usize,
-    graph: &'a Graph<'a>,
+    graph: &'a Sealed<'a>,
     layout: &'a Layout,
     loops: Loops,
     predecessors: SecondaryMap<BlockId, u32>,
     frames: frames::Frames,
     ports: ports::Ports,
-    watched: CellSet,
     float_divisions: EntitySet<BlockId>,
     isa: OwnedTargetIsa,
-    /// Whether it lets the fallback know when it has made a lap. Only the last version needs to.
-    counts_laps: bool,
 }
 
 impl<'a> Version<'a> {
-    fn all(graphs: &'a [Graph], layout: &'a Layout, build: &Build) -> Result<Vec<Self>, Error> {
+    fn all(graphs: &'a [Sealed], layout: &'a Layout, build: &Build) -> Result<Vec<Self>, Error> {
         let mut versions = Vec::new();
         for (number, graph) in graphs.iter().enumerate() {
-            let (loops, ports, watched) = (Loops::new(graph), ports::Ports::new(graph), graph.watched_cells());
+            let (loops, ports) = (Loops::new(graph), ports::Ports::new(graph));
             let frames = frames::choose(graph, &loops, &ports);
             let float_divisions = divide::float_divisions(graph, &loops);
             let isa = functions::isa(build.target, ports.regions.len() > 1)?;
-            let counts_laps = number + 1 == graphs.len() && graph.may_leave();
             versions.push(Self {
                 number,
                 graph,
@@ -68,10 +63,8 @@ impl<'a> Version<'a> {
                 predecessors: graph.predecessor_counts(),
                 frames,
                 ports,
-                watched,
                 float_divisions,
                 isa,
-                counts_laps,
             });
         }
         Ok(versions)
@@ -86,8 +79,8 @@ fn regions<'v, 'a>(versions: &'v [Version<'a>]) -> Vec<(&'v Version<'a>, RegionI
     versions.iter().flat_map(|version| version.ports.regions.keys().map(move |region| (version, region))).collect()
 }
 
-pub fn clif(graphs: &[Graph], build: &Build) -> Result<String, Error> {
-    let layout = Layout::new(graphs);
+pub fn clif(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<String, Error> {
+    let layout = Layout::new(graphs, windows);
     let mut text = String::from("; Each @hex is the cell that an instruction came from: y * width + x.\n");
     for (version, region) in regions(&Version::all(graphs, &layout, build)?) {
         text += &emitter::emit(version, region).0.to_string();
@@ -95,8 +88,8 @@ pub fn clif(graphs: &[Graph], build: &Build) -> Result<String, Error> {
     Ok(text)
 }
 
-pub fn object(graphs: &[Graph], build: &Build) -> Result<Object, Error> {
-    let (first, layout, isa) = (&graphs[0], Layout::new(graphs), functions::isa(build.target, true)?);
+pub fn object(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<Object, Error> {
+    let (first, layout, isa) = (&graphs[0], Layout::new(graphs, windows), functions::isa(build.target, true)?);
     let versions = Version::all(graphs, &layout, build)?;
     let regions = regions(&versions);
     build.progress.total.store(regions.len(), Relaxed);

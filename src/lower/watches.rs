@@ -2,7 +2,7 @@
 
 use crate::common::abi::{self, MAX_SPAN};
 use crate::geometry::Pos;
-use crate::ir::{Graph, Span};
+use crate::ir::{Graph, Sealed, Span};
 use cranelift_entity::EntityRef;
 
 #[derive(Default)]
@@ -14,15 +14,12 @@ pub struct Watches {
 }
 
 impl Watches {
-    pub fn of(graph: &Graph) -> Self {
+    pub fn of(graph: &Sealed) -> Self {
         let mut pairs = Vec::new();
-        for block in graph.blocks.values() {
-            pairs.extend(
-                block.zone.iter().flat_map(|&zone| block.assumptions().map(move |assumption| (assumption, zone))),
-            );
+        for (zone, covered) in &graph.zones {
+            pairs.extend(covered.iter().map(|&assumption| (assumption, zone)));
         }
         pairs.sort_unstable();
-        pairs.dedup();
 
         // All blank spans share the start of the text.
         let mut watches = Self { text: vec![b' '; MAX_SPAN as usize], ..Self::default() };

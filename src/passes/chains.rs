@@ -2,10 +2,12 @@
 //!
 //! A ladder is one, however it is drawn, and so is a corridor that many ways join. A value that enters a
 //! chain has a *key*: what it would have been at the chain's start. Each rung leaves on one key.
+//!
+//! In `1-:!#v_1-:!#v_>2-:!#v_`, the three rungs have the keys 1, 2 and 4. A 2 that joins at the `>` has the key 4.
 
 use crate::ir::{AssumptionId, Block, BlockId, Builder, End, Facts, Graph, Op, Operator, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 
 /// With more rungs than this, keys must be dense, or the next rung starts another chain.
 const MAX_SPARSE_RUNGS: usize = 256;
@@ -27,21 +29,11 @@ pub struct Link {
     pub is_entrance: bool,
 }
 
+type Links = SecondaryMap<BlockId, Option<Link>>;
+
 /// No block is in two of them. Where one can be entered after a rung, its keys rise or fall throughout.
 pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
-    let mut links: SecondaryMap<BlockId, Option<Link>> = SecondaryMap::new();
-    let (predecessors, mut after_joins) = (graph.predecessor_counts(), Vec::new());
-    for id in graph.blocks.keys() {
-        links[id] = link(graph, id).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
-        after_joins.extend(links[id].iter().filter(|link| link.second.is_some()).map(|link| link.next));
-    }
-    // A way that joins a link in its middle enters the chain at the next.
-    for id in after_joins {
-        if let Some(link) = &mut links[id] {
-            link.is_entrance = true;
-        }
-    }
-
+    let mut links = links(graph);
     // Ways merge, so the longest are taken first: a value then passes through few chains.
     let lengths = lengths(graph, &links);
     let mut starts: Vec<BlockId> = graph.blocks.keys().filter(|&id| links[id].is_some()).collect();
@@ -61,8 +53,23 @@ pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
     chains
 }
 
+fn links(graph: &Graph) -> Links {
+    let (mut links, predecessors, mut after_joins) = (Links::new(), graph.predecessor_counts(), Vec::new());
+    for id in graph.blocks.keys() {
+        links[id] = link(graph, id).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
+        after_joins.extend(links[id].iter().filter(|link| link.second.is_some()).map(|link| link.next));
+    }
+    // A way that joins a link in its middle enters the chain at the next.
+    for id in after_joins {
+        if let Some(link) = &mut links[id] {
+            link.is_entrance = true;
+        }
+    }
+    links
+}
+
 /// For each link, how many follow it before they end or come round.
-fn lengths(graph: &Graph, links: &SecondaryMap<BlockId, Option<Link>>) -> SecondaryMap<BlockId, u32> {
+fn lengths(graph: &Graph, links: &Links) -> SecondaryMap<BlockId, u32> {
     let (mut lengths, mut seen) = (SecondaryMap::new(), EntitySet::new());
     for mut id in graph.blocks.keys() {
         let mut trail = Vec::new();
@@ -83,12 +90,9 @@ struct Chain {
     links: Vec<Link>,
     /// What the links add together.
     sum: i64,
-    rungs: usize,
-    last_key: i64,
+    keys: Vec<i64>,
     /// The least and the greatest key.
     bounds: (i64, i64),
-    /// How the last key compares with the one before.
-    trend: Option<Ordering>,
     is_unordered: bool,
     has_side_entrance: bool,
 }
@@ -98,26 +102,34 @@ impl Chain {
         link.rung.map(|(top, _)| top.wrapping_sub(self.sum))
     }
 
-    fn breaks_order(&self, link: &Link) -> bool {
-        let trend = self.key(link).filter(|_| self.rungs > 0).map(|key| key.cmp(&self.last_key));
-        trend == Some(Ordering::Equal) || trend.zip(self.trend).is_some_and(|(new, old)| new != old)
+    /// Whether the keys would neither rise throughout nor fall throughout, as with a 2 after 1 and 4.
+    fn breaks_order(&self, key: i64) -> bool {
+        match self.keys[..] {
+            [] => false,
+            [only] => key == only,
+            [.., before, last] => key.cmp(&last) != last.cmp(&before) || key == last,
+        }
+    }
+
+    fn is_entered_from_the_side(&self, link: &Link) -> bool {
+        self.has_side_entrance || link.is_entrance && !self.keys.is_empty()
     }
 
     fn admits(&self, link: &Link) -> bool {
-        let needs_order = self.has_side_entrance || link.is_entrance && self.rungs > 0;
+        let (key, rungs) = (self.key(link), self.keys.len());
         let spread = |key: i64| self.bounds.1.max(key).abs_diff(self.bounds.0.min(key));
-        let is_sparse =
-            self.key(link).is_some_and(|key| self.rungs >= MAX_SPARSE_RUNGS && !End::is_dense(self.rungs, spread(key)));
-        !is_sparse && !(needs_order && (self.is_unordered || self.breaks_order(link)))
+        let is_sparse = key.is_some_and(|key| rungs >= MAX_SPARSE_RUNGS && !End::is_dense(rungs, spread(key)));
+        let is_unordered = self.is_unordered || key.is_some_and(|key| self.breaks_order(key));
+        !(is_sparse || is_unordered && self.is_entered_from_the_side(link))
     }
 
     fn add(&mut self, link: Link) {
-        self.has_side_entrance |= link.is_entrance && self.rungs > 0;
-        self.is_unordered |= self.breaks_order(&link);
+        self.has_side_entrance = self.is_entered_from_the_side(&link);
         if let Some(key) = self.key(&link) {
-            self.trend = (self.rungs > 0).then(|| key.cmp(&self.last_key));
-            self.bounds = if self.rungs == 0 { (key, key) } else { (self.bounds.0.min(key), self.bounds.1.max(key)) };
-            (self.last_key, self.rungs) = (key, self.rungs + 1);
+            self.is_unordered |= self.breaks_order(key);
+            let (least, greatest) = if self.keys.is_empty() { (key, key) } else { self.bounds };
+            self.bounds = (least.min(key), greatest.max(key));
+            self.keys.push(key);
         }
         self.sum = self.sum.wrapping_add(link.addend);
         self.links.push(link);

@@ -103,20 +103,27 @@ impl<'g, 'a> Ladder<'g, 'a> {
         self.add_case(builder.finish(End::Jump(target)))
     }
 
-    /// Only a key that the rungs before it would have let pass may go back. Any other passes the rest too.
+    /// The way in at a link after the first rung. Only a key that the rungs before it would have let pass may go back.
+    ///
+    /// Say the keys are 1 to 9, and a way joins after the third rung. The key 5 goes back to the switch, and leaves at
+    /// its rung. The key 2 must not, or it would leave at a rung that it never met. No later rung has so low a key,
+    /// so it goes straight to the end.
     fn side_entrance(&mut self, index: usize, rungs: &[usize], passed: usize, switch: BlockId) -> Block {
-        let [back, onwards] =
-            [self.shortcut(index, rungs[0], switch), self.way_to_the_end(index)].map(|block| self.add_case(block));
+        let back = self.add_case(self.shortcut(index, rungs[0], switch));
+        let onwards = self.add_case(self.way_to_the_end(index));
+        let [last_passed, next] = [rungs[passed - 1], rungs[passed]].map(|rung| self.case(rung, 0));
+
         let mut builder = self.builder(index);
         let top = builder.peek(0);
         let key = builder.binary(Operator::Sub, top, Const(self.points[index].sum));
-        let [last, next] = [rungs[passed - 1], rungs[passed]].map(|rung| self.case(rung, 0));
-        let (greater, less) = if next > last { (key, Const(last)) } else { (Const(last), key) };
-        let value = builder.binary(Operator::Greater, greater, less);
+        let is_ahead = match next > last_passed {
+            true => builder.binary(Operator::Greater, key, Const(last_passed)),
+            false => builder.binary(Operator::Greater, Const(last_passed), key),
+        };
         // If the fallback could enter here, it might be sent back to the first rung for ever.
         Block {
             case: Some(Case::Other),
-            ..builder.finish(End::Branch { value, targets: [onwards, back], odds: Default::default() })
+            ..builder.finish(End::Branch { value: is_ahead, targets: [onwards, back], odds: Default::default() })
         }
     }
 

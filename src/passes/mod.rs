@@ -1,4 +1,7 @@
 //! The optimisations, each from graph to graph. docs/optimisations.md shows them as before and after.
+//!
+//! Each needs only a graph that the verifier accepts, and leaves one, so any order is right. What depends on the
+//! finished graph is decided by [`seal`], whose result no pass can take.
 
 mod analysis;
 mod chains;
@@ -14,10 +17,11 @@ mod tests;
 mod thread;
 mod unroll;
 mod unwatch;
+pub mod windows;
 mod zones;
 
 use crate::error::Error;
-use crate::ir::Graph;
+use crate::ir::{Graph, Sealed};
 
 #[derive(Clone, Copy)]
 pub struct Pass {
@@ -36,36 +40,45 @@ pub const OPTIMISED: &[Pass] = passes![
     // Fold what is known.
     reach, propagate, unwatch, merge,
     // Straighten the loops.
-    select, merge, duplicate, propagate, thread, merge, unwatch, unroll,
-    regions, zones
+    select, merge, duplicate, propagate, thread, merge, unwatch, unroll
 ];
 
-/// Only what lowering cannot do without.
-pub const UNOPTIMISED: &[Pass] =
-    &[Pass { name: "regions", run: regions::run }, Pass { name: "zones", run: zones::one_for_each_block }];
-
 pub fn chosen(optimise: bool) -> &'static [Pass] {
-    if optimise { OPTIMISED } else { UNOPTIMISED }
+    if optimise { OPTIMISED } else { &[] }
 }
 
-/// The name of the step before the passes.
+/// The names of the steps that run at every level: the one before the passes, and those of [`seal`].
 pub const TRACE: &str = "trace";
+pub const SEALING: [&str; 2] = ["regions", "zones"];
 
-/// `inspect` sees the graph before the passes and after each, with that step's name.
-pub fn run(passes: &[Pass], graph: &mut Graph, inspect: &mut dyn FnMut(&str, &Graph)) -> Result<(), Error> {
+/// Sees a graph after each step, with that step's name.
+pub type Inspect<'a> = &'a mut dyn FnMut(&str, &Graph);
+
+pub fn run(passes: &[Pass], graph: &mut Graph, inspect: Inspect) -> Result<(), Error> {
     inspect(TRACE, graph);
-    verify(graph, TRACE)?;
+    verify(TRACE, || graph.verify())?;
     for pass in passes {
         (pass.run)(graph);
         inspect(pass.name, graph);
-        verify(graph, pass.name)?;
+        verify(pass.name, || graph.verify())?;
     }
     Ok(())
 }
 
-fn verify(graph: &Graph, after: &str) -> Result<(), Error> {
+/// Cuts the graph into regions, and decides which cells need a watch.
+pub fn seal<'a>(mut graph: Graph<'a>, inspect: Inspect) -> Result<Sealed<'a>, Error> {
+    regions::run(&mut graph);
+    inspect(SEALING[0], &graph);
+    let zones = zones::assign(&mut graph);
+    inspect(SEALING[1], &graph);
+    let sealed = Sealed::new(graph, zones);
+    verify(SEALING[1], || sealed.verify_watches())?;
+    Ok(sealed)
+}
+
+fn verify(after: &str, check: impl FnOnce() -> Result<(), String>) -> Result<(), Error> {
     if !cfg!(debug_assertions) {
         return Ok(());
     }
-    graph.verify().map_err(|fault| Error::Internal(format!("after {after}: {fault}")))
+    check().map_err(|fault| Error::Internal(format!("after {after}: {fault}")))
 }

@@ -4,8 +4,8 @@
 
 use super::analysis;
 use crate::geometry::{Area, Pos, Rect};
-use crate::ir::{BlockId, Facts, Graph, Op, Ranges, Role, Temp};
-use rustc_hash::FxHashMap;
+use crate::ir::{BlockId, Expected, Facts, Graph, Op, Ranges, Role, Temp};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many gets and puts must use the same columns, or rows, for those that the warm-up saw to speak for all.
 const MIN_ALIKE: usize = 16;
@@ -24,16 +24,16 @@ pub fn run(graph: &mut Graph) {
     }
     analysis::choose_variables(graph);
     let accesses = accesses(graph);
-    if graph.rules.is_unbounded() {
-        generalise_footprints(graph, &accesses);
-    }
+    let outsiders = if graph.rules.is_unbounded() { outsiders(graph, &accesses) } else { FxHashSet::default() };
     for Access { block, temp, pos, likely } in accesses {
-        if let Op::Put { reach, .. } = &mut graph.blocks[block].insts[temp].op
-            && let Some(old) = *reach
-        {
-            let guess = old.clip(likely).filter(|_| !graph.hints.stay_outside.contains(&pos));
-            let seen = graph.hints.footprints.get(&pos).and_then(|seen| seen.on_torus?.meet(old));
-            *reach = guess.into_iter().chain(seen).reduce(Rect::hull);
+        match &mut graph.blocks[block].insts[temp].op {
+            Op::Get(.., expected) if outsiders.contains(&pos) => *expected = Expected::Outside,
+            Op::Put { reach, .. } if let Some(old) = *reach => {
+                let guess = old.clip(likely).filter(|_| !outsiders.contains(&pos));
+                let seen = graph.hints.footprints.get(&pos).and_then(|seen| seen.on_torus?.meet(old));
+                *reach = guess.into_iter().chain(seen).reduce(Rect::hull);
+            }
+            _ => {}
         }
     }
 }
@@ -43,7 +43,7 @@ fn accesses(graph: &Graph) -> Vec<Access> {
     for (id, block) in &graph.blocks {
         let ranges = Ranges::given(graph, block, facts[id].as_ref().unwrap_or(&unknown), true);
         for (temp, inst) in &block.insts {
-            if let Op::Get(x, y) | Op::Put { x, y, .. } = inst.op {
+            if let Op::Get(x, y, _) | Op::Put { x, y, .. } = inst.op {
                 accesses.push(Access { block: id, temp, pos: inst.pos, likely: ranges.likely_area(x, y) });
             }
         }
@@ -51,9 +51,10 @@ fn accesses(graph: &Graph) -> Vec<Access> {
     accesses
 }
 
-/// A generator spells every access to its memory alike, and the warm-up sees only a few of them.
-fn generalise_footprints(graph: &mut Graph, accesses: &[Access]) {
-    let mut alike: FxHashMap<_, Vec<Pos>> = FxHashMap::default();
+/// The gets and puts that are likely never to touch the torus. A generator spells every access to its memory alike,
+/// and the warm-up sees only a few of them.
+fn outsiders(graph: &Graph, accesses: &[Access]) -> FxHashSet<Pos> {
+    let (mut alike, mut outsiders) = (FxHashMap::<_, Vec<Pos>>::default(), FxHashSet::default());
     for access in accesses {
         alike.entry(access.likely.narrow_band()).or_default().push(access.pos);
     }
@@ -61,7 +62,8 @@ fn generalise_footprints(graph: &mut Graph, accesses: &[Access]) {
     for cells in alike.into_values().filter(|cells| cells.len() >= MIN_ALIKE) {
         let mut seen = cells.iter().filter_map(|pos| graph.hints.footprints.get(pos)).peekable();
         if seen.peek().is_some() && seen.all(|footprint| footprint.on_torus.is_none()) {
-            graph.hints.stay_outside.extend(cells);
+            outsiders.extend(cells);
         }
     }
+    outsiders
 }

@@ -11,18 +11,22 @@ use crate::{Memory, Options};
 fn before_and_after(pass: &str, program: &str) -> String {
     let source = source(program, &Default::default());
     let mut graph = traced(&source);
-    let index = OPTIMISED.iter().position(|other| other.name == pass).unwrap();
-    run(&OPTIMISED[..index], &mut graph, &mut |_, _| ()).unwrap();
-    let before = graph.to_string();
-    run(&OPTIMISED[index..=index], &mut graph, &mut |_, _| ()).unwrap();
-    assert_ne!(before, graph.to_string());
+    let (mut dumps, mut index) = (Vec::new(), None);
+    let mut inspect = |step: &str, graph: &Graph| {
+        index = index.or((step == pass).then_some(dumps.len()));
+        dumps.push(graph.to_string());
+    };
+    run(OPTIMISED, &mut graph, &mut inspect).unwrap();
+    seal(graph, &mut inspect).unwrap();
+    let (before, graph) = (&dumps[index.unwrap() - 1], &dumps[index.unwrap()]);
+    assert_ne!(before, graph);
     format!("{program}\n\n-- before\n{before}\n-- after\n{graph}")
 }
 
 #[test]
 fn snapshots() {
     for (pass, program) in [
-        ("unwatch", "&&0p@"),
+        ("unwatch", "&19p@"),
         ("merge", "&0#@_2*.@"),
         ("reach", "&&5+1p@"),
         ("propagate", "919p>&19g%.v\n    ^      <"),
@@ -53,12 +57,14 @@ fn every_ladder_becomes_direct_jumps_and_one_switch_for_each_lane() {
         let mut graph = traced(&source);
         run(OPTIMISED, &mut graph, &mut |_, _| ()).unwrap();
 
+        let versions = [seal(graph, &mut |_, _| ()).unwrap()];
+        let graph = &versions[0];
         let tables = graph.blocks.values().filter(|block| block.end.is_table()).count();
         assert_eq!(tables, if wiring == generator::Wiring::Relative { 2 } else { 1 }, "{wiring:?}");
         let mut machine = Machine::new(&source, 0);
         machine.run(&mut Streams::new(std::io::empty(), std::io::sink()));
         let console = Streams::new(std::io::empty(), std::io::sink());
-        let mut evaluator = Evaluator::new(&graph, Machine::new(&source, 0), console);
+        let mut evaluator = Evaluator::new(&versions, Machine::new(&source, 0), console);
         evaluator.run();
         // A rung is about ten steps, so nearly all of them are skipped.
         assert!(

@@ -14,7 +14,6 @@ const MAX_COST: usize = 24;
 struct Shortcut {
     passed: Vec<(BlockId, Facts)>,
     target: BlockId,
-    passes_a_switch: bool,
 }
 
 pub fn run(graph: &mut Graph) {
@@ -44,29 +43,44 @@ pub fn run(graph: &mut Graph) {
 }
 
 /// The longest way from an edge that ends with a test that is decided, and the empty blocks after that.
-fn follow(graph: &Graph, from: BlockId, mut id: BlockId, mut facts: Facts) -> Option<Shortcut> {
-    let mut shortcut = Shortcut { passed: Vec::new(), target: id, passes_a_switch: false };
-    let (mut useful, mut cost, mut has_entered_a_loop) = (0, 0, false);
-    while shortcut.passed.len() < MAX_BLOCKS && id != from && shortcut.passed.iter().all(|&(other, _)| other != id) {
+///
+/// If an edge brings a 1 to `b1: jump b2`, `b2: if top then b3 else b4`, `b3: jump b5` and `b5: top + 7, jump b6`, all
+/// four are certain. But copying b5 would decide nothing, so the shortcut passes three and leads to b5.
+fn follow(graph: &Graph, from: BlockId, first: BlockId, facts: Facts) -> Option<Shortcut> {
+    let (mut passed, after_the_last) = certain_way(graph, from, first, facts);
+    let (mut worthwhile, mut is_inside_a_loop) = (0, false);
+    for (index, &(id, _)) in passed.iter().enumerate() {
+        let block = &graph.blocks[id];
+        // A way into the middle of a loop would cost more than one test saves. A ladder only looks like a loop.
+        is_inside_a_loop = !is_switch(block) && (is_inside_a_loop || id > from && graph.is_entry(id));
+        let is_free = worthwhile > 0 && worthwhile == index && block.cost() == 0;
+        if !is_inside_a_loop && (block.end.value().is_some() || is_free) {
+            worthwhile = index + 1;
+        }
+    }
+    let target = passed.get(worthwhile).map_or(after_the_last, |&(id, _)| id);
+    passed.truncate(worthwhile);
+    (worthwhile > 0).then_some(Shortcut { passed, target })
+}
+
+/// The blocks that an edge passes for certain, as far as they may be copied, and the block after them.
+fn certain_way(graph: &Graph, from: BlockId, mut id: BlockId, mut facts: Facts) -> (Vec<(BlockId, Facts)>, BlockId) {
+    let (mut passed, mut cost) = (Vec::new(), 0);
+    while passed.len() < MAX_BLOCKS && id != from && passed.iter().all(|&(other, _)| other != id) {
         let block = &graph.blocks[id];
         cost += block.cost() + block.stack.pushed.len();
         if cost > MAX_COST || !is_copyable(block) {
             break;
         }
         let Some((next, known)) = only_edge(&Ranges::given(graph, block, &facts, false)) else { break };
-        let is_switch = matches!(block.end, End::Switch { .. });
-        // A way into the middle of a loop would cost more than one test saves. A ladder only looks like a loop.
-        has_entered_a_loop = !is_switch && (has_entered_a_loop || id > from && graph.is_entry(id));
-        let is_free = useful > 0 && useful == shortcut.passed.len() && block.cost() == 0;
-        shortcut.passed.push((id, facts));
-        if !has_entered_a_loop && (block.end.value().is_some() || is_free) {
-            (useful, shortcut.target) = (shortcut.passed.len(), next);
-            shortcut.passes_a_switch |= is_switch;
-        }
+        passed.push((id, facts));
         (id, facts) = (next, known);
     }
-    shortcut.passed.truncate(useful);
-    (useful > 0).then_some(shortcut)
+    (passed, id)
+}
+
+fn is_switch(block: &Block) -> bool {
+    matches!(block.end, End::Switch { .. })
 }
 
 fn is_copyable(block: &Block) -> bool {
@@ -111,9 +125,8 @@ fn add_choice(graph: &mut Graph, from: BlockId, target: BlockId, facts: &Facts, 
     let mut cases = Vec::new();
     for top in tops {
         let known = Facts { stack: vec![Range::exactly(top)], cells: Vec::new() }.meet(facts);
-        if let Some(shortcut) =
-            known.and_then(|known| follow(graph, from, target, known)).filter(|shortcut| shortcut.passes_a_switch)
-        {
+        let Some(shortcut) = known.and_then(|known| follow(graph, from, target, known)) else { continue };
+        if shortcut.passed.iter().any(|&(id, _)| is_switch(&graph.blocks[id])) {
             cases.push((top, add_block(graph, &shortcut)));
         }
     }

@@ -1,42 +1,80 @@
-//! Groups blocks into zones, each with one stale flag, which is tested on the way into the zone.
+//! Decides which assumptions need a watch, and groups their blocks into zones, each with one stale flag.
 //!
-//! Native code leaves before it changes a watched cell, so no flag changes while it runs, and a loop
-//! within one zone tests nothing. But one overwritten cell makes its whole zone stale, so a block that
-//! may well be a way never taken, through data, keeps a zone to itself. The rest of a region is
+//! Start-up code needs none, since it runs before any write, and programs like to reuse it as data.
+//!
+//! A flag is tested on the way into its zone. Native code leaves before it changes a watched cell, so no flag changes
+//! while it runs, and a loop within one zone tests nothing. But one overwritten cell makes its whole zone stale, so a
+//! block that may well be a way never taken, through data, keeps a zone to itself. The rest of a region is
 //! one zone. In a general graph, each block has its own.
 
 use crate::geometry::Rect;
-use crate::ir::{BlockId, End, Graph, Loops, Op, Ranges, Role, ZoneId};
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use crate::ir::{AssumptionId, BlockId, End, Graph, Loops, Op, Ranges, Role, ZoneId, Zones};
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 /// More targets than this are replaced by the one that holds them all.
 const MAX_TARGETS: usize = 32;
 
-pub fn one_for_each_block(graph: &mut Graph) {
-    assign(graph, |id| id);
+/// For each block, those of its assumptions that a write could have broken by the time that it runs.
+type AtRisk = SecondaryMap<BlockId, Vec<AssumptionId>>;
+
+pub fn assign(graph: &mut Graph) -> Zones {
+    let at_risk = assumptions_at_risk(graph);
+    let leaders = leaders(graph, &at_risk);
+    // Blocks with nothing at risk are never stale, and make no zone by themselves.
+    let (mut zones, mut zone_of) = (Zones::new(), SecondaryMap::<BlockId, Option<ZoneId>>::new());
+    for id in graph.blocks.keys().filter(|&id| !at_risk[id].is_empty()) {
+        let zone = *zone_of[leaders[id]].get_or_insert_with(|| zones.push(Vec::new()));
+        zones[zone].extend(&at_risk[id]);
+    }
+    for covered in zones.values_mut() {
+        covered.sort_unstable();
+        covered.dedup();
+    }
+    for (id, block) in &mut graph.blocks {
+        block.zone = zone_of[leaders[id]];
+    }
+    zones
 }
 
-pub fn run(graph: &mut Graph) {
-    if graph.role == Role::General {
-        return one_for_each_block(graph);
-    }
-    let loops = Loops::new(graph);
-    let suspects = Suspects::new(graph, &loops);
-    // Each zone is named after its first block.
-    let (mut leaders, mut main_leaders) =
-        (SecondaryMap::with_default(BlockId::START), SecondaryMap::<_, Option<BlockId>>::new());
+fn assumptions_at_risk(graph: &Graph) -> AtRisk {
+    // The blocks before which code may have changed. Only entries have predecessors that come later.
+    let (mut late, mut at_risk) = (EntitySet::new(), AtRisk::new());
+    late.extend(graph.entries.iter().copied());
     for (id, block) in &graph.blocks {
-        leaders[id] = if suspects.include(id) { id } else { *main_leaders[block.region].get_or_insert(id) };
+        let mut is_late = late.contains(id);
+        for inst in block.insts.values() {
+            is_late |= inst.may_change_code();
+            let Op::Assume(assumed) = inst.op else { continue };
+            let assumption = &graph.assumptions[assumed];
+            if !assumption.spans.is_empty() && (is_late || assumption.awaits_writes) {
+                at_risk[id].push(assumed);
+            }
+        }
+        if is_late {
+            late.extend(block.end.targets());
+        }
     }
-    assign(graph, |id| leaders[id]);
+    at_risk
+}
+
+/// For each block, the first of those that it shares a zone with.
+fn leaders(graph: &Graph, at_risk: &AtRisk) -> SecondaryMap<BlockId, BlockId> {
+    let (mut leaders, mut first_in_region) =
+        (SecondaryMap::with_default(BlockId::START), SecondaryMap::<_, Option<BlockId>>::new());
+    let suspects = (graph.role != Role::General).then(|| Suspects::new(graph));
+    for (id, block) in &graph.blocks {
+        let is_alone = suspects.as_ref().is_none_or(|suspects| suspects.include(id, &at_risk[id]));
+        leaders[id] = if is_alone { id } else { *first_in_region[block.region].get_or_insert(id) };
+    }
+    leaders
 }
 
 /// The evidence that a block is not really code.
 struct Suspects<'a> {
     graph: &'a Graph<'a>,
-    loops: &'a Loops,
-    /// Where native code may write on watched cells.
-    targets: Vec<Rect>,
+    loops: Loops,
+    /// The assumptions with a cell where native code may write.
+    in_reach: EntitySet<AssumptionId>,
     /// The blocks that a branch never led to, though the warm-up saw it often.
     untaken: EntitySet<BlockId>,
     /// The headers of the outermost loops that have others inside them.
@@ -44,7 +82,11 @@ struct Suspects<'a> {
 }
 
 impl<'a> Suspects<'a> {
-    fn new(graph: &'a Graph, loops: &'a Loops) -> Self {
+    fn new(graph: &'a Graph) -> Self {
+        let (loops, targets, mut in_reach) = (Loops::new(graph), write_targets(graph), EntitySet::new());
+        for (id, assumption) in &graph.assumptions {
+            in_reach.extend(targets.iter().any(|&target| assumption.meets(target)).then_some(id));
+        }
         let (mut untaken, mut around_loops) = (EntitySet::new(), EntitySet::new());
         for (id, block) in &graph.blocks {
             if let End::Branch { targets, odds, .. } = block.end {
@@ -53,13 +95,13 @@ impl<'a> Suspects<'a> {
             }
             around_loops.extend(loops.outer[id].filter(|&outer| loops.outer[outer].is_none()));
         }
-        Self { graph, loops, targets: write_targets(graph), untaken, around_loops }
+        Self { graph, loops, in_reach, untaken, around_loops }
     }
 
     /// Whether a block's cells are likely to be overwritten.
-    fn include(&self, id: BlockId) -> bool {
-        let assumptions = || self.graph.blocks[id].assumptions().map(|assumption| &self.graph.assumptions[assumption]);
-        let is_in_reach = self.targets.iter().any(|&target| assumptions().any(|assumption| assumption.meets(target)));
+    fn include(&self, id: BlockId, at_risk: &[AssumptionId]) -> bool {
+        let assumptions = || at_risk.iter().map(|&assumption| &self.graph.assumptions[assumption]);
+        let is_in_reach = at_risk.iter().any(|&assumption| self.in_reach.contains(assumption));
         // A way never taken can close a loop around the whole program, start-up code included.
         let may_run_once = self.loops.innermost[id].is_none_or(|header| self.around_loops.contains(header));
         let may_be_data = self.untaken.contains(id) || assumptions().any(|assumption| assumption.may_be_data);
@@ -82,20 +124,4 @@ fn write_targets(graph: &Graph) -> Vec<Rect> {
     targets.sort();
     targets.dedup();
     if targets.len() > MAX_TARGETS { Vec::from_iter(targets.into_iter().reduce(Rect::hull)) } else { targets }
-}
-
-/// Numbers the groups of blocks that have the same leader. One without a watched cell is never stale, and is no zone.
-fn assign(graph: &mut Graph, leader: impl Fn(BlockId) -> BlockId) {
-    let (mut zones, mut count) = (SecondaryMap::<BlockId, Option<ZoneId>>::new(), 0);
-    for (id, block) in &graph.blocks {
-        let has_cells = block.assumptions().any(|assumption| !graph.assumptions[assumption].spans.is_empty());
-        if has_cells && zones[leader(id)].is_none() {
-            zones[leader(id)] = Some(ZoneId::new(count));
-            count += 1;
-        }
-    }
-    for (id, block) in &mut graph.blocks {
-        block.zone = zones[leader(id)];
-    }
-    graph.zone_count = Some(count);
 }

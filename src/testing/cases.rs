@@ -95,7 +95,7 @@ pub fn structured() -> impl Strategy<Value = String> {
 }
 
 pub fn ladders() -> impl Strategy<Value = String> {
-    prop_oneof![3 => generated(&LADDERS), 1 => any::<u64>().prop_map(generator::flat::ladder)]
+    prop_oneof![2 => generated(&LADDERS), 1 => any::<u64>().prop_map(generator::flat::ladder)]
 }
 
 pub fn options() -> impl Strategy<Value = Options> {

@@ -24,6 +24,7 @@ struct Tally {
     no_step_limit: u32,
     side_exit: u32,
     re_entry: u32,
+    general_version: u32,
     limit_inside_a_block: u32,
 }
 
@@ -78,13 +79,14 @@ fn compare(case: &Case, tally: &mut Tally) {
     assert!(machine.lost_write.map_or(!said.contains("is lost"), |lost| said.contains(&lost.to_string())), "{said}");
 
     let numbers: Vec<u64> = statistics.split(' ').filter_map(|word| word.parse().ok()).collect();
-    let (entries, steps, hit_step_limit) = (numbers[0], numbers[1], matches!(ending, Ok(Ending::StepLimit(_))));
+    let (exits, steps, hit_step_limit) = (numbers[0], numbers[1], matches!(ending, Ok(Ending::StepLimit(_))));
     tally.cases += 1;
     tally.output += u32::from(!output.is_empty());
     tally.no_step_limit += u32::from(source.rules.max_steps.is_none());
     // The step limit accounts for one exit, and to leave native code twice it must have come back.
-    tally.side_exit += u32::from(entries > u64::from(source.rules.max_steps.is_some()));
-    tally.re_entry += u32::from(entries > 1);
+    tally.side_exit += u32::from(exits > u64::from(source.rules.max_steps.is_some()));
+    tally.re_entry += u32::from(exits > 1);
+    tally.general_version += u32::from(statistics.contains("general code"));
     tally.limit_inside_a_block += u32::from(hit_step_limit && (1..machine.steps).contains(&steps));
 }
 
@@ -106,6 +108,7 @@ fn structured_programs_with_unbounded_memory() {
     let tally =
         check(prop_oneof![cases::structured(), cases::ladders()], cases::large_options(vec![Some(Memory::Unbounded)]));
     assert!(tally.side_exit > tally.cases / 10 && tally.limit_inside_a_block > tally.cases / 20);
+    assert!(tally.general_version > 0);
 }
 
 #[test]
@@ -118,6 +121,7 @@ fn idioms() {
 fn self_modifying_programs() {
     let tally = check(idioms::self_modifying(), cases::options());
     assert!(tally.side_exit > tally.cases / 8 && tally.re_entry > tally.cases / 12);
+    assert!(tally.general_version > tally.cases / 25);
     assert!(tally.limit_inside_a_block > tally.cases / 10);
 }
 

@@ -1,13 +1,15 @@
-//! Runs a graph without lowering it, and checks every claim that the compiler makes of it on the way.
+//! Runs a program's versions without lowering them, and checks every claim that the compiler makes on the way.
 //!
-//! The interpreter holds the machine's state, and stands in for the fallback.
+//! It keeps the protocol of an executable. A stale flag is tested only on the way into a zone, and the step counter
+//! only at an entry. The interpreter holds the machine's state, and stands in for the fallback, which comes back at
+//! entries, counts misses, and turns to the general version.
 
 use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{
-    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Graph, Inst, Op, Ranges, StackEffect, Temp, Value,
-    is_inert,
+    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Inst, Op, Ranges, Sealed, StackEffect, Temp, Value,
+    ZoneId, is_inert,
 };
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use std::rc::Rc;
@@ -16,8 +18,13 @@ use std::rc::Rc;
 const MAX_BLOCKS: u64 = 1_000_000;
 
 pub struct Evaluator<'a, C> {
-    graph: &'a Graph<'a>,
-    watched: CellSet,
+    /// The version in use.
+    graph: &'a Sealed<'a>,
+    /// The general version, until the run turns to it.
+    pub general: Option<&'a Sealed<'a>>,
+    /// The cells that its blocks assume, watched or not.
+    assumed: CellSet,
+    misses: u64,
     pub machine: Machine<'a>,
     console: C,
     /// A refund may take it below zero for a while.
@@ -25,21 +32,24 @@ pub struct Evaluator<'a, C> {
     pub native_blocks: u64,
     temps: PrimaryMap<Temp, i64>,
     ranges: SecondaryMap<BlockId, Option<Rc<Ranges<'a>>>>,
-    /// The assumptions that have been seen to hold since the fallback last ran. `write` changes no assumed cell.
+    /// The assumptions that have been seen to hold since a cell of the torus last changed.
     verified: EntitySet<AssumptionId>,
 }
 
 /// Where control goes after a block.
 enum Next {
-    Block(BlockId),
+    /// With the block that leads there.
+    Block(BlockId, Option<BlockId>),
     Fallback(State),
 }
 
 impl<'a, C: Console> Evaluator<'a, C> {
-    pub fn new(graph: &'a Graph<'a>, machine: Machine<'a>, console: C) -> Self {
+    pub fn new(versions: &'a [Sealed<'a>], machine: Machine<'a>, console: C) -> Self {
         Self {
-            graph,
-            watched: graph.watched_cells(),
+            graph: &versions[0],
+            general: versions.get(1),
+            assumed: versions[0].assumed_cells(),
+            misses: 0,
             machine,
             console,
             steps: 0,
@@ -51,11 +61,11 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     pub fn run(&mut self) -> Stop {
-        let mut next = self.machine.reached_limit().map_or(Ok(Next::Block(BlockId::START)), Err);
+        let mut next = self.machine.reached_limit().map_or(Ok(Next::Block(BlockId::START, None)), Err);
         loop {
             next = match next {
-                Ok(Next::Block(id)) => self.block(id),
-                Ok(Next::Fallback(state)) => self.fall_back(state).map(Next::Block),
+                Ok(Next::Block(id, from)) => self.block(id, from),
+                Ok(Next::Fallback(state)) => self.fall_back(state).map(|entry| Next::Block(entry, None)),
                 Err(stop) => return stop,
             };
         }
@@ -64,7 +74,6 @@ impl<'a, C: Console> Evaluator<'a, C> {
     /// Takes at least one step, and goes on to the first entry that may be entered.
     fn fall_back(&mut self, state: State) -> Result<BlockId, Stop> {
         self.machine.state = state;
-        self.verified.clear();
         loop {
             if let Some(limit) = self.graph.rules.max_steps.filter(|&limit| self.steps >= limit as i64) {
                 return Err(Stop::StepLimit(limit));
@@ -72,16 +81,26 @@ impl<'a, C: Console> Evaluator<'a, C> {
             self.steps += 1;
             self.machine.steps = 0;
             self.machine.step(&mut self.console)?;
-            let may_enter = |block: &Block| {
-                block.start == self.machine.state
-                    && block.case != Some(Case::Other)
-                    && self.meets_facts(block)
-                    && self.is_fresh(block)
-            };
-            if let Some(&entry) = self.graph.entries.iter().find(|&&entry| may_enter(&self.graph.blocks[entry])) {
+            if self.machine.accessed.is_some() {
+                self.verified.clear();
+            }
+            if let Some(entry) = self.entry_here() {
                 return Ok(entry);
             }
         }
+    }
+
+    fn entry_here(&mut self) -> Option<BlockId> {
+        let (graph, state) = (self.graph, self.machine.state);
+        let is_here = |&id: &BlockId| graph.blocks[id].start == state && graph.blocks[id].case != Some(Case::Other);
+        let mut candidates = graph.entries.iter().copied().filter(is_here).peekable();
+        self.misses += u64::from(candidates.peek().is_some());
+        if let Some(general) = self.general.take_if(|_| self.misses > graph.budgets.misses) {
+            (self.graph, self.ranges, self.verified) = (general, SecondaryMap::new(), EntitySet::new());
+            self.assumed = general.assumed_cells();
+            return None;
+        }
+        candidates.find(|&id| self.meets_facts(&graph.blocks[id]) && self.is_fresh(graph.blocks[id].zone))
     }
 
     fn meets_facts(&self, block: &Block) -> bool {
@@ -91,8 +110,16 @@ impl<'a, C: Console> Evaluator<'a, C> {
             && facts.cells.iter().zip(&self.graph.variables).all(|(range, &cell)| range.contains(field.read(cell)))
     }
 
-    fn is_fresh(&self, block: &Block) -> bool {
-        block.assumptions().all(|id| self.verified.contains(id) || self.holds(&self.graph.assumptions[id]))
+    /// What the zone's stale flag says.
+    fn is_fresh(&mut self, zone: Option<ZoneId>) -> bool {
+        let graph = self.graph;
+        zone.is_none_or(|zone| graph.zones[zone].iter().all(|&assumption| self.still_holds(assumption)))
+    }
+
+    fn still_holds(&mut self, id: AssumptionId) -> bool {
+        let holds = self.verified.contains(id) || self.holds(&self.graph.assumptions[id]);
+        self.verified.extend(holds.then_some(id));
+        holds
     }
 
     fn holds(&self, assumption: &Assumption) -> bool {
@@ -105,16 +132,19 @@ impl<'a, C: Console> Evaluator<'a, C> {
         })
     }
 
-    fn block(&mut self, id: BlockId) -> Result<Next, Stop> {
-        let block = &self.graph.blocks[id];
+    fn block(&mut self, id: BlockId, from: Option<BlockId>) -> Result<Next, Stop> {
+        let graph = self.graph;
+        let block = &graph.blocks[id];
         assert!(self.meets_facts(block), "the facts of {id} do not hold");
         self.native_blocks += 1;
         assert!(self.native_blocks < MAX_BLOCKS, "the graph does not end");
-        let lacks_steps =
-            self.graph.rules.max_steps.is_some_and(|limit| self.steps + i64::from(block.steps) > limit as i64);
-        if lacks_steps || !self.is_fresh(block) {
+        let place = |id: BlockId| (graph.blocks[id].zone, graph.blocks[id].region);
+        let is_stale = from.map(place) != Some(place(id)) && !self.is_fresh(block.zone);
+        let passes_limit = |steps: i64| graph.rules.max_steps.is_some_and(|limit| self.steps + steps > limit as i64);
+        if is_stale || (id == BlockId::START || graph.is_entry(id)) && passes_limit(graph.horizons[id]) {
             return Ok(Next::Fallback(block.start));
         }
+        assert!(!passes_limit(block.steps.into()), "{id} runs past the step limit");
 
         let ranges = self.ranges[id].get_or_insert_with(|| Rc::new(Ranges::of(self.graph, block))).clone();
         self.temps.clear();
@@ -130,15 +160,16 @@ impl<'a, C: Console> Evaluator<'a, C> {
         }
 
         self.finish(&block.stack, block.steps);
-        Ok(match block.end {
-            End::Jump(target) => Next::Block(target),
-            End::Branch { value, targets, .. } => Next::Block(targets[usize::from(self.value(value) != 0)]),
-            End::Switch { value, ref cases, default } => Next::Block(
-                cases.iter().find(|&&(case, _)| case == self.value(value)).map_or(default, |&(_, target)| target),
-            ),
-            End::Leave(state) => Next::Fallback(state),
+        let target = match block.end {
+            End::Jump(target) => target,
+            End::Branch { value, targets, .. } => targets[usize::from(self.value(value) != 0)],
+            End::Switch { value, ref cases, default } => {
+                cases.iter().find(|&&(case, _)| case == self.value(value)).map_or(default, |&(_, target)| target)
+            }
+            End::Leave(state) => return Ok(Next::Fallback(state)),
             End::Halt => return Err(Stop::End),
-        })
+        };
+        Ok(Next::Block(target, Some(id)))
     }
 
     /// The result, or `None` if it leaves.
@@ -150,7 +181,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             Op::Select(test, a, b) => self.value(if self.value(test) != 0 { a } else { b }),
             Op::IsInert(value) => is_inert(self.value(value)).into(),
             Op::Load(address) => self.machine.field.read(address),
-            Op::Get(x, y) => self.machine.field.read(address(x, y)),
+            Op::Get(x, y, _) => self.machine.field.read(address(x, y)),
             Op::Store(address, value) => return self.write(address, self.value(value)),
             Op::Put { x, y, value, reach } => match self.graph.on_torus(address(x, y)) {
                 Some(pos) if reach.is_none_or(|reach| !reach.contains(pos)) => return Ok(None),
@@ -164,8 +195,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             Op::PrintNumber(value, _) => self.execute(inst.pos, b'.', self.value(value))?,
             Op::Guard(passes, _) => return Ok((self.value(passes) != 0).then_some(0)),
             Op::Assume(assumption) => {
-                let holds = !self.verified.insert(assumption) || self.holds(&self.graph.assumptions[assumption]);
-                assert!(holds, "{assumption} was broken while its block ran");
+                assert!(self.still_holds(assumption), "{assumption} is broken, and its code runs");
                 0
             }
             Op::Refund(steps) => {
@@ -178,12 +208,18 @@ impl<'a, C: Console> Evaluator<'a, C> {
     fn write(&mut self, address: Address, value: i64) -> Result<Option<i64>, Stop> {
         assert_eq!(value, self.graph.rules.cells.narrow(value), "a stored value does not fit its cell");
         let must_leave = match self.graph.on_torus(address) {
-            Some(pos) => self.watched.contains(pos) && self.machine.field.get(pos) != value,
+            Some(pos) => self.graph.watched.contains(pos) && self.machine.field.get(pos) != value,
             None => {
                 self.graph.rules.outside == Outside::LostWithAWarning && self.machine.lost_write.is_none() && value != 0
             }
         };
-        if must_leave { Ok(None) } else { self.machine.field.write(address, value).map(|()| Some(0)) }
+        if must_leave {
+            return Ok(None);
+        }
+        if self.graph.on_torus(address).is_some_and(|pos| self.assumed.contains(pos)) {
+            self.verified.clear();
+        }
+        self.machine.field.write(address, value).map(|()| Some(0))
     }
 
     /// Has the interpreter do an instruction's input, output or choice, on a stack of one value. Returns the new top.

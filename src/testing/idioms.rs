@@ -86,8 +86,10 @@ fn rewrite() -> BoxedStrategy<String> {
         3 => one_of(&["~", "~", ":2%2*\"+\"+", ":9%\"0\"+", "00g2%\"*\"+", ":"]),
     ];
     let shift = one_of(&["", "", "&+", "00g3%+", "~4%+"]);
-    (value, MAX_BLOCKS..MAX_BLOCKS + 14, shift, select(vec![0, 0, 0, 1, 1, 2]))
-        .prop_map(|(value, x, shift, block)| format!("{value}{}{shift}{}p", number(x), number(code_row(block))))
+    let column = prop_oneof![6 => MAX_BLOCKS..MAX_BLOCKS + 14, 1 => 0..MAX_BLOCKS, 1 => 0..60usize];
+    let row = prop_oneof![6 => select(vec![0, 0, 0, 1, 1, 2]).prop_map(code_row), 1 => 0..code_row(4)];
+    (value, column, shift, row)
+        .prop_map(|(value, x, shift, y)| format!("{value}{}{shift}{}p", number(x), number(y)))
         .boxed()
 }
 

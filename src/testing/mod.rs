@@ -11,7 +11,7 @@ use crate::budgets::Budgets;
 use crate::ir::Graph;
 use crate::profile::Profile;
 use crate::source::Source;
-use crate::{Options, passes, trace};
+use crate::{Options, trace};
 use proptest::test_runner::{Config, RngSeed};
 
 /// Seeded. `PROPTEST_CASES` makes a run longer, and `PROPTEST_RNG_SEED` different.
@@ -29,10 +29,4 @@ pub fn source(text: &str, options: &Options) -> Source {
 
 pub fn traced(source: &Source) -> Graph<'_> {
     trace::trace(source, &Profile::default(), &Budgets::default(), &[]).unwrap().graph
-}
-
-pub fn unoptimised(source: &Source) -> Graph<'_> {
-    let mut graph = traced(source);
-    passes::run(passes::UNOPTIMISED, &mut graph, &mut |_, _| ()).unwrap();
-    graph
 }

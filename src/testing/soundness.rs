@@ -2,14 +2,13 @@
 
 use super::cases::{self, Case};
 use super::evaluator::Evaluator;
-use super::generator::Dice;
+use super::generator::{Dice, flat};
 use super::idioms;
-use crate::Memory;
 use crate::interpret::{LostWrite, Machine, Stop, Streams};
-use crate::ir::{Graph, Role};
+use crate::ir::{Graph, Role, Sealed};
 use crate::passes::{self, OPTIMISED, Pass};
 use crate::source::Source;
-use crate::trace;
+use crate::{Build, Memory, compile, trace};
 use proptest::prelude::*;
 use std::collections::BTreeMap;
 
@@ -43,19 +42,25 @@ fn interpreted(case: &Case, source: &Source) -> Behaviour {
     behaviour(&machine, machine.steps as i64, stop, &output)
 }
 
-fn evaluated(case: &Case, source: &Source, graph: &Graph) -> Behaviour {
+/// Also returns whether the run turned to a general version.
+fn evaluated(case: &Case, source: &Source, versions: &[Sealed]) -> (Behaviour, bool) {
     let mut output = Vec::new();
     let mut evaluator =
-        Evaluator::new(graph, Machine::new(source, case.random()), Streams::new(&case.input[..], &mut output));
+        Evaluator::new(versions, Machine::new(source, case.random()), Streams::new(&case.input[..], &mut output));
     let stop = evaluator.run();
-    let Evaluator { machine, steps, .. } = evaluator;
-    behaviour(&machine, steps, stop, &output)
+    let Evaluator { machine, steps, general, .. } = evaluator;
+    (behaviour(&machine, steps, stop, &output), versions.len() > 1 && general.is_none())
+}
+
+fn evaluated_alone(case: &Case, source: &Source, graph: &Graph) -> Behaviour {
+    evaluated(case, source, &[passes::seal(graph.clone(), &mut |_, _| ()).unwrap()]).0
 }
 
 /// How many programs there were, and how many of them each pass changed.
 #[derive(Debug, Default)]
 struct Tally {
     cases: u32,
+    general: u32,
     changed: BTreeMap<&'static str, u32>,
 }
 
@@ -73,21 +78,21 @@ fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
         0 => Role::Only,
         _ => Role::First,
     };
-    assert_eq!(evaluated(case, &source, &graph), expected, "as traced");
+    assert_eq!(evaluated_alone(case, &source, &graph), expected, "as traced");
     tally.cases += 1;
     for pass in passes {
         let before = graph.blocks.clone();
         passes::run(&[*pass], &mut graph, &mut |_, _| ()).unwrap();
         if graph.blocks != before {
             *tally.changed.entry(pass.name).or_default() += 1;
-            assert_eq!(evaluated(case, &source, &graph), expected, "after {}:\n{graph}", pass.name);
+            assert_eq!(evaluated_alone(case, &source, &graph), expected, "after {}:\n{graph}", pass.name);
         }
     }
 }
 
 fn any_case() -> impl Strategy<Value = Case> {
     let small = prop_oneof![2 => idioms::structured(), 2 => idioms::diamond(), 3 => idioms::self_modifying(), 1 => idioms::noise()];
-    let large = prop_oneof![2 => cases::structured(), 1 => cases::ladders()];
+    let large = prop_oneof![2 => cases::structured(), 2 => cases::ladders()];
     let memory = vec![None, Some(Memory::Torus), Some(Memory::Unbounded), Some(Memory::Unbounded)];
     prop_oneof![cases::of(small, cases::options()), cases::of(large, cases::large_options(memory))]
 }
@@ -108,9 +113,29 @@ fn each_pass_is_sound_in_the_pipeline() {
 #[test]
 fn each_pass_is_sound_alone_and_in_any_order() {
     cases::check(600, any_case(), |case, tally: &mut Tally| {
-        // Regions and zones are given last.
-        let (mut dice, (others, last)) = (Dice(case.seed), OPTIMISED.split_at(OPTIMISED.len() - 2));
-        let order: Vec<Pass> = (0..6).map(|_| dice.pick(others)).chain(last.iter().copied()).collect();
+        let mut dice = Dice(case.seed);
+        let order: Vec<Pass> = (0..6).map(|_| dice.pick(OPTIMISED)).collect();
         check_passes(case, &order, tally);
     });
+}
+
+fn check_versions(case: &Case, tally: &mut Tally) {
+    let (source, build) = (case.source(), Build { budgets: case.budgets, ..Build::default() });
+    let versions = compile::versions(&source, &case.profile(&source), &build, &mut |_, _| ()).unwrap();
+    let (behaviour, turned) = evaluated(case, &source, &versions);
+    assert_eq!(behaviour, interpreted(case, &source));
+    tally.cases += 1;
+    tally.general += u32::from(turned);
+}
+
+#[test]
+fn the_versions_are_sound_together() {
+    let tally: Tally = cases::check(600, any_case(), check_versions);
+    assert!(tally.general > tally.cases / 40);
+}
+
+#[test]
+fn ladders_that_are_overwritten_and_entered_from_the_side() {
+    let options = cases::large_options(vec![Some(Memory::Torus)]);
+    cases::check(1000, cases::of(any::<u64>().prop_map(flat::ladder), options), check_versions);
 }

@@ -40,6 +40,7 @@ struct Tracer<'p, 'a> {
     /// Each block that an edge leads to, traced or not.
     starts: PrimaryMap<BlockId, Start>,
     ids: FxHashMap<Start, BlockId>,
+    blocks: PrimaryMap<BlockId, Block>,
     /// The last is the one being added to.
     assumptions: PrimaryMap<AssumptionId, Assumption>,
     findings: Vec<(Pos, Finding)>,
@@ -48,26 +49,52 @@ struct Tracer<'p, 'a> {
 }
 
 /// What is left when the graph has grown to `budget` goes to the fallback.
+///
+/// The cases of wildcards lead to much code that never runs. They are traced last, and get only twice as much again
+/// as the rest took, so they can never crowd out the code of another loop.
 pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budget: usize) -> Trace<'a> {
-    let (starts, ids, assumptions, findings, volatile_runs) = Default::default();
-    let mut tracer = Tracer { plan, reachable, profile, starts, ids, assumptions, findings, volatile_runs, spent: 0 };
+    let (starts, ids, blocks, assumptions, findings, volatile_runs) = Default::default();
+    let mut tracer =
+        Tracer { plan, reachable, profile, starts, ids, blocks, assumptions, findings, volatile_runs, spent: 0 };
     tracer.block_at(State::default(), None);
 
-    let (mut blocks, mut complete) = (PrimaryMap::new(), reachable.complete);
-    while let Some(&start) = tracer.starts.get(blocks.next_key()) {
-        let is_affordable = tracer.spent < budget && reachable.contains(start.state);
-        let block = if is_affordable { tracer.block(start) } else { Block::leaving(start.state) };
-        complete &= is_affordable;
-        tracer.spent += block.size();
-        blocks.push(block);
+    let mut wild = Vec::new();
+    let complete = tracer.trace_new_starts(budget, Some(&mut wild)) && reachable.complete;
+    let budget = budget.min(3 * tracer.spent + 4000);
+    for id in wild {
+        tracer.trace_start(id, budget);
     }
+    tracer.trace_new_starts(budget, None);
 
-    let mut graph = Graph::new(&plan.source.grid, plan.source.rules, blocks);
+    let mut graph = Graph::new(&plan.source.grid, plan.source.rules, tracer.blocks);
     (graph.assumptions, graph.patched, graph.hints) = (tracer.assumptions, plan.patched.clone(), profile.hints());
     Trace { source: plan.source, graph, findings: tracer.findings, volatile_runs: tracer.volatile_runs, complete }
 }
 
 impl Tracer<'_, '_> {
+    /// Traces until every start has a block, but puts off the cases of wildcards if there is a list for them.
+    /// Returns whether the budget allowed all.
+    fn trace_new_starts(&mut self, budget: usize, mut wild: Option<&mut Vec<BlockId>>) -> bool {
+        let mut complete = true;
+        while let Some(&Start { state, case }) = self.starts.get(self.blocks.next_key()) {
+            let id = self.blocks.push(Block::leaving(state));
+            match (&mut wild, case) {
+                (Some(wild), Some(Arm::Exact(value))) if self.plan.is_wild(state.pos, value) => wild.push(id),
+                _ => complete &= self.trace_start(id, budget),
+            }
+        }
+        complete
+    }
+
+    fn trace_start(&mut self, id: BlockId, budget: usize) -> bool {
+        let is_affordable = self.spent < budget && self.reachable.contains(self.starts[id].state);
+        if is_affordable {
+            self.blocks[id] = self.block(self.starts[id]);
+        }
+        self.spent += self.blocks[id].size();
+        is_affordable
+    }
+
     fn block_at(&mut self, state: State, case: Option<Arm>) -> BlockId {
         let start = Start { state, case };
         *self.ids.entry(start).or_insert_with(|| self.starts.push(start))

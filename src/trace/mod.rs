@@ -74,13 +74,16 @@ pub fn trace<'a>(
         });
     }
     let mut plan = Plan::from_profile(source, profile, budgets.states);
-    wildcards.iter().for_each(|&pos| plan.make_wildcard(pos));
     let mut round = 1;
     loop {
         let reachable = Reachable::explore(&plan);
         let mut trace = blocks::build(&plan, &reachable, profile, budgets.graph);
         let is_last = round == MAX_ROUNDS || round >= 2 && trace.graph.blocks.len() > LARGE;
         if is_last || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
+            if !wildcards.is_empty() {
+                wildcards.iter().for_each(|&pos| plan.make_wildcard(pos));
+                trace = blocks::build(&plan, &Reachable::explore(&plan), profile, budgets.graph);
+            }
             forget_assumptions_if_unwritable(&mut trace);
             trace.graph.budgets = *budgets;
             trace.graph.tidy();
@@ -117,7 +120,7 @@ fn learn_from_stores(graph: &Graph, reachable: &Reachable, plan: &mut Plan) -> b
 /// If no executed cell can ever change, the fallback too stays within the graph, and nothing needs a watch.
 fn forget_assumptions_if_unwritable(trace: &mut Trace) {
     let graph = &mut trace.graph;
-    let watched = graph.watched_cells();
+    let watched = graph.assumed_cells();
     let may_change_code = |op: Op| match op {
         Op::Put { .. } => true,
         Op::Store(address, _) => graph.on_torus(address).is_some_and(|pos| watched.contains(pos)),

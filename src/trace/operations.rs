@@ -5,7 +5,7 @@ use super::{Finding, Instruction};
 use crate::dialect::ZeroDivisor;
 use crate::geometry::{Pos, Rect, State};
 use crate::ir::Value::{self, Const};
-use crate::ir::{Builder, Hazard, Op, Operator};
+use crate::ir::{Builder, Expected, Hazard, Op, Operator};
 use crate::source::Source;
 
 /// Adds the work of the cell at `state` to a block.
@@ -42,7 +42,7 @@ impl Operations<'_> {
             }
             Instruction::Get => {
                 let (x, y) = self.pop_address();
-                self.builder.emit(Op::Get(x, y))
+                self.builder.emit(Op::Get(x, y, Expected::Anywhere))
             }
             Instruction::Put => return self.put(),
             Instruction::Drop => {

@@ -9,7 +9,7 @@ use crate::geometry::{Pos, State};
 use crate::ir::is_inert;
 use crate::profile::Profile;
 use crate::source::Source;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub struct Plan<'a> {
     pub source: &'a Source,
@@ -18,8 +18,8 @@ pub struct Plan<'a> {
     pub patched: FxHashMap<Pos, u8>,
     /// With the values that each is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
-    /// The volatile cells that have a case for every instruction.
-    wildcards: FxHashSet<Pos>,
+    /// The volatile cells that have a case for every instruction, with how many values each had before that.
+    wildcards: FxHashMap<Pos, usize>,
     /// For each cell, whether it is patched or volatile.
     is_changed: Vec<bool>,
 }
@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
             max_states: Budgets::default().states,
             patched: FxHashMap::default(),
             volatile: FxHashMap::default(),
-            wildcards: FxHashSet::default(),
+            wildcards: FxHashMap::default(),
             is_changed: vec![false; source.grid.size.cells()],
         }
     }
@@ -94,11 +94,16 @@ impl<'a> Plan<'a> {
 
     pub fn make_wildcard(&mut self, pos: Pos) {
         self.make_volatile(pos, []);
-        self.wildcards.insert(pos);
         let known = self.volatile.entry(pos).or_default();
+        self.wildcards.entry(pos).or_insert(known.len());
         let others: Vec<i64> =
             (32..127).filter(|&value| (value == 32 || !is_inert(value)) && !known.contains(&value)).collect();
         known.extend(others);
+    }
+
+    /// Whether a value has a case only because its cell is a wildcard.
+    pub fn is_wild(&self, pos: Pos, value: i64) -> bool {
+        self.wildcards.get(&pos).is_some_and(|&known| !self.volatile[&pos][..known].contains(&value))
     }
 
     pub fn is_volatile(&self, pos: Pos) -> bool {
@@ -119,7 +124,7 @@ impl<'a> Plan<'a> {
         }
         match self.patched.get(&state.pos) {
             Some(&byte) => TracedAs::Value(self.source.rules.cells.narrow(byte.into())),
-            None => self.cases(&self.volatile[&state.pos], self.wildcards.contains(&state.pos), state.quoted),
+            None => self.cases(&self.volatile[&state.pos], self.wildcards.contains_key(&state.pos), state.quoted),
         }
     }
 

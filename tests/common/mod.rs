@@ -50,7 +50,7 @@ impl Ran {
         self.says(words)
     }
 
-    /// The fallback's entries and steps, from `BEFC_STATS`.
+    /// The exits to the fallback, and its steps, from `BEFC_STATS`.
     #[track_caller]
     pub fn fallback(&self) -> (u64, u64) {
         let line = self.stderr.lines().find_map(|line| line.strip_prefix("fallback: ")).expect("no statistics");

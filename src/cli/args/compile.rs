@@ -75,8 +75,8 @@ impl Compile {
         if self.emit != Some(Emit::Ir) {
             return Some("`--after` needs `--emit ir`".into());
         }
-        let runs =
-            step == passes::TRACE || passes::chosen(self.toolchain.optimises()).iter().any(|pass| pass.name == step);
+        let is_pass = passes::OPTIMISED.iter().any(|pass| pass.name == step);
+        let runs = !is_pass || self.toolchain.optimises();
         (!runs).then(|| format!("`-O0` does not run `{step}`"))
     }
 }
@@ -110,6 +110,7 @@ fn steps() -> PossibleValuesParser {
     for pass in passes::OPTIMISED {
         names.extend((!names.contains(&pass.name)).then_some(pass.name));
     }
+    names.extend(passes::SEALING);
     names.into()
 }
 

@@ -133,15 +133,17 @@ impl Author<'_> {
         if self.dice.below(3) == 0 { Expression::Unary("!", comparison.into()) } else { comparison }
     }
 
-    /// Aims at the rungs and at the first columns of code, at a constant address or a computed one.
+    /// Aims at the start-up code, the rungs and the first columns of code, at a constant address or a computed one.
     fn rewrite(&mut self) -> Statement {
         let instruction = Expression::Number(self.dice.pick(b"  x12+-:$!>v<^_#").into());
         let value = if self.dice.below(4) == 0 { self.expression(1) } else { instruction };
-        let column = Expression::Number(self.dice.below(30) as i64);
+        let columns = self.dice.pick(&[30, 30, 90]);
+        let column = Expression::Number(self.dice.below(columns) as i64);
         let shift = Expression::Unary("2%", self.expression(0).into());
         let column =
             if self.dice.below(2) == 0 { column } else { Expression::Binary('+', column.into(), shift.into()) };
-        Statement::Rewrite(value, column, 7 + self.dice.below(24) as i64)
+        let rows = self.dice.pick(&[1, 31, 31, 31, 300]);
+        Statement::Rewrite(value, column, self.dice.below(rows) as i64)
     }
 
     /// One that is computed with nothing above the loop's counter.

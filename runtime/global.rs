@@ -1,0 +1,15 @@
+//! Variables that the whole runtime shares.
+
+/// A global variable.
+pub struct Global<T>(pub T);
+
+// SAFETY: the program has one thread.
+unsafe impl<T> Sync for Global<T> {}
+
+impl<T> core::ops::Deref for Global<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}

@@ -1,0 +1,34 @@
+//! Messages on standard error.
+
+use crate::text::Decimal;
+use crate::{messages, sys};
+use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+/// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
+pub static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
+
+/// Where a terminal shows the output too, a message starts on a line of its own.
+#[inline(never)]
+pub fn parts(parts: &[&[u8]]) {
+    let must_end_line = IS_LINE_OPEN.swap(false, SeqCst) && sys::isatty(sys::STDERR) == 1;
+    for part in must_end_line.then_some(&b"\n"[..]).iter().chain(parts) {
+        // There is nowhere left to report this failure.
+        _ = sys::write_all(sys::STDERR, part);
+    }
+}
+
+/// Says some words before each number, and then `end`.
+#[inline(never)]
+pub fn numbers(numbers: &[(&str, i64)], end: &str) {
+    for &(words, number) in numbers {
+        parts(&[words.as_bytes(), Decimal::new(number).bytes()]);
+    }
+    parts(&[end.as_bytes()]);
+}
+
+/// For memory that is refused before the program has run.
+#[cold]
+pub fn cannot_start() -> ! {
+    parts(&[b"error: ", messages::OUT_OF_MEMORY_ERROR.as_bytes(), b"\n"]);
+    sys::_exit(1)
+}
