@@ -91,6 +91,12 @@ fn many_computed_puts(bytes: usize) -> String {
     cells.flat_map(|cell| [cell, '\n']).collect()
 }
 
+/// A ladder with this many rungs, each of which leads to `body(rung)`.
+fn ladder(rungs: usize, body: impl Fn(usize) -> String) -> String {
+    let rungs: String = (0..rungs).map(|rung| format!(">:#v_${:<74}^\nv-1<\n", body(rung))).collect();
+    format!("v\n>0{0:78}v\nv{0:79}<\n{rungs}@\n", "")
+}
+
 fn growth(scratch: &Path) -> Result<()> {
     println!(
         "| program | MB | seconds | MiB | run, ms | steps in the fallback |\n| --- | ---: | ---: | ---: | ---: | ---: |"
@@ -103,6 +109,10 @@ fn growth(scratch: &Path) -> Result<()> {
     for bytes in [80_000, 800_000] {
         measure("shared corridor", &shared_corridor(bytes), &["--max-steps", "100000"], scratch)?;
         measure("many computed puts", &many_computed_puts(bytes), &["--max-steps", "100000"], scratch)?;
+    }
+    for rungs in [3000, 30_000] {
+        let text = ladder(rungs, |rung| format!("7&3%{}+0p&2+{}+", 4 + rung % 6, rung % 10));
+        measure(&format!("ladder of {rungs} puts"), &text, &["--max-steps", "100000"], scratch)?;
     }
     Ok(())
 }

@@ -166,3 +166,24 @@ fn a_broken_fact_does_not_keep_a_large_program_in_the_fallback() {
     let (_, steps) = fallback(&program, "", "9 -5 0 100000");
     assert!(steps < 1000, "{steps} steps");
 }
+
+/// A way into a ladder's side closes a loop around code that had seemed to run only at the start.
+#[test]
+fn start_up_code_that_a_ladder_puts_in_a_loop_is_watched() {
+    let rungs = |count: usize| "1-:!#v_".repeat(count);
+    let ends = format!("{:18}@{:14}{}", "", "", "@      ".repeat(58));
+    let entered =
+        format!("&&!#v_{}>{}@\n{ends}\n    >      >7.$&    ^\n        @        p&&&p&&& <", rungs(2), rungs(60));
+    everywhere(entered, "", "0 0 1 56 12 2 94 11 3 0").prints("7 8 ");
+
+    let ends = "      @      @       @             @      @      @      @";
+    let left = format!("&{}>{}@\n{ends}\n               ^    &.p&&&$ <", rungs(2), rungs(6));
+    everywhere(left, "--max-steps 150", format!("4{}", " 64 8 0 2".repeat(5))).prints("0 0 0 0 ");
+}
+
+#[test]
+fn the_misses_of_one_loop_leave_another_native() {
+    let program = workload("../cliffs/misses-in-another-loop");
+    let ran = Folder::with(program).feed("BEFC_STATS=1 befc run p.bf --max-steps 50000000", "-2");
+    assert!(ran.says("general code").fallback().1 < 1_000_000, "{}", ran.stderr);
+}

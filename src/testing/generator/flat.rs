@@ -3,17 +3,20 @@
 //! What follows a rung may overwrite any cell: a rung, the start-up code, or what follows another rung.
 
 use super::{Dice, number};
+use std::ops::Range;
 
 /// In a rung, `V` is where it is left, and `J` is where a way may join it.
 const RUNGS: [&str; 7] = ["1-:!#V_", "1-:!#V_", "J1-:!#V_", "1-:J!#V_", "1-J:!#V_", "2-:!J#V_", ":!#V_J1-"];
 /// What is done with a value that has left, before it joins again.
 const BODIES: [&str; 10] = ["&:", "1.~:", "2.5:", "3.9:", "$&", "4.7", "5.3", "6.2", "$35*:", "\"(\":"];
 /// The columns that are kept for a body.
-const BODY_WIDTH: usize = 56;
+const BODY_WIDTH: usize = 64;
 
 pub fn ladder(seed: u64) -> String {
     let mut dice = Dice(seed);
-    let mut ladder = String::from(dice.pick(&["~J", "&J", "&9%", "&3%2+", "&!#V_&4%3+"]));
+    let mut ladder = String::from(dice.pick(&["~J", "&J", "&9%", "&3%2+", "&&!#V_", "&9%&0`#V_"]));
+    // If no way joins before them, these are start-up code.
+    ladder += &RUNGS[0].repeat(dice.below(3));
     let start_up = ladder.len();
     for _ in 0..7 + dice.below(24) {
         ladder += dice.pick(&RUNGS);
@@ -22,29 +25,33 @@ pub fn ladder(seed: u64) -> String {
     let columns = |mark: char| -> Vec<usize> { ladder.match_indices(mark).map(|(x, _)| x).collect() };
     let (exits, joins, width) = (columns('V'), columns('J'), ladder.len());
 
+    // The first two ways out share a body.
     let mut text = ladder.replace('V', "v").replace('J', ">") + "\n";
-    for &exit in &exits {
+    let first_row = format!("{:1$}>", " ".repeat(exits[0]) + ">", exits[1]);
+    for (index, &exit) in exits.iter().enumerate().skip(1) {
         let mut body = String::new();
-        for _ in 0..dice.pick(&[0, 0, 1, 2]) {
-            let row = 1 + 2 * dice.below(exits.len().min(4));
-            body += &match dice.below(4) {
-                0 => overwrite(&mut dice, b"@ 1x:", start_up + 20, 0, 0),
-                1 => overwrite(&mut dice, b"@ 1x:", width, 0, 0),
-                2 => overwrite(&mut dice, b"89 ", 2, width, row),
-                _ => overwrite(&mut dice, b">>v", 4, width - 4, row),
-            };
+        match dice.below(if index == 1 { 1 } else { 6 }) {
+            0 | 1 => body += dice.pick(&["", "7."]),
+            2 => body += &overwrite(&mut dice, b"@@ 1x:", 0..start_up + 3, 0),
+            3 => body += &overwrite(&mut dice, b"@ 1x:", 0..width, 0),
+            // It changes the first body, and turns its own way into that.
+            _ => {
+                body += &overwrite(&mut dice, b"89", width..width + 1, 1);
+                body += &overwrite(&mut dice, b">", exit..exit + 1, 1);
+            }
         }
         body += dice.pick(&BODIES);
         // Half of all ways stay near the start, which makes short loops.
         let choices = if dice.below(2) == 0 { joins.len().min(3) } else { joins.len() };
-        text += &format!("{:width$}{body:BODY_WIDTH$}v\n", " ".repeat(exit) + ">");
+        let way_in = if index == 1 { first_row.clone() } else { " ".repeat(exit) + ">" };
+        text += &format!("{way_in:width$}{body:BODY_WIDTH$}v\n");
         text += &format!("{:1$}<\n", " ".repeat(dice.pick(&joins[..choices])) + "^", width + BODY_WIDTH);
     }
     text
 }
 
-/// Code that writes one of `values` on one of `count` cells of a row, at an address that the compiler may not know.
-fn overwrite(dice: &mut Dice, values: &[u8], count: usize, first: usize, row: usize) -> String {
-    let [x, y] = [first + dice.below(count), row].map(|n| number(n as i64).concat());
-    format!("\"{}\"{x}{}{y}p", char::from(dice.pick(values)), dice.pick(&["", "&0`+", "&!+"]))
+/// Code that writes one of `values` on a cell of a row, mostly at an address that the compiler cannot know.
+fn overwrite(dice: &mut Dice, values: &[u8], columns: Range<usize>, row: usize) -> String {
+    let x = number((columns.start + dice.below(columns.len())) as i64).concat();
+    format!("\"{}\"{x}{}{row}p", char::from(dice.pick(values)), dice.pick(&["", "&!+", "&!+", "&!+"]))
 }
