@@ -26,7 +26,7 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     fn new(source: &'a Source) -> Self {
-        Self { source, reachable: Reachable::explore(&Plan::literal(source)) }
+        Self { source, reachable: Reachable::explore(&Plan::literal(source), false) }
     }
 
     fn instruction(&self, state: State) -> Instruction {

@@ -2,10 +2,10 @@
 
 use super::instruction::wraps;
 use super::operations::Operations;
-use super::plan::TracedAs;
+use super::plan::{Class, TracedAs};
 use super::{Finding, Instruction, Plan, Reachable, Trace, VolatileRun};
 use crate::geometry::{Direction, Pos, State};
-use crate::ir::{self, Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Op, Operator, Value};
+use crate::ir::{self, Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Odds, Op, Operator, Value};
 use crate::profile::Profile;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -23,8 +23,14 @@ struct Start {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Arm {
     Exact(i64),
-    /// The class, or without one, the failing side.
+    /// The values that have no case of their own: a class, or without one, the failing side.
     Rest,
+    /// The same in a wildcard, once the class has been tested for.
+    InClass,
+    /// A wildcard's other values: a switch over every instruction.
+    Wild,
+    /// Those of them that are no instruction.
+    Inert,
 }
 
 /// What follows a cell.
@@ -50,8 +56,8 @@ struct Tracer<'p, 'a> {
 
 /// What is left when the graph has grown to `budget` goes to the fallback.
 ///
-/// The cases of wildcards lead to much code that never runs. They are traced last, and get only twice as much again
-/// as the rest took, so they can never crowd out the code of another loop.
+/// The cases of wildcards lead to much code that never runs. They are traced last, and get only twice as much again as
+/// the rest took. So they neither crowd out the code of another loop, nor cut it into more blocks.
 pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budget: usize) -> Trace<'a> {
     let (starts, ids, blocks, assumptions, findings, volatile_runs) = Default::default();
     let mut tracer =
@@ -60,6 +66,8 @@ pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budg
 
     let mut wild = Vec::new();
     let complete = tracer.trace_new_starts(budget, Some(&mut wild)) && reachable.complete;
+    let wider = (!wild.is_empty()).then(|| Reachable::explore(plan, true));
+    tracer.reachable = wider.as_ref().unwrap_or(reachable);
     let budget = budget.min(3 * tracer.spent + 4000);
     for id in wild {
         tracer.trace_start(id, budget);
@@ -79,7 +87,7 @@ impl Tracer<'_, '_> {
         while let Some(&Start { state, case }) = self.starts.get(self.blocks.next_key()) {
             let id = self.blocks.push(Block::leaving(state));
             match (&mut wild, case) {
-                (Some(wild), Some(Arm::Exact(value))) if self.plan.is_wild(state.pos, value) => wild.push(id),
+                (Some(wild), Some(Arm::Wild)) => wild.push(id),
                 _ => complete &= self.trace_start(id, budget),
             }
         }
@@ -149,26 +157,52 @@ impl Tracer<'_, '_> {
                     block: builder.start(),
                     steps: builder.exit(state).steps,
                 });
-                let value = builder.emit(Op::Load(state.pos.into()));
-                let untested = if case == Some(Arm::Rest) { &[][..] } else { &exact };
-                match (untested, class) {
-                    ([], None) => Next::End(End::Leave(state)),
-                    ([], Some(class)) => {
-                        self.operations(builder, state).any_of_class(value, class);
-                        self.advance(builder, state, Instruction::Nothing)
-                    }
-                    (&[only], None) => {
-                        let is_same = builder.binary(Operator::Equal, value, Value::Const(only));
-                        self.operations(builder, state).guard_code(is_same);
-                        self.execute(builder, state, only)
-                    }
-                    _ => {
-                        let cases = exact.iter().map(|&n| (n, self.block_at(state, Some(Arm::Exact(n))))).collect();
-                        Next::End(End::Switch { value, cases, default: self.block_at(state, Some(Arm::Rest)) })
-                    }
-                }
+                self.volatile_cell(builder, state, case, &exact, class)
             }
         }
+    }
+
+    /// Tests the values that the cell is known to take, then their class, and in a wildcard then all the others.
+    fn volatile_cell(
+        &mut self,
+        builder: &mut Builder,
+        state: State,
+        case: Option<Arm>,
+        exact: &[i64],
+        class: Option<Class>,
+    ) -> Next {
+        let value = builder.emit(Op::Load(state.pos.into()));
+        let is_wildcard = self.plan.is_wildcard(state);
+        let (untested, class) = match case {
+            None => (exact, class),
+            Some(Arm::Inert) => (&[][..], Some(Class::Inert)),
+            Some(Arm::Wild) => return self.switch(state, value, &self.plan.instructions(), Arm::Inert),
+            Some(_) => (&[][..], class),
+        };
+        match (untested, class) {
+            ([], None) if is_wildcard => Next::End(End::Jump(self.block_at(state, Some(Arm::Wild)))),
+            ([], None) => Next::End(End::Leave(state)),
+            ([], Some(class)) if is_wildcard && matches!(case, None | Some(Arm::Rest)) => {
+                let value = self.operations(builder, state).is_of_class(value, class);
+                let targets = [Arm::Wild, Arm::InClass].map(|arm| self.block_at(state, Some(arm)));
+                Next::End(End::Branch { value, targets, odds: Odds { taken: [1, 100], flips: 1 } })
+            }
+            ([], Some(class)) => {
+                self.operations(builder, state).any_of_class(value, class);
+                self.advance(builder, state, Instruction::Nothing)
+            }
+            (&[only], None) if !is_wildcard => {
+                let is_same = builder.binary(Operator::Equal, value, Value::Const(only));
+                self.operations(builder, state).guard_code(is_same);
+                self.execute(builder, state, only)
+            }
+            _ => self.switch(state, value, exact, Arm::Rest),
+        }
+    }
+
+    fn switch(&mut self, state: State, value: Value, exact: &[i64], rest: Arm) -> Next {
+        let cases = exact.iter().map(|&n| (n, self.block_at(state, Some(Arm::Exact(n))))).collect();
+        Next::End(End::Switch { value, cases, default: self.block_at(state, Some(rest)) })
     }
 
     fn operations<'o>(&'o mut self, builder: &'o mut Builder, state: State) -> Operations<'o> {

@@ -21,7 +21,7 @@ fn bit(state: State) -> u16 {
 }
 
 impl Reachable {
-    pub fn explore(plan: &Plan) -> Self {
+    pub fn explore(plan: &Plan, with_wildcards: bool) -> Self {
         let torus = plan.source.grid.size;
         let mut this = Self { complete: true, torus, marks: vec![0; torus.cells()], lines: Vec::new() };
         let (mut forks, mut next, mut count) = (VecDeque::new(), Some(State::default()), 0);
@@ -49,7 +49,7 @@ impl Reachable {
                 next = straight_on;
             } else {
                 let waiting = forks.len();
-                plan.for_each_instruction(state, |instruction: Instruction| {
+                plan.for_each_instruction(state, with_wildcards, |instruction: Instruction| {
                     forks.extend(instruction.successors(state, torus))
                 });
                 next = if forks.len() == waiting + 1 { forks.pop_back() } else { None };

@@ -76,13 +76,13 @@ pub fn trace<'a>(
     let mut plan = Plan::from_profile(source, profile, budgets.states);
     let mut round = 1;
     loop {
-        let reachable = Reachable::explore(&plan);
+        let reachable = Reachable::explore(&plan, false);
         let mut trace = blocks::build(&plan, &reachable, profile, budgets.graph);
         let is_last = round == MAX_ROUNDS || round >= 2 && trace.graph.blocks.len() > LARGE;
         if is_last || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
             if !wildcards.is_empty() {
                 wildcards.iter().for_each(|&pos| plan.make_wildcard(pos));
-                trace = blocks::build(&plan, &Reachable::explore(&plan), profile, budgets.graph);
+                trace = blocks::build(&plan, &Reachable::explore(&plan, false), profile, budgets.graph);
             }
             forget_assumptions_if_unwritable(&mut trace);
             trace.graph.budgets = *budgets;

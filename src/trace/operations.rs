@@ -56,20 +56,32 @@ impl Operations<'_> {
         self.builder.push(result);
     }
 
+    /// Not zero if a cell's value is of a class.
+    pub fn is_of_class(&mut self, value: Value, class: Class) -> Value {
+        match class {
+            Class::Text => self.builder.binary(Operator::Sub, value, Const(b'"'.into())),
+            Class::Inert => self.builder.emit(Op::IsInert(value)),
+            Class::Digit => {
+                let digit = self.digit(value);
+                self.builder.binary(Operator::Below, digit, Const(10))
+            }
+        }
+    }
+
     /// The work of a cell that holds `value`, after a guard that it is of `class`.
     pub fn any_of_class(&mut self, value: Value, class: Class) {
-        let (passes, pushed) = match class {
-            Class::Text => (self.builder.binary(Operator::Sub, value, Const(b'"'.into())), Some(value)),
-            Class::Inert => (self.builder.emit(Op::IsInert(value)), None),
-            Class::Digit => {
-                let digit = self.builder.binary(Operator::Sub, value, Const(b'0'.into()));
-                (self.builder.binary(Operator::Below, digit, Const(10)), Some(digit))
-            }
-        };
+        let passes = self.is_of_class(value, class);
         self.guard_code(passes);
-        if let Some(value) = pushed {
-            self.builder.push(value);
-        }
+        let pushed = match class {
+            Class::Text => value,
+            Class::Digit => self.digit(value),
+            Class::Inert => return,
+        };
+        self.builder.push(pushed);
+    }
+
+    fn digit(&mut self, value: Value) -> Value {
+        self.builder.binary(Operator::Sub, value, Const(b'0'.into()))
     }
 
     pub fn guard_code(&mut self, passes: Value) {

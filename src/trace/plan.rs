@@ -9,7 +9,7 @@ use crate::geometry::{Pos, State};
 use crate::ir::is_inert;
 use crate::profile::Profile;
 use crate::source::Source;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Plan<'a> {
     pub source: &'a Source,
@@ -18,8 +18,8 @@ pub struct Plan<'a> {
     pub patched: FxHashMap<Pos, u8>,
     /// With the values that each is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
-    /// The volatile cells that have a case for every instruction, with how many values each had before that.
-    wildcards: FxHashMap<Pos, usize>,
+    /// The volatile cells that have a case for every instruction.
+    wildcards: FxHashSet<Pos>,
     /// For each cell, whether it is patched or volatile.
     is_changed: Vec<bool>,
 }
@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
             max_states: Budgets::default().states,
             patched: FxHashMap::default(),
             volatile: FxHashMap::default(),
-            wildcards: FxHashMap::default(),
+            wildcards: FxHashSet::default(),
             is_changed: vec![false; source.grid.size.cells()],
         }
     }
@@ -94,16 +94,17 @@ impl<'a> Plan<'a> {
 
     pub fn make_wildcard(&mut self, pos: Pos) {
         self.make_volatile(pos, []);
-        let known = self.volatile.entry(pos).or_default();
-        self.wildcards.entry(pos).or_insert(known.len());
-        let others: Vec<i64> =
-            (32..127).filter(|&value| (value == 32 || !is_inert(value)) && !known.contains(&value)).collect();
-        known.extend(others);
+        self.wildcards.insert(pos);
     }
 
-    /// Whether a value has a case only because its cell is a wildcard.
-    pub fn is_wild(&self, pos: Pos, value: i64) -> bool {
-        self.wildcards.get(&pos).is_some_and(|&known| !self.volatile[&pos][..known].contains(&value))
+    /// In a string, one class serves all but the quote.
+    pub fn is_wildcard(&self, state: State) -> bool {
+        !state.quoted && self.wildcards.contains(&state.pos)
+    }
+
+    /// The values for which a wildcard has a case.
+    pub fn instructions(&self) -> Vec<i64> {
+        (32..127).filter(|&value| !is_inert(value)).collect()
     }
 
     pub fn is_volatile(&self, pos: Pos) -> bool {
@@ -124,33 +125,31 @@ impl<'a> Plan<'a> {
         }
         match self.patched.get(&state.pos) {
             Some(&byte) => TracedAs::Value(self.source.rules.cells.narrow(byte.into())),
-            None => self.cases(&self.volatile[&state.pos], self.wildcards.contains_key(&state.pos), state.quoted),
+            None => self.cases(&self.volatile[&state.pos], state.quoted),
         }
     }
 
-    fn cases(&self, values: &[i64], is_wildcard: bool, quoted: bool) -> TracedAs {
+    fn cases(&self, values: &[i64], quoted: bool) -> TracedAs {
         let class_of = |value: i64| match Instruction::decode(value, quoted, &self.source.rules) {
             Instruction::Push(_) if quoted => Some(Class::Text),
             Instruction::Push(_) => Some(Class::Digit),
             Instruction::Nothing => Some(Class::Inert),
             _ => None,
         };
-        // A wildcard gives each digit a case, so that its class is free for the values that do nothing.
-        let classes = if is_wildcard {
-            [Class::Text, Class::Inert, Class::Digit]
-        } else {
-            [Class::Text, Class::Digit, Class::Inert]
-        };
+        let classes = [Class::Text, Class::Digit, Class::Inert];
         let class = classes.into_iter().find(|&class| values.iter().any(|&value| class_of(value) == Some(class)));
         let exact = values.iter().filter(|&&value| class.is_none() || class_of(value) != class);
         TracedAs::Cases(exact.copied().collect(), class)
     }
 
-    /// Calls `visit` with an instruction for each way in which a cell is traced.
+    /// Calls `visit` with an instruction for each way in which a cell is traced, with or without a wildcard's.
     #[inline]
-    pub fn for_each_instruction(&self, state: State, mut visit: impl FnMut(Instruction)) {
+    pub fn for_each_instruction(&self, state: State, with_wildcards: bool, mut visit: impl FnMut(Instruction)) {
         let decode = |value: i64| Instruction::decode(value, state.quoted, &self.source.rules);
         match self.traced_as(state) {
+            _ if with_wildcards && self.is_wildcard(state) => {
+                self.instructions().into_iter().map(decode).chain([Instruction::Nothing]).for_each(visit)
+            }
             TracedAs::Value(value) => visit(decode(value)),
             // Every class goes straight on.
             TracedAs::Cases(exact, class) => {
