@@ -1,4 +1,4 @@
-//! Builds the runtime for befc's own target, and lists its sources so that befc can build it for others.
+//! Builds the runtimes for befc's own target, and lists their sources so that befc can build them for others.
 //!
 //! `runtime/` has no manifest because `cargo package` would drop the folder if it had one.
 
@@ -21,8 +21,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("runtime");
 
-    if !recipe::command(rustc.as_ref(), &target, &runtime, &out).status()?.success() {
-        return Err("the runtime did not compile".into());
+    let builds = recipe::RUNTIMES.map(|name| recipe::command(rustc.as_ref(), &target, name, &runtime, &out).spawn());
+    for build in builds {
+        if !build?.wait()?.success() {
+            return Err("the runtime did not compile".into());
+        }
     }
 
     let mut list = String::from("&[\n");

@@ -27,9 +27,10 @@ impl Field {
     pub fn new() -> Self {
         let program = image::program();
         let len = program.width as usize * program.height as usize;
-        // SAFETY: these are the image's two arrays with a row for each cell.
+        let marks = (program.cells_offset - program.marks_offset) as usize;
+        // SAFETY: these are the image's two arrays, of which the marks end where the cells start.
         let (cells, marks) = unsafe {
-            (shared::part(program.cells_offset as usize, len), shared::part(program.marks_offset as usize, len))
+            (shared::part(program.cells_offset as usize, len), shared::part(program.marks_offset as usize, marks))
         };
         Self { width: program.width, height: program.height, cells, marks }
     }

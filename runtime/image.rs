@@ -42,5 +42,5 @@ macro_rules! slices {
         }
     )*};
 }
-slices!(program: runs: Run, literals: u8, windows: Window, pinned: Pinned, versions: Version);
+slices!(program: runs: Run, literals: u8, name: u8, windows: Window, pinned: Pinned, versions: Version);
 slices!(version: spans: Span, text: u8, dependencies: Dependency, entries: Entry, facts: Fact, jump_table: Port);

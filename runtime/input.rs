@@ -41,7 +41,8 @@ fn refill() {
     shared::get().input_end.set(start.wrapping_add(inline));
 }
 
-fn peek() -> Option<u8> {
+#[inline]
+pub fn peek() -> Option<u8> {
     let next = &shared::get().input_next;
     if next.get() == FILLED.get() && !HAS_ENDED.get() {
         refill();
@@ -51,7 +52,8 @@ fn peek() -> Option<u8> {
 }
 
 /// Takes the byte that `peek` saw. Returns whether it is the CR that inline reads stop at.
-fn consume() -> bool {
+#[inline]
+pub fn consume() -> bool {
     let shared = shared::get();
     let at_stop = shared.input_next.get() == shared.input_end.get();
     if at_stop {
@@ -70,31 +72,4 @@ pub extern "C" fn befc_read_byte() -> i64 {
         say::parts(&[messages::CRLF_WARNING.as_bytes()]);
     }
     byte.into()
-}
-
-#[inline(never)]
-pub fn number() -> Option<i64> {
-    while let Some(b' ' | b'\t'..=b'\r') = peek() {
-        consume();
-    }
-    let negative = peek() == Some(b'-');
-    if let Some(b'-' | b'+') = peek() {
-        consume();
-    }
-    let mut value = None;
-    while let Some(digit @ b'0'..=b'9') = peek() {
-        consume();
-        let digit = i64::from(digit - b'0');
-        value = Some(value.unwrap_or(0i64).saturating_mul(10).saturating_add(if negative { -digit } else { digit }));
-    }
-    // After a lone sign, the next `&` may still get on.
-    if value.is_none() && !matches!(peek(), None | Some(b' ' | b'\t'..=b'\r' | b'-' | b'+')) {
-        STUCK_AT.set(shared::get().input_next.get());
-    }
-    value
-}
-
-#[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn befc_read_number() -> i64 {
-    number().unwrap_or(-1)
 }

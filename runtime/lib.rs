@@ -1,17 +1,24 @@
-//! The runtime that every executable is linked with. It needs only libc.
+//! The runtimes that executables are linked with: `--cfg befunge93` builds one, and `--cfg befunge98` the other.
+//! They need only libc, and the second libm.
 //!
 //! `main` sets up memory and runs native code. Whatever native code leaves undone, the fallback does.
-//! Programs are single-threaded; only the signal handlers in `output` run out of turn.
+//! The process has one thread; only the signal handlers in `output` run out of turn.
 //!
 //! The modules form layers, which the test at the end of this file lists.
 
 #![cfg_attr(not(test), no_std)]
-#![cfg_attr(test, allow(dead_code, reason = "the test harness has its own `main`"))]
+#![allow(dead_code, reason = "each runtime uses a part, and the test harness has its own `main`")]
 #![deny(clippy::undocumented_unsafe_blocks)]
 
+#[cfg(not(befunge93))]
+extern crate alloc;
+
+#[cfg(not(befunge98))]
+mod befunge93;
+#[cfg(not(befunge93))]
+mod befunge98;
 mod common;
 mod exit;
-mod fallback;
 mod field;
 mod global;
 mod image;
@@ -24,26 +31,25 @@ mod shared;
 mod stack;
 mod stats;
 mod sys;
-mod text;
 mod unread;
 mod zones;
 
-use common::{abi, instructions, limits, messages, random};
+use common::{abi, instructions, limits, messages, random, text};
 
-#[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn main() -> core::ffi::c_int {
+#[cfg(not(test))]
+#[unsafe(no_mangle)]
+extern "C" fn main(_count: core::ffi::c_int, _arguments: *const *const core::ffi::c_char) -> core::ffi::c_int {
     shared::allocate();
     sys::take_invoked_name();
     stats::STATS.open();
     output::open();
-    let field = field::Field::new();
-    let fallback = fallback::Fallback::new(field);
-    // It takes all the address space that it can get, and gives some up only to the cells outside the torus.
-    stack::reserve();
-    outside::open();
     shared::get().random.set(random::seed(sys::variable(c"BEFC_SEED"), sys::entropy));
     shared::get().steps.set(image::program().max_steps.min(abi::MAX_STEPS) as i64);
-    fallback.run()
+    #[cfg(befunge93)]
+    befunge93::run();
+    #[cfg(befunge98)]
+    // SAFETY: these are the arguments of `main`.
+    befunge98::run(unsafe { sys::strings(_arguments) });
 }
 
 #[cfg(not(test))]
@@ -56,8 +62,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 fn each_module_uses_only_those_below_it() {
     #[rustfmt::skip]
     let layers = [
-        "sys", "text", "global", "image", "say", "shared", "stats", "unread", "exit", "output", "input", "stack",
-        "field", "outside", "zones", "native", "fallback",
+        "sys", "global", "image", "say", "shared", "unread", "stats", "exit", "output", "input", "stack",
+        "field", "outside", "zones", "native", "befunge93", "befunge98",
     ];
     for (height, module) in layers.iter().enumerate() {
         let files = walkdir::WalkDir::new("runtime").into_iter().map(|entry| entry.unwrap().into_path());

@@ -1,10 +1,10 @@
-//! Crossing between the fallback and native code.
+//! Going into native code: which version runs, and whether an entry may be taken.
 
-use crate::abi::{self, Cause, Entry, Exit, Port, Shared};
-use crate::stack::{self, Stack};
+use crate::abi::{self, Cause, Entry, Exit, Fact, Port, Shared};
+use crate::field::{self, Field};
 use crate::stats::STATS;
-use crate::zones::Zones;
-use crate::{image, output, outside, shared};
+use crate::zones::{IsClear, Zones};
+use crate::{image, output, shared};
 
 unsafe extern "C" {
     fn befc_native(shared: *const Shared, region: *const u8, port: u64) -> u64;
@@ -20,22 +20,103 @@ pub struct Backoff {
 impl Backoff {
     pub const NONE: Self = Self { left: 0, next: 0 };
 
-    pub fn is_due(&mut self) -> bool {
+    fn is_due(&mut self) -> bool {
         let is_due = self.left == 0;
         self.left = self.left.saturating_sub(1);
         is_due
     }
 
-    pub fn lengthen(&mut self) {
+    fn lengthen(&mut self) {
         *self = Self { left: self.next, next: (2 * self.next + 1).min(63) };
     }
 }
 
-/// Runs the program from its start until it needs the fallback. Returns its exit, and the stack there.
-pub fn start(zones: &mut Zones) -> (Exit, Stack) {
-    shared::get().code.set(befc_native as *const u8);
-    // The first block may hold values too, and `handoff` starts as the zeros that they are.
-    call(image::version().start, zones)
+pub struct Native {
+    field: Field,
+    pub zones: Zones,
+    /// Those of the general version, until the run turns to it.
+    general_zones: Option<Zones>,
+    /// How often a guess has made native code leave, or kept it from being entered.
+    misses: u64,
+}
+
+impl Native {
+    pub fn new(field: Field) -> Self {
+        shared::get().code.set(befc_native as *const u8);
+        let general_zones = image::versions().get(1).map(|version| Zones::new(field, version));
+        Self { field, zones: Zones::new(field, image::version()), general_zones, misses: 0 }
+    }
+
+    /// What native code may be able to do without. A large program that never leaves it starts the sooner.
+    #[inline(never)]
+    pub fn set_up(&mut self, is_clear: IsClear) {
+        self.field.load(usize::MAX);
+        field::list_instructions();
+        self.zones.arm(is_clear);
+        for entry in image::entries() {
+            self.field.mark(abi::split_state(entry.state).0, field::ENTRY);
+        }
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.misses > image::program().max_misses && self.general_zones.is_some()
+    }
+
+    #[cold]
+    pub fn turn_to_general_version(&mut self, is_clear: IsClear) {
+        let Some(zones) = self.general_zones.take() else { return };
+        image::turn_to_general_version();
+        self.zones = zones;
+        self.field.marks.iter().for_each(|mark| mark.set(0));
+        self.set_up(is_clear);
+    }
+
+    /// One of the entries at the state of entry `first` that has all that it assumes, if it is time to look.
+    ///
+    /// Say a loop's entry needs a cell to hold 9, and it holds 8. The first lap asks, is refused, and is a miss. Later
+    /// laps ask less and less often, but each is a miss too, so the run soon turns to the general version.
+    #[inline(always)]
+    pub fn admit(
+        &mut self,
+        first: u32,
+        backoff: &mut Backoff,
+        is_clear: IsClear,
+        value_of: impl Fn(&Fact) -> i64,
+    ) -> Option<&'static Entry> {
+        self.misses += 1;
+        if self.has_given_up() || !backoff.is_due() {
+            return None;
+        }
+        let entries = &image::entries()[first as usize..];
+        for entry in entries.iter().take_while(|entry| entry.state == entries[0].state) {
+            let facts = &image::facts()[entry.first_fact as usize..][..entry.fact_count as usize];
+            if self.zones.revalidate(entry.zone, is_clear)
+                && facts.iter().all(|fact| (fact.low..=fact.high).contains(&value_of(fact)))
+            {
+                return Some(entry);
+            }
+        }
+        backoff.lengthen();
+        None
+    }
+
+    /// Learns from how native code left.
+    pub fn review(&mut self, cause: Cause, backoff: &mut Backoff, is_clear: IsClear) {
+        // A loop that keeps changing code is faster in the fallback.
+        if cause == Cause::CodeChanged {
+            backoff.lengthen()
+        } else {
+            *backoff = Backoff::NONE
+        }
+        if matches!(cause, Cause::CodeChanged | Cause::Threads | Cause::Flying | Cause::OffTheSource) {
+            // No version would have done better.
+            self.misses = self.misses.saturating_sub(1);
+        }
+        if cause == Cause::Stale {
+            // Its cells may have been restored, or written for the first time.
+            self.zones.revalidate(shared::get().stale_zone.get() as u32, is_clear);
+        }
+    }
 }
 
 /// The first of the entries at a state.
@@ -45,51 +126,17 @@ pub fn first_entry(state: u32) -> Option<u32> {
     (entries.get(first)?.state == state).then_some(first as u32)
 }
 
-/// Runs native code, if an entry at the state of entry `first` has all that it assumes.
-#[inline(never)]
-pub fn resume(first: u32, mut stack: Stack, zones: &mut Zones) -> Option<(Exit, Stack)> {
-    let entries = &image::entries()[first as usize..];
-    let mut candidates = entries.iter().take_while(|entry| entry.state == entries[0].state);
-    let entry = candidates.find(|entry| zones.revalidate(entry.zone) && facts_hold(entry, stack))?;
-
-    for slot in shared::get().handoff[..entry.held as usize].iter().rev() {
-        slot.set(stack.pop());
-    }
-    stack.give_to_native();
-    STATS.leave_fallback();
-    Some(call(entry.port, zones))
-}
-
-fn facts_hold(entry: &Entry, stack: Stack) -> bool {
-    stack.publish();
-    image::facts()[entry.first_fact as usize..][..entry.fact_count as usize].iter().all(|fact| {
-        let is_of_cell = fact.depth == abi::NO_DEPTH;
-        let value = if is_of_cell { outside::get_anywhere(fact.x, fact.y) } else { stack.peek(fact.depth as usize) };
-        (fact.low..=fact.high).contains(&value)
-    })
-}
-
-fn call(port: Port, zones: &mut Zones) -> (Exit, Stack) {
+/// Runs native code until it needs the fallback.
+///
+/// # Safety
+/// Memory is set up, and the port is the start, or that of an entry that was just admitted, with its values handed off.
+pub unsafe fn call(port: Port) -> Exit {
     let shared = shared::get();
+    STATS.leave_fallback();
     shared.jump_table.set(image::jump_table().as_ptr());
-    // SAFETY: a port's offset is that of a region. Memory is set up, and the port is the start, or that of an
-    // entry whose facts hold.
+    // SAFETY: a port's offset is that of a region, and the caller promises the rest.
     let exit = Exit::decode(unsafe {
         befc_native(shared, shared.code.get().wrapping_add(port.offset as usize), port.index.into())
     });
-    match exit.cause {
-        Cause::End => output::end(0),
-        Cause::StackFull => stack::overflow(),
-        _ => STATS.enter_fallback(exit),
-    }
-
-    let mut stack = Stack::take_from_native();
-    stack.check_room();
-    (0..exit.popped).for_each(|_| _ = stack.pop());
-    shared.handoff[..exit.pushed].iter().for_each(|value| stack.push(value.get()));
-    if exit.cause == Cause::Stale {
-        // Its cells may have been restored, or written for the first time.
-        zones.revalidate(shared.stale_zone.get() as u32);
-    }
-    (exit, stack)
+    if exit.cause == Cause::End { output::end(0) } else { exit }
 }

@@ -45,7 +45,7 @@ pub fn open() {
 }
 
 extern "C" fn on_fatal_signal(signal: c_int) {
-    let now = sys::nanoseconds();
+    let now = sys::nanoseconds(sys::CLOCK_MONOTONIC);
     if FATAL_SIGNAL.load(SeqCst) == 0 {
         SIGNALLED_AT.store(now, SeqCst);
         FATAL_SIGNAL.store(signal, SeqCst);

@@ -1,4 +1,4 @@
-//! The stack: one mapping that never moves, whose pages appear as it grows into them.
+//! Befunge-93's stack: one mapping that never moves, whose pages appear as it grows into them.
 //!
 //! Nothing can ask its depth, so it is an endless pile of zeros. Zeros lie below the floor, which
 //! lets code read deep values without a test and clamp the top afterwards.
@@ -28,8 +28,12 @@ pub fn reserve() {
     shared.stack_limit.set(floor.wrapping_add(values));
 }
 
-/// The bytes of address space that the stack holds and does not use.
+/// The bytes of address space that the stack holds and does not use. Befunge-98's stacks reserve none, and
+/// leave all to whoever asks.
 pub fn spare() -> usize {
+    if cfg!(befunge98) {
+        return usize::MAX / 2;
+    }
     let shared = shared::get();
     shared.stack_limit.get().addr().saturating_sub(shared.stack_top.get().addr() + 8 * STACK_SLACK)
 }
@@ -39,7 +43,7 @@ pub fn give_up(bytes: usize) -> bool {
     // A multiple of every page size, and one such more, for the part of a page that has to stay.
     const GRAIN: usize = 1 << 16;
     let (limit, bytes) = (&shared::get().stack_limit, bytes.next_multiple_of(GRAIN));
-    if bytes + GRAIN > spare() {
+    if cfg!(befunge98) || bytes + GRAIN > spare() {
         return false;
     }
     let end = limit.get().wrapping_add(3 * STACK_SLACK).map_addr(|end| end / GRAIN * GRAIN).wrapping_byte_sub(bytes);

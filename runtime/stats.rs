@@ -1,16 +1,16 @@
 //! The `BEFC_STATS` report: how much of the run the fallback took, and what sent it there.
 
-use crate::abi::{self, Cause, Exit};
+use crate::abi::{self, Cause};
 use crate::global::Global;
 use crate::shared;
-use crate::{image, say, sys};
+use crate::{image, say, sys, unread};
 use core::cell::Cell;
 
 /// How many cells are counted at a time. A new one takes the place of the rarest.
 const COUNTED: usize = 16;
 const SHOWN: usize = 5;
 /// Fewer steps than this in the fallback are not worth advice.
-const MANY_STEPS: i64 = 10_000;
+const MANY_STEPS: i64 = 50_000;
 
 #[derive(Clone, Copy)]
 struct Culprit {
@@ -42,11 +42,11 @@ impl Stats {
     }
 
     #[inline]
-    pub fn enter_fallback(&self, exit: Exit) {
+    pub fn enter_fallback(&self, cause: Cause, cell: impl FnOnce() -> u32) {
         if self.is_wanted.get() {
             self.exits.set(self.exits.get() + 1);
             self.entered_with.set(Some(shared::get().steps.get()));
-            self.blame(abi::split_state(exit.state).0, exit.cause);
+            self.blame(cell(), cause);
         }
     }
 
@@ -84,14 +84,25 @@ impl Stats {
                     &[("  ", count), (" at (", i64::from(cell) % width), (", ", i64::from(cell) / width)],
                     explain(cause),
                 );
-                is_guess |= matches!(cause, Cause::UnknownCode | Cause::Stale | Cause::CodeChanged | Cause::OutOfReach);
+                is_guess |= matches!(
+                    cause,
+                    Cause::UnknownCode
+                        | Cause::Stale
+                        | Cause::CodeChanged
+                        | Cause::OutOfReach
+                        | Cause::Offset
+                        | Cause::Binding
+                );
             }
         }
         if image::is_at_general_version() {
             say::parts(&[b"  the guesses kept failing, so the run went on in slower, general code\n"]);
         }
-        if is_guess && self.steps.get() >= MANY_STEPS {
-            say::parts(&[b"  = help: compile with `--train FILE`, where FILE is an input like this one\n"]);
+        if is_guess && self.steps.get() >= MANY_STEPS && !image::has_rule(abi::TRAINED) {
+            say::parts(&[match unread::has_read() {
+                true => b"  = help: compile with `--train FILE`, where FILE is an input like this one\n",
+                false => b"  = help: compile with `--train-steps N`, so that the warm-up sees more of this run\n",
+            }]);
         }
     }
 }
@@ -104,6 +115,12 @@ fn explain(cause: Cause) -> &'static str {
         Cause::OutOfReach => "): this `p` wrote outside the area that was guessed\n",
         Cause::LostWrite => "): this `p` lost a value\n",
         Cause::ZeroDivisor => "): a division by zero\n",
-        Cause::StepLimit | Cause::End | Cause::StackFull => "): the step limit was near\n",
+        Cause::Offset => "): the storage offset was not the one that was guessed\n",
+        Cause::Binding => "): this letter did not have the meaning that was guessed\n",
+        Cause::Stacks => "): there were fewer stacks or values than this instruction takes\n",
+        Cause::Threads => "): this `t` started a thread\n",
+        Cause::Flying => "): the pointer flew\n",
+        Cause::OffTheSource => "): the pointer left the source\n",
+        Cause::StepLimit | Cause::End | Cause::StackFull | Cause::AfterACall => "): the step limit was near\n",
     }
 }

@@ -27,7 +27,8 @@ const PR_SET_NAME: c_int = 15;
 const SEEK_CUR: c_int = 1;
 const ITIMER_VIRTUAL: c_int = 1;
 const SIG_UNBLOCK: c_int = 1;
-const CLOCK_MONOTONIC: c_int = 1;
+pub const CLOCK_REALTIME: c_int = 0;
+pub const CLOCK_MONOTONIC: c_int = 1;
 pub const HUGE_PAGE: usize = 2 << 20;
 
 #[repr(C)]
@@ -155,6 +156,11 @@ pub fn handle(number: c_int, handler: extern "C" fn(c_int)) {
     }
 }
 
+pub fn restore_default(number: c_int) {
+    // SAFETY: SIG_DFL is a valid disposition.
+    unsafe { signal(number, SIG_DFL) };
+}
+
 pub fn ignore(number: c_int) {
     // SAFETY: SIG_IGN is a valid disposition.
     unsafe { signal(number, SIG_IGN) };
@@ -171,8 +177,7 @@ pub fn unblock(number: c_int) {
 /// Ends the program as this signal does by default.
 #[inline(never)]
 pub fn die_of(number: c_int) {
-    // SAFETY: SIG_DFL is a valid disposition.
-    unsafe { signal(number, SIG_DFL) };
+    restore_default(number);
     unblock(number);
     raise(number);
 }
@@ -188,10 +193,10 @@ pub fn tick_every(microseconds: c_long, handler: extern "C" fn(c_int)) {
     unsafe { setitimer(ITIMER_VIRTUAL, &[0, microseconds, 0, microseconds], null_mut()) };
 }
 
-pub fn nanoseconds() -> c_long {
+pub fn nanoseconds(clock: c_int) -> c_long {
     let mut time = [0; 2];
     // SAFETY: a timespec is two longs on 64-bit Linux.
-    unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
+    unsafe { clock_gettime(clock, &mut time) };
     time[0] * 1_000_000_000 + time[1]
 }
 
@@ -204,6 +209,13 @@ pub fn take_invoked_name() {
 pub fn variable(name: &CStr) -> Option<&'static [u8]> {
     // SAFETY: getenv returns null or a C string, and nothing here changes the environment.
     unsafe { getenv(name.as_ptr()).as_ref().map(|text| CStr::from_ptr(text).to_bytes()) }
+}
+
+/// # Safety
+/// `list` is an array of C strings that ends with null, and none of it changes or goes.
+pub unsafe fn strings(list: *const *const c_char) -> impl Iterator<Item = &'static [u8]> {
+    // SAFETY: by the caller's promise.
+    (0..).map_while(move |index| unsafe { list.add(index).read().as_ref().map(|text| CStr::from_ptr(text).to_bytes()) })
 }
 
 pub fn entropy() -> u64 {

@@ -9,6 +9,10 @@ pub static FILLED: Global<Cell<*const u8>> = Global(Cell::new(core::ptr::null())
 /// The byte of the buffer that `&` could not get past, or null.
 pub static STUCK_AT: Global<Cell<*const u8>> = Global(Cell::new(core::ptr::null()));
 
+pub fn has_read() -> bool {
+    !FILLED.get().is_null()
+}
+
 /// Leaves a file just past the last byte that the program took, for whoever reads it next.
 pub fn give_back() {
     // A signal may come while the two are being moved to a new buffer's ends.

@@ -12,6 +12,9 @@ use crate::field::{self, Field};
 use crate::{image, shared};
 use core::cell::Cell;
 
+/// Whether one of Befunge-98's lines, by its number, is blank outside the torus.
+pub type IsClear<'a> = &'a dyn Fn(u32) -> bool;
+
 /// For each owner, a linked list of some of its rows. Each row has one owner.
 struct Lists {
     /// Links are a row's index plus `FIRST`.
@@ -75,13 +78,13 @@ impl Zones {
     }
 
     /// Watches the assumed cells. Code that the program has yet to write starts stale.
-    pub fn arm(&mut self) {
+    pub fn arm(&mut self, is_clear: IsClear) {
         self.stale.iter().for_each(|flag| flag.set(0));
         for (row, dependency) in image::dependencies().iter().enumerate() {
             self.trusting.add(dependency.assumption, row);
         }
         for (index, span) in image::spans().iter().enumerate() {
-            if !watch(&self.field, span, WATCHED) {
+            if !watch(&self.field, span, WATCHED, is_clear) {
                 self.doubt(index);
             }
         }
@@ -101,25 +104,35 @@ impl Zones {
 
     pub fn watched_cell_changed(&mut self, cell: u32) {
         self.field.unmark(cell, WATCHED | WATCHED_BLANK);
-        let (Field { width, height, .. }, spans) = (self.field, image::spans());
+        let Field { width, height, .. } = self.field;
         for is_vertical in [false, true] {
-            let key = abi::span_key(cell % width, cell / width, is_vertical, width, height);
-            let past = spans.partition_point(|span| span.key <= key);
-            for index in (0..past).rev().take_while(|&index| key - spans[index].key < MAX_SPAN) {
-                if key - spans[index].key < spans[index].len.into() {
-                    self.doubt(index);
-                }
+            self.doubt_spans_with(abi::span_key(cell % width, cell / width, is_vertical, width, height));
+        }
+    }
+
+    pub fn watched_line_changed(&mut self, line: u32) {
+        let cells = self.field.cells.len() as u32;
+        self.field.unmark(cells + line, WATCHED);
+        self.doubt_spans_with(2 * cells + line);
+    }
+
+    fn doubt_spans_with(&mut self, key: u32) {
+        let spans = image::spans();
+        let past = spans.partition_point(|span| span.key <= key);
+        for index in (0..past).rev().take_while(|&index| key - spans[index].key < MAX_SPAN) {
+            if key - spans[index].key < spans[index].len.into() {
+                self.doubt(index);
             }
         }
     }
 
     /// Whether the zone may run. Takes constant time for each write that it follows.
-    pub fn revalidate(&mut self, zone: u32) -> bool {
+    pub fn revalidate(&mut self, zone: u32, is_clear: IsClear) -> bool {
         if zone == NO_ZONE {
             return true;
         }
         // A blank that is overwritten and then executed is likely to hold data again.
-        let span_holds = |span: usize| watch(&self.field, &image::spans()[span], WATCHED_BLANK);
+        let span_holds = |span: usize| watch(&self.field, &image::spans()[span], WATCHED_BLANK, is_clear);
         let assumption_holds = |row: usize| {
             let assumption = image::dependencies()[row].assumption;
             self.spans.drain(assumption, span_holds).then(|| self.trusting.add(assumption, row)).is_some()
@@ -132,7 +145,11 @@ impl Zones {
 
 /// Watches a span's cells, its blanks with this mark, for as far as they mean what they should. Returns whether all do.
 #[inline(never)]
-fn watch(field: &Field, span: &Span, blank_mark: u8) -> bool {
+fn watch(field: &Field, span: &Span, blank_mark: u8, is_clear: IsClear) -> bool {
+    let cells = field.cells.len() as u32;
+    if let Some(line) = span.key.checked_sub(2 * cells).filter(|_| cfg!(not(befunge93))) {
+        return is_clear(line).then(|| field.mark(cells + line, WATCHED)).is_some();
+    }
     let (mut cell, stride) = abi::span_cells(span.key, field.width, field.height);
     for &byte in &image::text()[span.text as usize..][..span.len.into()] {
         let (expected, value) = (field::narrow(byte.into()), field.get(cell));

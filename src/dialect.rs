@@ -1,5 +1,6 @@
 //! Each dialect as one row of rules, and the options that override them.
 
+use crate::common::funge98::{BLANK, Settings};
 use crate::error::Error;
 use std::num::NonZeroU32;
 
@@ -16,6 +17,28 @@ pub enum Dialect {
     Codesignal,
     /// The grid calculator of PEG Judge's "Befungulator"
     Befungulator,
+    /// Befunge-98, as its specification has it
+    Befunge98,
+    /// Befunge-98 as cfunge runs it, and so code.golf
+    Cfunge,
+}
+
+impl Dialect {
+    pub(crate) fn is_funge98(self) -> bool {
+        matches!(self, Self::Befunge98 | Self::Cfunge)
+    }
+}
+
+/// What a Befunge-98 program may touch beside its input and output. By default, nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Allow {
+    /// `i` and `o` read and write files.
+    pub files: bool,
+    /// `=` runs commands.
+    pub commands: bool,
+    /// `y` lists the environment's variables.
+    pub environment: bool,
 }
 
 /// What a cell keeps of a value.
@@ -96,6 +119,17 @@ pub struct Options {
     pub cells: Option<Cells>,
     /// `--memory`. `None` is the torus too, but executables then report the first write that they lose.
     pub memory: Option<Memory>,
+    /// `--allow`
+    pub allow: Allow,
+}
+
+impl Options {
+    /// The first that is given of those that only a torus has.
+    pub(crate) fn about_the_torus(&self) -> Option<&'static str> {
+        let given =
+            [("--grid", self.grid.is_some()), ("--cells", self.cells.is_some()), ("--memory", self.memory.is_some())];
+        given.into_iter().find_map(|(option, is_given)| is_given.then_some(option))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,9 +153,22 @@ pub enum ZeroDivisor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outside {
     Kept,
+    /// It is kept, and can be executed, as in Befunge-98. Cells start as blanks.
+    Space,
     Lost,
     /// Only the first draws one.
     LostWithAWarning,
+}
+
+impl Outside {
+    pub fn has_cells(self) -> bool {
+        matches!(self, Self::Kept | Self::Space)
+    }
+
+    /// What `g` finds where nothing was written.
+    pub fn blank(self) -> i64 {
+        if self == Self::Space { BLANK } else { 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,6 +184,7 @@ pub struct Rules {
     pub max_steps: Option<u64>,
     pub max_output: Option<u64>,
     pub outside: Outside,
+    pub allow: Allow,
 }
 
 impl Rules {
@@ -149,20 +197,20 @@ impl Rules {
             Dialect::Bef =>          (Torus::Classic, I8,  true,  Asks,       I8,  None,          None),
             Dialect::Codesignal =>   (source,         I64, false, Fails,      I64, Some(100_000), Some(100)),
             Dialect::Befungulator => (source,         I64, false, Fails,      I64, None,          None),
+            Dialect::Befunge98 =>    (source,         I64, true,  PushesZero, I64, None,          None),
+            Dialect::Cfunge =>       (source,         I64, true,  PushesZero, I64, None,          None),
         };
-        Self { dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output, outside: Outside::LostWithAWarning }
+        let (outside, allow) = (if dialect.is_funge98() { Outside::Space } else { Outside::LostWithAWarning }, Allow::default());
+        Self { dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output, outside, allow }
     }
 
     pub fn new(dialect: Dialect, options: &Options) -> Result<Self, Error> {
-        let given = [
-            ("--max-steps", options.max_steps.is_some()),
-            ("--max-output", options.max_output.is_some()),
-            ("--grid", options.grid.is_some()),
-            ("--cells", options.cells.is_some()),
-            ("--memory", options.memory.is_some()),
-        ];
-        if let (Dialect::Befungulator, Some(&(option, _))) = (dialect, given.iter().find(|(_, given)| *given)) {
-            return Err(Error::UnsupportedOption(option));
+        let limits = [("--max-steps", options.max_steps.is_some()), ("--max-output", options.max_output.is_some())];
+        let limit = limits.into_iter().find_map(|(option, is_given)| is_given.then_some(option));
+        match (limit.or(options.about_the_torus()), options.about_the_torus()) {
+            (Some(option), _) if dialect == Dialect::Befungulator => return Err(Error::UnsupportedOption(option)),
+            (_, Some(option)) if dialect.is_funge98() => return Err(Error::NoTorus(option)),
+            _ => {}
         }
         let limit = |given: Option<Limit>, default: Option<u64>| match given {
             None => default,
@@ -180,12 +228,22 @@ impl Rules {
                 Some(Memory::Torus) => Outside::Lost,
                 Some(Memory::Unbounded) => Outside::Kept,
             },
+            allow: options.allow,
             ..rules
         })
     }
 
     pub fn is_unbounded(&self) -> bool {
-        self.outside == Outside::Kept
+        self.outside.has_cells()
+    }
+
+    pub fn is_funge98(&self) -> bool {
+        self.dialect.is_funge98()
+    }
+
+    pub fn settings(&self) -> Settings {
+        let Allow { files: allows_files, commands: allows_commands, environment: allows_environment } = self.allow;
+        Settings { allows_files, allows_commands, allows_environment, follows_cfunge: self.dialect == Dialect::Cfunge }
     }
 
     pub fn is_befungulator(&self) -> bool {

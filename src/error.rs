@@ -13,6 +13,9 @@ pub enum Error {
     /// This option does not apply to Befungulator.
     #[error("the befungulator dialect takes no `{0}`")]
     UnsupportedOption(&'static str),
+    /// This option does not apply to Befunge-98.
+    #[error("Befunge-98 takes no `{0}`: its space has no edges, and its cells hold 64 bits")]
+    NoTorus(&'static str),
     /// befc cannot compile for this target.
     #[error("unsupported target `{0}`: befc compiles for x86_64, aarch64 and riscv64 Linux")]
     UnsupportedTarget(String),

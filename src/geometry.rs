@@ -1,5 +1,6 @@
 //! Places and directions on the torus, where code lives, and addresses in the space that holds data.
 
+use crate::common::vector::Vector;
 use std::fmt;
 
 /// A cell's column and row, counted from 0 as `g` and `p` count them.
@@ -16,21 +17,11 @@ impl fmt::Display for Pos {
 }
 
 /// What `g` and `p` take from the stack. It may lie on the torus or outside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Address {
-    pub y: i64,
-    pub x: i64,
-}
+pub type Address = Vector;
 
 impl From<Pos> for Address {
     fn from(pos: Pos) -> Self {
         Self { x: pos.x.into(), y: pos.y.into() }
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "({}, {})", self.x, self.y)
     }
 }
 
@@ -149,9 +140,13 @@ impl Direction {
         ["right", "down", "left", "up"][self as usize]
     }
 
-    /// What one step adds to x and to y.
-    pub fn offset(self) -> (i64, i64) {
-        [(1, 0), (0, 1), (-1, 0), (0, -1)][self as usize]
+    /// What one step adds to an address.
+    pub fn delta(self) -> Vector {
+        Vector::CARDINAL[self as usize]
+    }
+
+    pub fn of(delta: Vector) -> Option<Self> {
+        delta.direction().map(|number| Self::ALL[number])
     }
 
     pub fn opposite(self) -> Self {
@@ -192,7 +187,7 @@ impl Size {
 
     /// The next cell, unless an edge is in the way.
     pub fn neighbour(self, Pos { x, y }: Pos, direction: Direction) -> Option<Pos> {
-        let (dx, dy) = direction.offset();
+        let Vector { x: dx, y: dy } = direction.delta();
         self.locate(i64::from(x) + dx, i64::from(y) + dy)
     }
 

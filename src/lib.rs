@@ -1,4 +1,4 @@
-//! An ahead-of-time compiler for Befunge-93, self-modifying programs included.
+//! An ahead-of-time compiler for Befunge-93 and Befunge-98, self-modifying programs included.
 //!
 //! ```
 //! use befc::{Build, Ending, Options, Program};
@@ -17,6 +17,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some items serve only the tools"))]
+
+extern crate alloc;
 
 mod budgets;
 mod build;
@@ -52,13 +54,14 @@ pub use build::Build;
 #[doc(hidden)]
 pub use cli::main;
 pub use diagnostic::{Diagnostic, Severity};
-pub use dialect::{Cells, Dialect, GridSize, Limit, Memory, Options};
+pub use dialect::{Allow, Cells, Dialect, GridSize, Limit, Memory, Options};
 pub use error::Error;
 pub use interpret::Ending;
 pub use target::Target;
 
 use common::random;
 use std::io::{BufRead, Write};
+use std::path::Path;
 
 /// A program that has been read and found well formed.
 pub struct Program {
@@ -66,16 +69,27 @@ pub struct Program {
 }
 
 impl Build {
-    /// The runtime's object file, which [`Program::object`] is linked with. For another target it needs `rustc`.
+    /// The object file of the runtime for all dialects but Befunge-98's. See [`Program::runtime_object`].
     pub fn runtime_object(&self) -> Result<Vec<u8>, Error> {
-        Ok(link::Scratch::new(self.target, &|| false)?.runtime()?.into_owned())
+        Ok(link::Scratch::new(self.target, Dialect::Befunge93, &|| false)?.runtime()?.into_owned())
     }
 }
 
 impl Program {
     /// Reads the bytes of a source file, in any of the forms that befc knows.
     pub fn read(file: &[u8], options: &Options) -> Result<Self, Error> {
+        Self::read_named(Path::new(""), file, options)
+    }
+
+    /// The same, for a file whose name is known. Without a dialect, it is Befunge-98 if it is named `.b98` and its code
+    /// is plainly of that language. Befunge-98's `y` gives the name, without its folder.
+    pub fn read_named(path: &Path, file: &[u8], options: &Options) -> Result<Self, Error> {
         let mut source = source::Source::read(file, options)?;
+        let may_choose = options.dialect.is_none() && options.about_the_torus().is_none();
+        if may_choose && path.extension() == Some("b98".as_ref()) && lint::is_plainly_funge98(&source) {
+            source = source::Source::read(file, &Options { dialect: Some(Dialect::Befunge98), ..*options })?;
+        }
+        source.name = path.file_name().unwrap_or_default().as_encoded_bytes().into();
         let warnings = lint::warnings(&source)?;
         source.warnings.extend(warnings);
         Ok(Self { source })
@@ -99,16 +113,24 @@ impl Program {
     }
 
     /// Runs the reference interpreter. With `seed` as `BEFC_SEED`, an executable makes the same choices at `?`.
+    ///
+    /// The program does what [`Options::allow`] lets it. What its commands print joins `output`.
     pub fn interpret(&self, input: impl BufRead, output: impl Write, seed: u64) -> Result<Ending, Error> {
-        let mut console = interpret::Streams::new(input, output);
-        let stop = interpret::Machine::new(&self.source, random::seed(None, || seed)).run(&mut console);
+        let mut console = interpret::Streams::with_effects(input, output);
+        let stop =
+            interpret::Machine::new(&self.source, random::seed(None, || seed)).invoked_with(&[]).run(&mut console);
         console.flush().err().unwrap_or(stop).into_ending()
     }
 
     /// Compiles and links, and returns the executable's bytes.
     pub fn executable(&self, build: &Build) -> Result<Vec<u8>, Error> {
         let object = self.object(build)?;
-        link::Scratch::new(build.target, &|| false)?.link(&object, build)
+        link::Scratch::new(build.target, self.dialect(), &|| false)?.link(&object, build)
+    }
+
+    /// The object file that [`Self::object`] is linked with, in Befunge-98 beside libm. For another target it needs `rustc`.
+    pub fn runtime_object(&self, build: &Build) -> Result<Vec<u8>, Error> {
+        Ok(link::Scratch::new(build.target, self.dialect(), &|| false)?.runtime()?.into_owned())
     }
 
     /// Compiles to an object file, without the runtime.

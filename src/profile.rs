@@ -1,12 +1,19 @@
 //! What interpreted runs did, cell by cell. `befc profile` reports it, and the compiler takes it as hints.
 
 use crate::budgets::MAX_CASES;
-use crate::geometry::{Address, Area, Direction, Pos, Rect, Size, State};
-use crate::interpret::{Console, Machine, Stop, Streams};
+use crate::common::funge98::fingerprints::Letters;
+use crate::common::vector::Vector;
+use crate::geometry::{Address, Area, Pos, Rect, Size, State};
+use crate::interpret::{Console, Funge, Machine, Stop, Streams};
 use crate::ir::{Footprint, Hints, Odds, Range};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::io;
+
+/// The most memory that a warm-up of Befunge-98 takes, where one instruction can ask for gigabytes.
+const WARM_UP_BYTES: usize = 256 << 20;
+/// How many cells, handled in bulk, count as one of its steps.
+const EFFORT_A_STEP: u64 = 32;
 
 #[derive(Default)]
 pub struct Profile {
@@ -22,6 +29,12 @@ pub struct Profile {
     pub gets: FxHashMap<Pos, Footprint>,
     /// For each `p`, where it wrote.
     pub puts: FxHashMap<Pos, Footprint>,
+    /// In Befunge-98, for each cell that minds or changes them: the storage offset and the letters after its first run.
+    pub contexts: FxHashMap<Pos, (Vector, Letters)>,
+    /// For each `j`, `k` and `x`: the top two values, top first, that it was seen with.
+    pub operands: FxHashMap<Pos, Vec<[i64; 2]>>,
+    /// The steps of pointers that flew, or were outside the source.
+    pub steps_elsewhere: u64,
     /// For each cell of the torus, one more than its index in `cells`, or 0.
     slots: Vec<u32>,
     torus: Size,
@@ -37,6 +50,15 @@ pub struct Counts {
     pub ran_unchanged: bool,
     /// Whether a `_` or `|` here last found something other than zero.
     last_taken: bool,
+}
+
+/// What a step found.
+#[derive(Clone, Copy)]
+struct Before {
+    value: i64,
+    /// Top first.
+    top: [i64; 2],
+    address: Address,
 }
 
 impl Counts {
@@ -65,7 +87,13 @@ impl Profile {
     /// Adds the first steps of a run on this input. Its seed is fixed, so that builds repeat, and its output is dropped.
     pub fn warm_up(&mut self, source: &Source, input: &[u8], steps: u64) {
         let (mut machine, mut console) = (Machine::new(source, 0), Streams::new(input, io::sink()));
-        while machine.steps < steps && self.step(&mut machine, &mut console).is_ok() {}
+        if let Some(funge) = &mut machine.funge {
+            funge.machine.globals.memory.limit = WARM_UP_BYTES;
+        }
+        let spent = |machine: &Machine| {
+            machine.steps + machine.funge.as_ref().map_or(0, |funge| funge.effort() / EFFORT_A_STEP)
+        };
+        while spent(&machine) < steps && self.step(&mut machine, &mut console).is_ok() {}
     }
 
     /// Takes a step, and records it.
@@ -73,47 +101,70 @@ impl Profile {
     pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
         // The most that one step can add.
         self.cells.try_reserve(2)?;
-        let (state, steps) = (machine.state, machine.steps);
-        let value = machine.field.get(state.pos);
-        let dividend = machine.stack.iter().nth_back(1).copied().unwrap_or(0);
+        let (upcoming, steps) = (machine.upcoming(), machine.steps);
+        let before = Before {
+            value: upcoming.value,
+            top: [machine.peek(0), machine.peek(1)],
+            address: machine.address_on_top(),
+        };
         let result = machine.step(console);
         if machine.steps > steps {
-            self.record(machine, state, value, dividend);
+            match upcoming.state(self.torus) {
+                Some(state) => self.record(machine, state, before),
+                None => self.steps_elsewhere += 1,
+            }
+        }
+        if let Some(target) = machine.written.and_then(|address| self.torus.locate(address.x, address.y)) {
+            let slot = self.add_cell(target);
+            self.cells[slot].writes += 1;
         }
         result
     }
 
-    /// `machine` has just executed `value` at `state`.
+    /// `machine` has just executed the cell at `state`.
     #[inline]
-    fn record(&mut self, machine: &Machine, state: State, value: i64, dividend: i64) {
+    fn record(&mut self, machine: &Machine, state: State, Before { value, top, address }: Before) {
         let (pos, torus, slot) = (state.pos, self.torus, self.add_cell(state.pos));
         let counts = &mut self.cells[slot];
         counts.runs[state.direction as usize] += 1;
-        if counts.writes == 0 || value == machine.field.source.initial(pos) {
+        if value == machine.field.source.initial(pos) {
             counts.ran_unchanged = true;
         } else {
             count_value(self.changed_code.entry(pos).or_default(), value);
         }
 
-        match (u8::try_from(value).ok().filter(|_| !state.quoted), machine.accessed) {
-            (Some(b'_' | b'|'), _) => {
-                let taken = matches!(machine.state.direction, Direction::Left | Direction::Up);
-                let odds = self.branches.entry(pos).or_default();
+        let has_cells = machine.rules().full_instruction_set;
+        let instruction = u8::try_from(value).ok().filter(|_| !state.quoted).unwrap_or(0);
+        match instruction {
+            b'_' | b'|' => {
+                let (odds, taken) = (self.branches.entry(pos).or_default(), top[0] != 0);
                 odds.flips += u64::from(odds.seen() > 0 && counts.last_taken != taken);
                 odds.taken[usize::from(taken)] += 1;
                 counts.last_taken = taken;
             }
-            (Some(b'/' | b'%'), _) => {
+            b'/' | b'%' => {
                 let seen = self.dividends.entry(pos).or_insert(Range::ZERO);
-                *seen = seen.join(Range::exactly(dividend));
+                *seen = seen.join(Range::exactly(top[1]));
             }
-            (Some(b'g'), Some(address)) => self.gets.entry(pos).or_default().add(address, torus),
-            (Some(b'p'), Some(address)) => {
-                self.puts.entry(pos).or_default().add(address, torus);
-                if let Some(target) = torus.locate(address.x, address.y) {
-                    let slot = self.add_cell(target);
-                    self.cells[slot].writes += 1;
-                }
+            b'g' if has_cells => self.gets.entry(pos).or_default().add(address, torus),
+            b'p' if has_cells => self.puts.entry(pos).or_default().add(address, torus),
+            _ => {}
+        }
+        if let Some(funge) = &machine.funge {
+            self.record_funge98(funge, pos, instruction, top);
+        }
+    }
+
+    fn record_funge98(&mut self, funge: &Funge, pos: Pos, instruction: u8, top: [i64; 2]) {
+        match instruction {
+            b'g' | b'p' | b'{' | b'}' | b'(' | b')' | b'A'..=b'Z' if funge.machine.has_one_pointer() => {
+                let pointer = funge.machine.pointer();
+                self.contexts.entry(pos).or_insert((pointer.offset, pointer.bindings.letters));
+            }
+            b'j' | b'k' | b'x' => {
+                let (seen, top) =
+                    (self.operands.entry(pos).or_default(), [top[0], if instruction == b'x' { top[1] } else { 0 }]);
+                seen.extend((seen.len() < MAX_CASES && !seen.contains(&top)).then_some(top));
             }
             _ => {}
         }

@@ -4,7 +4,7 @@
 //! the code. That starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64`, which returns an [`Exit`].
 //!
 //! One allocation holds a [`Shared`], the zones' stale flags, a mark byte for each cell, and the cells, so one
-//! register addresses them all.
+//! register addresses them all. In Befunge-98 a mark for each [`line`] follows those of the cells.
 #![allow(dead_code, reason = "each side uses its own half")]
 
 use core::cell::Cell;
@@ -24,12 +24,28 @@ pub const READ_NUMBER: &str = "befc_read_number";
 pub const GET: &str = "befc_get";
 /// `fn(x: i64, y: i64, value: i64)`: `p` outside the torus, where memory is unbounded.
 pub const PUT_OUTSIDE: &str = "befc_put_outside";
+/// `fn() -> i64`: 1 if there is a byte to read, else 0. This and those below are Befunge-98's.
+pub const HAS_BYTE: &str = "befc_has_byte";
+/// `fn() -> i64`: skips the input up to a digit, and gives 1 if there is one, else 0.
+pub const HAS_NUMBER: &str = "befc_has_number";
+/// `fn(level: i64)`: makes room for another value on the stack with that many under it.
+pub const GROW_STACK: &str = "befc_grow_stack";
+/// `fn()`: adds a spare stack.
+pub const ADD_STACK: &str = "befc_add_stack";
+/// `fn(state: u64, may: u64) -> u64`: runs the instruction on the cell of a [`state`], and counts its steps. Gives the
+/// state after it, or [`NOWHERE`] if there is none or it did more than `may`, which has the two flags below.
+pub const CALL: &str = "befc_call";
+pub const MAY_WRITE_CELLS: u64 = 1;
+pub const MAY_SET_REGISTERS: u64 = 2;
+pub const NOWHERE: u64 = u64::MAX;
 
 /// For an entry in code that is never stale.
 pub const NO_ZONE: u32 = u32::MAX;
 pub const EVERYTHING: u32 = u32::MAX;
-/// For a fact about a cell.
-pub const NO_DEPTH: u64 = u64::MAX;
+/// In [`Fact::depth`], for a fact about the cell at (x, y), about register number x, or about how deep the stack is.
+pub const OF_A_CELL: u64 = u64::MAX;
+pub const OF_A_REGISTER: u64 = u64::MAX - 1;
+pub const OF_THE_DEPTH: u64 = u64::MAX - 2;
 /// [`Program::max_steps`] or [`Program::max_output`] where there is no limit.
 pub const NO_LIMIT: u64 = u64::MAX;
 /// Step counts are clamped to this, so that a biased counter cannot overflow.
@@ -66,6 +82,11 @@ pub struct Shared {
     pub lost_write_mask: Cell<i64>,
     /// For a call that preserves every register, and so returns nothing.
     pub fetched: Cell<i64>,
+    /// By [`Register`].
+    pub registers: [Cell<i64>; Register::ALL.len()],
+    /// Befunge-98's stacks from the bottom, spare ones included. The top one's `top` is out of date: `stack_top` has it.
+    pub stacks: Cell<*mut StackState>,
+    pub stack_count: Cell<i64>,
     pub windows: [WindowState; MAX_WINDOWS],
     pub input_next: Cell<*const u8>,
     pub input_end: Cell<*const u8>,
@@ -77,6 +98,34 @@ pub struct Shared {
     /// Stack values on their way between registers and the stack, deepest first.
     pub handoff: [Cell<i64>; STACK_SLACK],
     pub output: [Cell<u8>; OUTPUT_BUFFER],
+}
+
+/// A word of a Befunge-98 pointer's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Register {
+    OffsetX,
+    OffsetY,
+    /// How many stacks lie under the top one.
+    Level,
+    /// The three words that say what each letter means.
+    Letters0,
+    Letters1,
+    Letters2,
+}
+
+impl Register {
+    pub const ALL: [Self; 6] =
+        [Self::OffsetX, Self::OffsetY, Self::Level, Self::Letters0, Self::Letters1, Self::Letters2];
+    pub const LETTERS: [Self; 3] = [Self::Letters0, Self::Letters1, Self::Letters2];
+}
+
+/// One of Befunge-98's stacks. It has `slack` zeros below its floor, and as much room above its limit.
+#[repr(C)]
+pub struct StackState {
+    pub top: *mut i64,
+    pub floor: *mut i64,
+    pub limit: *mut i64,
+    pub slack: usize,
 }
 
 /// The part of a [`Window`] that is mapped.
@@ -142,11 +191,15 @@ records! {
         native_cells: u32,
         /// How often the first version may fail the run before the general one takes over.
         max_misses: u64,
+        /// In Befunge-98, how far native code reaches past the ends of a stack.
+        stack_slack: u64,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,
         runs: Slice,
         literals: Slice,
+        /// The source file's.
+        name: Slice,
         windows: Slice,
         /// Sorted by row, then by column. Their cells follow those of the torus.
         pinned: Slice,
@@ -220,7 +273,7 @@ records! {
         port: Port,
     }
 
-    /// What an entry requires of the value `depth` below the top of the stack, or if that is [`NO_DEPTH`], of a cell.
+    /// What an entry requires of the value `depth` below the top of the stack, or of what [`OF_A_CELL`] lists.
     struct Fact {
         low: i64,
         high: i64,
@@ -250,6 +303,16 @@ pub enum Cause {
     LostWrite,
     ZeroDivisor,
     StepLimit,
+    /// Befunge-98's guesses: the storage offset, a letter's meaning, and that the stacks have what is taken from them.
+    Offset,
+    Binding,
+    Stacks,
+    /// [`CALL`] has not led back into the graph, and the runtime knows where the pointer is. It puts one of the causes
+    /// below, or another, in the place of this one.
+    AfterACall,
+    Threads,
+    Flying,
+    OffTheSource,
 }
 
 /// Where the fallback is to go on. It pops `popped` values, then pushes `pushed` from [`Shared::handoff`].
@@ -273,7 +336,11 @@ impl Exit {
 
     pub const fn decode(bits: u64) -> Self {
         use Cause::*;
-        let causes = [End, StackFull, UnknownCode, Stale, CodeChanged, OutOfReach, LostWrite, ZeroDivisor, StepLimit];
+        #[rustfmt::skip]
+        let causes = [
+            End, StackFull, UnknownCode, Stale, CodeChanged, OutOfReach, LostWrite, ZeroDivisor, StepLimit,
+            Offset, Binding, Stacks, AfterACall,
+        ];
         let (popped, pushed) = ((bits >> 32) as u16 as usize, (bits >> 48) as usize);
         Self { cause: causes[(bits as u32 >> 28) as usize], state: bits as u32 % (1 << 28), popped, pushed }
     }
@@ -293,6 +360,12 @@ pub const QUIET: u32 = 16;
 pub const UNBOUNDED: u32 = 32;
 /// The first write that is lost outside the torus is reported.
 pub const NAMES_LOST_WRITE: u32 = 64;
+/// The warm-up was the user's choice.
+pub const TRAINED: u32 = 1 << 7;
+pub const ALLOWS_FILES: u32 = 1 << 8;
+pub const ALLOWS_COMMANDS: u32 = 1 << 9;
+pub const ALLOWS_ENVIRONMENT: u32 = 1 << 10;
+pub const FOLLOWS_CFUNGE: u32 = 1 << 11;
 
 /// A (cell, direction, mode) state in one number. Directions count right, down, left, up.
 pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {
@@ -307,6 +380,11 @@ pub const fn split_state(state: u32) -> (u32, u32, bool) {
 /// Numbers the cells along the rows, then again down the columns, so that those of a span are in sequence.
 pub const fn span_key(x: u32, y: u32, is_vertical: bool, width: u32, height: u32) -> u32 {
     if is_vertical { (width + x) * height + y } else { y * width + x }
+}
+
+/// Numbers the rows, then the columns. A span whose key is twice the cells plus this is all of that line outside the torus.
+pub const fn line(index: u32, is_vertical: bool, height: u32) -> u32 {
+    if is_vertical { height + index } else { index }
 }
 
 /// The index of the cell with this key, and what is added to it for the next key.

@@ -20,6 +20,21 @@ pub const ZERO_DIVISOR_ERROR: &str = "division by zero at cell ";
 pub const STACK_OVERFLOW_ERROR: &str = "stack overflow: out of memory for the stack";
 pub const OUT_OF_MEMORY_ERROR: &str = "out of memory";
 pub const MEMORY_LIMIT_ERROR: &str = "out of memory: the cells outside the torus have reached their limit of 2 GiB";
+pub const SPACE_LIMIT_ERROR: &str = "out of memory: space, the stacks and the pointers would pass their limit of 2 GiB";
+/// Between the parts stand the x and y of the pointer's cell, then those of its delta.
+pub const LOST_POINTER_ERROR: [&str; 5] =
+    ["the pointer is lost: from cell (", ", ", "), with the delta (", ", ", "), its line holds no instruction"];
+
+/// Said once of an instruction that is not allowed. Between the parts stand the x and y of its cell.
+pub fn refusal(instruction: u8) -> [&'static str; 3] {
+    let files = ") is not allowed, and reflects\n  = help: `--allow files` lets the program read and write files\n";
+    let commands = ") is not allowed, and reflects\n  = help: `--allow commands` lets the program run commands\n";
+    match instruction {
+        b'i' => ["warning: `i` at cell (", ", ", files],
+        b'o' => ["warning: `o` at cell (", ", ", files],
+        _ => ["warning: `=` at cell (", ", ", commands],
+    }
+}
 
 /// Gives `say`, in parts, the warning for a run that ends while `&` cannot get past a byte.
 pub fn stuck(byte: u8, say: impl FnOnce(&[&[u8]])) {

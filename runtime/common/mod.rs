@@ -1,7 +1,13 @@
-//! What befc and its executables must agree on. Both compile this folder, so it uses only `core`.
+//! What befc and its executables share. Both compile this folder, so it has no `unsafe`, and needs no `std`.
+#![forbid(unsafe_code)]
 
 pub mod abi;
+#[cfg(not(befunge93))]
+pub mod funge98;
 pub mod instructions;
 pub mod limits;
 pub mod messages;
+pub mod pages;
 pub mod random;
+pub mod text;
+pub mod vector;

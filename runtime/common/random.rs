@@ -1,7 +1,7 @@
 //! The generator behind `?`, shared by the interpreter, the compiler and the runtime.
 //!
 //! It is a 64-bit linear congruential generator (Knuth's MMIX constants), cheap enough to inline.
-//! Only the top two bits, its best, are used.
+//! A direction is its top two bits, which are its best.
 
 pub const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 pub const INCREMENT: u64 = 1_442_695_040_888_963_407;
@@ -26,4 +26,10 @@ fn scramble(mut n: u64) -> u64 {
 pub fn direction(state: &mut u64) -> u32 {
     *state = state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
     (*state >> DIRECTION_SHIFT) as u32
+}
+
+/// Advances `state` and picks a number below `bound`, or 0 if there is none.
+pub fn below(state: &mut u64, bound: u64) -> u64 {
+    direction(state);
+    ((u128::from(scramble(*state)) * u128::from(bound)) >> 64) as u64
 }

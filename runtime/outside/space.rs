@@ -2,65 +2,82 @@
 //!
 //! The stack reserves all that the system grants. When more is refused, the stack gives up a part that it has not used.
 
+use crate::common::pages::{Refusal, Words};
 use crate::global::Global;
-use crate::shared::Zeroed;
 use crate::{limits, messages, output, stack, sys};
 use core::cell::Cell;
 
 static MAPPED: Global<Cell<usize>> = Global(Cell::new(0));
 
 /// An array that grows with zeros, and may move when it does.
-pub struct Array<T> {
-    start: *mut T,
+pub struct Array {
+    start: *mut i64,
     len: usize,
 }
 
-pub enum Refusal {
-    PastTheLimit,
-    ByTheSystem,
+#[cold]
+pub fn end_the_run(refusal: Refusal) -> ! {
+    output::fail(&[match refusal {
+        Refusal::PastTheLimit => messages::MEMORY_LIMIT_ERROR.as_bytes(),
+        Refusal::ByTheSystem => messages::OUT_OF_MEMORY_ERROR.as_bytes(),
+    }])
 }
 
-impl Refusal {
-    #[cold]
-    pub fn end_the_run(self) -> ! {
-        output::fail(&[match self {
-            Self::PastTheLimit => messages::MEMORY_LIMIT_ERROR.as_bytes(),
-            Self::ByTheSystem => messages::OUT_OF_MEMORY_ERROR.as_bytes(),
-        }])
-    }
-}
-
-impl<T: Zeroed> Array<T> {
+impl Array {
     pub const EMPTY: Self = Self { start: core::ptr::dangling_mut(), len: 0 };
 
-    #[inline(always)]
-    pub fn rows(&self) -> &[Cell<T>] {
-        // SAFETY: `len` rows are mapped, zeros are a value, and they move only through `&mut self`.
-        unsafe { core::slice::from_raw_parts(self.start.cast(), self.len) }
+    pub fn start(&self) -> *mut i64 {
+        self.start
     }
 
-    pub fn bytes(&self) -> usize {
-        self.len * size_of::<T>()
+    pub fn len(&self) -> usize {
+        self.len
     }
 
-    pub fn grow(&mut self, len: usize, is_dense: bool) -> Result<(), Refusal> {
-        self.start = remap(self.start.cast(), self.bytes(), len * size_of::<T>())?.cast();
+    pub fn lengthen(&mut self, len: usize, is_dense: bool) -> Result<(), Refusal> {
+        self.start = remap(self.start.cast(), 8 * self.len, 8 * len)?.cast();
         self.len = len;
         self.expect(is_dense);
         Ok(())
     }
 
-    /// Huge pages pay only if most of their rows will be used.
+    /// Huge pages pay only if most of their cells will be used.
     pub fn expect(&self, is_dense: bool) {
-        if self.bytes() >= sys::HUGE_PAGE {
-            sys::choose_pages(self.start.cast(), self.bytes(), is_dense);
+        if 8 * self.len >= sys::HUGE_PAGE {
+            sys::choose_pages(self.start.cast(), 8 * self.len, is_dense);
         }
     }
+}
 
-    pub fn free(self) {
-        MAPPED.set(MAPPED.get() - self.bytes());
+impl Default for Array {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Words for Array {
+    #[inline(always)]
+    fn words(&self) -> &[i64] {
+        // SAFETY: `len` words are mapped, and they move only through `&mut self`.
+        unsafe { core::slice::from_raw_parts(self.start, self.len) }
+    }
+
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [i64] {
+        // SAFETY: as in `words`.
+        unsafe { core::slice::from_raw_parts_mut(self.start, self.len) }
+    }
+
+    fn grow(&mut self, len: usize) -> Result<(), Refusal> {
+        self.lengthen(len, true)
+    }
+}
+
+impl Drop for Array {
+    fn drop(&mut self) {
+        MAPPED.set(MAPPED.get() - 8 * self.len);
         // SAFETY: the mapping is this array's own, and the array is gone.
-        unsafe { sys::unmap(self.start.cast(), self.bytes()) };
+        unsafe { sys::unmap(self.start.cast(), 8 * self.len) };
     }
 }
 

@@ -7,6 +7,8 @@
 
 use super::space::{self, Array};
 use crate::abi::{MAX_WINDOWS, Window};
+use crate::common::pages::Refusal;
+use crate::common::vector::Vector;
 use crate::global::Global;
 use crate::limits::MAX_OUTSIDE_BYTES;
 use crate::shared;
@@ -19,7 +21,7 @@ const LEAST_GROWTH: usize = 1 << 12;
 const TRIAL: usize = 512;
 
 struct Strip {
-    cells: Array<i64>,
+    cells: Array,
     is_closed: bool,
     /// The first index of the trial, and how many accesses it has seen.
     trial: (usize, usize),
@@ -39,7 +41,7 @@ pub enum Found {
 pub fn open() {
     for (number, window) in image::windows().iter().enumerate().filter(|(_, window)| window.first_cells > 0) {
         let strip = &mut STRIPS.borrow_mut()[number];
-        strip.grow(number, window, window.first_cells as usize).unwrap_or_else(|refusal| refusal.end_the_run());
+        strip.grow(number, window, window.first_cells as usize).unwrap_or_else(|refusal| space::end_the_run(refusal));
         strip.publish(number, window);
     }
 }
@@ -63,7 +65,7 @@ pub fn find(x: i64, y: i64, will_write: bool) -> Found {
 #[inline(never)]
 fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Found {
     let strip = &mut STRIPS.borrow_mut()[number];
-    let len = strip.cells.rows().len();
+    let len = strip.cells.len();
     if index >= len {
         if strip.is_closed {
             return Found::InThePages;
@@ -81,13 +83,13 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
     }
     if index >= shared::get().windows[number].cells.get() as usize {
         strip.trial.1 += 1;
-        if strip.trial.1 == TRIAL || strip.cells.bytes() < sys::HUGE_PAGE {
+        if strip.trial.1 == TRIAL || 8 * strip.cells.len() < sys::HUGE_PAGE {
             strip.cells.expect((TRIAL / 8..=TRIAL * 8).contains(&index.abs_diff(strip.trial.0)));
             strip.publish(number, window);
         }
     }
     // SAFETY: the cell is mapped, and moves only in a later call.
-    Found::Here(unsafe { &*core::ptr::from_ref(&strip.cells.rows()[index]) })
+    Found::Here(unsafe { &*strip.cells.start().add(index).cast() })
 }
 
 /// Much of a window may stay untouched, so it takes no more than half of what there is.
@@ -98,16 +100,26 @@ fn is_affordable(bytes: usize) -> bool {
 
 impl Strip {
     #[inline(never)]
-    fn grow(&mut self, number: usize, window: &Window, cells: usize) -> Result<(), space::Refusal> {
+    fn grow(&mut self, number: usize, window: &Window, cells: usize) -> Result<(), Refusal> {
         let lines = (cells as u64).div_ceil(window.breadth).min(window.max_lines);
-        self.cells.grow((lines * window.breadth) as usize, false)?;
-        shared::get().windows[number].start.set(self.cells.rows().as_ptr().cast_mut().cast());
+        self.cells.lengthen((lines * window.breadth) as usize, false)?;
+        shared::get().windows[number].start.set(self.cells.start());
         Ok(())
     }
 
     fn publish(&self, number: usize, window: &Window) {
-        let (state, cells) = (&shared::get().windows[number], self.cells.rows().len() as u64);
+        let (state, cells) = (&shared::get().windows[number], self.cells.len() as u64);
         state.lines.set(cells / window.breadth);
         state.cells.set(cells);
     }
+}
+
+/// The least and the greatest corner of what is mapped of each window, then of each pinned cell.
+pub fn corners() -> impl Iterator<Item = (Vector, Vector)> {
+    let mapped = image::windows().iter().enumerate().filter_map(|(number, window)| {
+        let along = (STRIPS.borrow()[number].cells.len() as u64 / window.breadth).checked_sub(1)? as i64;
+        let (first, across) = (Vector::new(window.x, window.y), window.breadth as i64 - 1);
+        Some((first, first + if window.by_rows != 0 { Vector::new(across, along) } else { Vector::new(along, across) }))
+    });
+    mapped.chain(image::pinned().iter().map(|pinned| Vector::new(pinned.x, pinned.y)).map(|cell| (cell, cell)))
 }

@@ -42,7 +42,7 @@ pub fn run(args: &Check, language: &Language) -> Result<ExitCode, Error> {
 
 fn diagnose(path: &Path, language: &Language) -> Result<Vec<Diagnostic>, Error> {
     let (_, bytes) = SourceFile::read(path)?;
-    let program = Program::read(&bytes, &language.options())?;
+    let program = Program::read_named(path, &bytes, &language.options())?;
     Ok([program.warnings(), &program.findings()?].concat())
 }
 

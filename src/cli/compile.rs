@@ -58,7 +58,8 @@ impl Job<'_> {
     /// Holds signals for as long as the scratch folder exists.
     fn in_scratch<T>(&self, target: Target, work: impl FnOnce(&Scratch) -> Result<T, Error>) -> Result<T, Error> {
         self.signals.hold();
-        let result = Scratch::new(target, &|| self.signals.was_caught()).and_then(|scratch| work(&scratch));
+        let result = Scratch::new(target, self.program.dialect(), &|| self.signals.was_caught())
+            .and_then(|scratch| work(&scratch));
         self.signals.release();
         result
     }
@@ -79,8 +80,11 @@ impl Job<'_> {
         self.signals.release();
         let file = opened.map_err(Error::io(format!("write `{}`", path.display())))?;
 
-        let error =
-            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd())).arg0(&self.file.path).stdin(stdin).exec();
+        let error = Command::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
+            .arg0(&self.file.path)
+            .args(&feed.arguments)
+            .stdin(stdin)
+            .exec();
         Err(Error::io("run the program, which needs /proc and a TMPDIR that allows executables")(error))
     }
 }

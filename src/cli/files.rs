@@ -1,10 +1,12 @@
 //! Reading the source, and writing output files whole or not at all.
 
-use super::args::Feed;
+use super::args::{Cli, Feed};
 use super::blocking::Blocking;
 use super::{Job, stdio};
 use crate::Error;
 use crate::source::MAX_FILE_SIZE;
+use clap::CommandFactory;
+use clap::error::ErrorKind;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -85,6 +87,10 @@ pub fn folder_of(path: &Path) -> &Path {
 impl Job<'_> {
     /// The program's input. It is empty if standard input held the source.
     pub(super) fn open_input(&self, feed: &Feed) -> Result<File, Error> {
+        if let Some(word) = feed.arguments.first().filter(|_| !self.program.dialect().is_funge98()) {
+            let message = format!("unexpected argument '{}': only a Befunge-98 program takes any", word.display());
+            Cli::command().error(ErrorKind::UnknownArgument, crate::printable::line(&message)).exit();
+        }
         let named = feed.input.as_deref().unwrap_or(Path::new("-"));
         let path = if is_dash(named) && self.file.is_stdin() { Path::new(NO_INPUT) } else { named };
         open(path).map_err(cannot_read(path))

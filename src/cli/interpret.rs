@@ -15,6 +15,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::process::ExitCode;
 
 /// Steps between looks at signals, the clock and the terminal.
 pub const BATCH: u32 = 1 << 14;
@@ -26,8 +27,8 @@ pub fn seed() -> u64 {
 }
 
 impl Job<'_> {
-    pub(super) fn interpret(&self, feed: &Feed, trace: bool) -> Result<(), Error> {
-        let mut machine = Machine::new(&self.program.source, seed());
+    pub(super) fn interpret(&self, feed: &Feed, trace: bool) -> Result<ExitCode, Error> {
+        let mut machine = Machine::new(&self.program.source, seed()).invoked_with(&feed.arguments);
         if trace {
             say(step_log::HEADING);
             return conclude(self.drive(feed, &mut machine, traced_step, |_| ())?);
@@ -35,11 +36,14 @@ impl Job<'_> {
         conclude(self.drive(feed, &mut machine, |machine, console| machine.step(console), |_| ())?)
     }
 
-    pub(super) fn profile(&self, feed: &Feed, html: Option<&Path>, json: Option<&Path>) -> Result<(), Error> {
+    pub(super) fn profile(&self, feed: &Feed, html: Option<&Path>, json: Option<&Path>) -> Result<ExitCode, Error> {
         html.into_iter().chain(json).try_for_each(|path| self.file.check_output(path))?;
         let source = &self.program.source;
-        let (mut machine, mut profiler, mut count) =
-            (Machine::new(source, seed()), Profiler::new(source), StepCount::new(self.quiet));
+        let (mut machine, mut profiler, mut count) = (
+            Machine::new(source, seed()).invoked_with(&feed.arguments),
+            Profiler::new(source),
+            StepCount::new(self.quiet),
+        );
         let stop = self.drive(
             feed,
             &mut machine,
@@ -106,10 +110,10 @@ fn traced_step(machine: &mut Machine, console: &mut Stdio) -> Result<(), Stop> {
     console.streams.flush().and(result)
 }
 
-fn conclude(stop: Stop) -> Result<(), Error> {
+fn conclude(stop: Stop) -> Result<ExitCode, Error> {
     let ending = stop.into_ending()?;
-    if ending != Ending::Finished {
+    if matches!(ending, Ending::StepLimit(_) | Ending::OutputLimit(_)) {
         say(&format!("{ending}\n"));
     }
-    Ok(())
+    Ok(ending.status().into())
 }

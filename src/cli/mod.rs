@@ -52,16 +52,19 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
-    let with = |path: &Path, work: &dyn Fn(&Job) -> Result<(), Error>| {
+    let with = |path: &Path, work: &dyn Fn(&Job) -> Result<ExitCode, Error>| {
         let result = Job::open(path, &cli.language, signals).and_then(|job| work(&job));
         // An interrupted command dies of its signal, without a message.
         signals.release();
-        Ok(result.map_or_else(|error| report_on(path, &error), |()| ExitCode::SUCCESS))
+        Ok(result.unwrap_or_else(|error| report_on(path, &error)))
     };
-    let print = |text: &[u8]| stdio::print(text).map(|()| ExitCode::SUCCESS);
+    let success = |()| ExitCode::SUCCESS;
+    let print = |text: &[u8]| stdio::print(text).map(success);
     match &cli.command {
-        None => with(cli.compile.prog.as_deref().unwrap_or(Path::new("-")), &|job| job.compile(&cli.compile)),
-        Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain)),
+        None => {
+            with(cli.compile.prog.as_deref().unwrap_or(Path::new("-")), &|job| job.compile(&cli.compile).map(success))
+        }
+        Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain).map(success)),
         Some(Command::Interpret { prog, feed, trace }) => with(&prog.path, &|job| job.interpret(feed, *trace)),
         Some(Command::Check(args)) => check::run(args, &cli.language),
         Some(Command::Test(args)) => test::run(args, &cli.language, signals),
@@ -69,7 +72,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
             with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))
         }
         Some(Command::Debug { prog, feed, breakpoints }) => {
-            with(&prog.path, &|job| job.debug(feed, breakpoints, &cli.language))
+            with(&prog.path, &|job| job.debug(feed, breakpoints, &cli.language).map(success))
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -94,13 +97,18 @@ fn report(error: &Error) -> ExitCode {
 }
 
 fn exit_status(error: &Error) -> u8 {
-    if matches!(error, Error::UnsupportedOption(_)) { 2 } else { 1 }
+    if matches!(error, Error::UnsupportedOption(_) | Error::NoTorus(_)) { 2 } else { 1 }
 }
 
 impl<'a> Job<'a> {
     fn open(path: &Path, language: &Language, signals: &'a Signals) -> Result<Self, Error> {
         let (file, bytes) = SourceFile::read(path)?;
-        let job = Self { program: Program::read(&bytes, &language.options())?, file, quiet: language.quiet, signals };
+        let job = Self {
+            program: Program::read_named(path, &bytes, &language.options())?,
+            file,
+            quiet: language.quiet,
+            signals,
+        };
         if !job.quiet {
             job.program.warnings().iter().for_each(|warning| show(warning, &files::name(path)));
         }

@@ -5,7 +5,7 @@ use super::signals::Signals;
 use super::terminal;
 use crate::Error;
 use crate::common::messages;
-use crate::interpret::{Console, LostWrite, Stop, Streams};
+use crate::interpret::{Console, Effect, Reply, Stop, Streams, Warning};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;
@@ -99,10 +99,17 @@ impl Console for Stdio<'_> {
         self.streams.write(bytes)
     }
 
-    fn report(&mut self, lost: LostWrite) {
+    fn report(&mut self, warning: Warning) {
         if !self.quiet {
-            self.warn(&lost.to_string());
+            self.warn(&warning.to_string());
         }
+    }
+
+    fn perform(&mut self, effect: Effect) -> Result<Reply, Stop> {
+        if !matches!(effect, Effect::ReadClock) {
+            self.streams.flush()?;
+        }
+        effect.perform(true)
     }
 
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {

@@ -1,6 +1,6 @@
 //! One step of Befunge.
 
-use super::{Console, LostWrite, Machine, Stop};
+use super::{Console, LostWrite, Machine, Stop, Warning};
 use crate::common::limits::MAX_STACK;
 use crate::common::random;
 use crate::dialect::{Outside, ZeroDivisor};
@@ -84,7 +84,6 @@ impl Machine<'_> {
             }
             b'g' => {
                 let (y, x) = (self.pop(), self.pop());
-                self.accessed = Some(Address { x, y });
                 self.push(self.field.read(Address { x, y }))?;
             }
             b'p' => {
@@ -97,13 +96,13 @@ impl Machine<'_> {
     }
 
     fn put(&mut self, address: Address, value: i64, console: &mut impl Console) -> Result<(), Stop> {
-        self.accessed = Some(address);
+        self.written = Some(address);
         self.field.write(address, value)?;
         if self.rules().outside == Outside::LostWithAWarning
             && self.lost_write.is_none()
             && self.field.read(address) != self.rules().cells.narrow(value)
         {
-            console.report(*self.lost_write.insert(LostWrite { put: self.state.pos, address }));
+            console.report(Warning::LostWrite(*self.lost_write.insert(LostWrite { put: self.state.pos, address })));
         }
         Ok(())
     }

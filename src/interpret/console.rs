@@ -1,6 +1,6 @@
 //! A program's input and output.
 
-use super::{LostWrite, Stop};
+use super::{Effect, Reply, Stop, Warning};
 use std::io::{self, BufRead, Write};
 
 pub trait Console {
@@ -12,8 +12,9 @@ pub trait Console {
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Stop>;
 
-    /// Hears of the first write that is lost.
-    fn report(&mut self, _: LostWrite) {}
+    fn report(&mut self, _: Warning) {}
+
+    fn perform(&mut self, effect: Effect) -> Result<Reply, Stop>;
 
     /// What `~` does. It is apart so that a console can tell it from `&`.
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {
@@ -31,11 +32,18 @@ pub struct Streams<R, W> {
     output: W,
     /// Bytes that can be read without blocking, or `None` once the input has ended.
     buffered: Option<usize>,
+    performs_effects: bool,
 }
 
 impl<R: BufRead, W: Write> Streams<R, W> {
+    /// A run stops where it would touch a file or run a command, and its clock stands at 0.
     pub fn new(input: R, output: W) -> Self {
-        Self { input, output, buffered: Some(0) }
+        Self { input, output, buffered: Some(0), performs_effects: false }
+    }
+
+    /// For a real run. What a command prints joins the output.
+    pub fn with_effects(input: R, output: W) -> Self {
+        Self { performs_effects: true, ..Self::new(input, output) }
     }
 
     pub fn flush(&mut self) -> Result<(), Stop> {
@@ -74,5 +82,9 @@ impl<R: BufRead, W: Write> Console for Streams<R, W> {
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Stop> {
         self.output.write_all(bytes).map_err(Stop::Output)
+    }
+
+    fn perform(&mut self, effect: Effect) -> Result<Reply, Stop> {
+        if self.performs_effects { effect.perform(false) } else { Err(Stop::Interrupted) }
     }
 }

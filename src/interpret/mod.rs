@@ -1,30 +1,40 @@
 //! The reference interpreter: plain, slow, and the oracle for everything else.
 //!
 //! It shares the grid, the geometry, the dialect table, the limits and the random generator with the compiler,
-//! and no instruction's meaning: an oracle that shared that could not catch its bugs.
+//! and no instruction's meaning: an oracle that shared that could not catch its bugs. Befunge-98's machine is in executables
+//! too, but not in the tracer, and Mycology and cfunge check it.
 
 mod befunge;
 mod befungulator;
 mod console;
+mod effects;
+mod funge98;
 mod outside;
 mod playfield;
 
 pub use befungulator::Calculator;
 pub use console::{Console, Streams};
+pub use effects::{Effect, Reply};
+pub use funge98::Funge;
 pub use playfield::Playfield;
 
 use crate::common::messages;
-use crate::dialect::Rules;
+use crate::common::vector::Vector;
+use crate::dialect::{Dialect, Rules};
 use crate::error::Error;
-use crate::geometry::{Address, Pos, State};
+use crate::geometry::{Address, Direction, Pos, Size, State};
 use crate::source::Source;
 use std::collections::TryReserveError;
+use std::ffi::OsString;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 
 /// Why a run ended.
 #[derive(Debug)]
 pub enum Stop {
     End,
+    /// By `q`, with this status.
+    Quit(u8),
     StepLimit(u64),
     OutputLimit(u64),
     DivisionByZero(Pos),
@@ -32,11 +42,17 @@ pub enum Stop {
     OutOfMemory,
     /// The cells outside the torus have taken all that they may.
     MemoryLimit,
+    /// So have Befunge-98's space, stacks and pointers.
+    SpaceLimit,
+    Lost {
+        cell: Address,
+        delta: Vector,
+    },
     /// Befungulator reached `X` after an expression that first went wrong at this cell.
     Malformed(Pos),
     Input(io::Error),
     Output(io::Error),
-    /// The console gave up waiting for input.
+    /// The console gave up waiting for input, or performs no effects.
     Interrupted,
 }
 
@@ -50,6 +66,15 @@ pub enum Ending {
     StepLimit(u64),
     /// It reached this limit on its output.
     OutputLimit(u64),
+    /// It ended with Befunge-98's `q`, which chose this status.
+    Quit(u8),
+}
+
+impl Ending {
+    /// The exit status that an executable would have.
+    pub fn status(self) -> u8 {
+        if let Self::Quit(status) = self { status } else { 0 }
+    }
 }
 
 impl From<TryReserveError> for Stop {
@@ -62,6 +87,7 @@ impl Stop {
     pub fn into_ending(self) -> Result<Ending, Error> {
         match self {
             Self::End => Ok(Ending::Finished),
+            Self::Quit(status) => Ok(Ending::Quit(status)),
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Ending::Finished),
             Self::StepLimit(limit) => Ok(Ending::StepLimit(limit)),
             Self::OutputLimit(limit) => Ok(Ending::OutputLimit(limit)),
@@ -69,6 +95,11 @@ impl Stop {
             Self::StackOverflow => Err(Error::Run(messages::STACK_OVERFLOW_ERROR.into())),
             Self::OutOfMemory => Err(Error::Run(messages::OUT_OF_MEMORY_ERROR.into())),
             Self::MemoryLimit => Err(Error::Run(messages::MEMORY_LIMIT_ERROR.into())),
+            Self::SpaceLimit => Err(Error::Run(messages::SPACE_LIMIT_ERROR.into())),
+            Self::Lost { cell, delta } => {
+                let [a, b, c, d, e] = messages::LOST_POINTER_ERROR;
+                Err(Error::Run(format!("{a}{}{b}{}{c}{}{d}{}{e}", cell.x, cell.y, delta.x, delta.y)))
+            }
             Self::Malformed(pos) => Err(Error::Run(format!("malformed expression at cell {pos}"))),
             Self::Input(error) => Err(Error::io("read the input")(error)),
             Self::Output(error) => Err(Error::io("write the output")(error)),
@@ -84,15 +115,58 @@ pub struct LostWrite {
     pub address: Address,
 }
 
-/// The warning, in the words of executables.
-impl std::fmt::Display for LostWrite {
+/// What a run says once, and goes on.
+#[derive(Clone, Copy)]
+pub enum Warning {
+    LostWrite(LostWrite),
+    /// An instruction that is not allowed, and its cell.
+    Refused(u8, Address),
+}
+
+/// In the words of executables.
+impl std::fmt::Display for Warning {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let ([a, b, c, d, e], Self { put, address }) = (messages::LOST_WRITE, self);
-        write!(f, "{a}{}{b}{}{c}{}{d}{}{e}", put.x, put.y, address.x, address.y)
+        match *self {
+            Self::LostWrite(LostWrite { put, address }) => {
+                let [a, b, c, d, e] = messages::LOST_WRITE;
+                write!(f, "{a}{}{b}{}{c}{}{d}{}{e}", put.x, put.y, address.x, address.y)
+            }
+            Self::Refused(instruction, cell) => {
+                let [a, b, c] = messages::refusal(instruction);
+                write!(f, "{a}{}{b}{}{c}", cell.x, cell.y)
+            }
+        }
     }
 }
 
-/// The whole state of a run, apart from its console.
+/// The cell that the next step runs, in any language.
+#[derive(Clone, Copy)]
+pub struct Upcoming {
+    pub cell: Address,
+    pub delta: Vector,
+    pub quoted: bool,
+    pub value: i64,
+}
+
+impl Upcoming {
+    /// Unless the pointer flies, or is outside the torus.
+    #[inline]
+    pub fn state(self, torus: Size) -> Option<State> {
+        Some(State {
+            pos: torus.locate(self.cell.x, self.cell.y)?,
+            direction: Direction::of(self.delta)?,
+            quoted: self.quoted,
+        })
+    }
+
+    /// A direction's name, or else the delta.
+    pub fn heading(self) -> String {
+        Direction::of(self.delta).map_or_else(|| self.delta.to_string(), |direction| direction.name().into())
+    }
+}
+
+/// The whole state of a run, apart from its console. Befunge-98 keeps its cells, stacks and pointers in `funge`,
+/// so what serves every language asks the methods for those.
 #[derive(Clone, PartialEq)]
 pub struct Machine<'a> {
     pub field: Playfield<'a>,
@@ -100,13 +174,14 @@ pub struct Machine<'a> {
     pub state: State,
     pub steps: u64,
     pub printed: u64,
-    /// The address that the last step used, if it was a `g` or a `p`.
-    pub accessed: Option<Address>,
+    /// The address that the last step wrote to, or the last of them.
+    pub written: Option<Address>,
     /// The first write that was lost, unless `--memory torus` asked for that.
     pub lost_write: Option<LostWrite>,
     /// The next byte of input, while `&` has met it and cannot get past it.
     pub stuck_at: Option<u8>,
     pub calculator: Calculator,
+    pub funge: Option<Box<Funge<'a>>>,
     random: u64,
 }
 
@@ -119,12 +194,59 @@ impl<'a> Machine<'a> {
             state: State::default(),
             steps: 0,
             printed: 0,
-            accessed: None,
+            written: None,
             lost_write: None,
             stuck_at: None,
             calculator: Calculator::default(),
+            funge: source.rules.is_funge98().then(|| Funge::new(source, random).into()),
             random,
         }
+    }
+
+    /// For a real run: `y` then has these arguments, and the environment if that is allowed.
+    pub fn invoked_with(mut self, arguments: &[OsString]) -> Self {
+        if let Some(funge) = &mut self.funge {
+            funge.arguments =
+                funge.arguments.iter().cloned().chain(arguments.iter().map(|word| word.as_bytes().into())).collect();
+            let variables = std::env::vars_os().filter(|_| funge.machine.globals.settings.allows_environment);
+            funge.variables =
+                variables.map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()).collect();
+        }
+        self
+    }
+
+    /// A lost pointer stays where it is.
+    #[inline]
+    pub fn upcoming(&self) -> Upcoming {
+        let Some(funge) = &self.funge else {
+            let State { pos, direction, quoted } = self.state;
+            return Upcoming { cell: pos.into(), delta: direction.delta(), quoted, value: self.field.get(pos) };
+        };
+        let pointer = funge.machine.pointer();
+        let (cell, value) = funge.machine.upcoming().unwrap_or_else(|| (pointer.ahead(), b' '.into()));
+        Upcoming { cell, delta: pointer.delta, quoted: pointer.quoted, value }
+    }
+
+    #[inline]
+    pub fn read(&self, address: Address) -> i64 {
+        self.funge.as_ref().map_or_else(|| self.field.read(address), |funge| funge.machine.space.get(address))
+    }
+
+    /// The top stack of the pointer that runs next.
+    #[inline]
+    pub fn stack(&self) -> &[i64] {
+        self.funge.as_ref().map_or(&self.stack, |funge| funge.machine.pointer().stacks.values())
+    }
+
+    #[inline]
+    pub fn peek(&self, depth: usize) -> i64 {
+        self.stack().iter().nth_back(depth).copied().unwrap_or(0)
+    }
+
+    /// The address that a `g` or `p` would use now.
+    pub fn address_on_top(&self) -> Address {
+        let offset = self.funge.as_ref().map_or(Vector::ZERO, |funge| funge.machine.pointer().offset);
+        Address::new(self.peek(1), self.peek(0)) + offset
     }
 
     pub fn rules(&self) -> &'a Rules {
@@ -147,8 +269,12 @@ impl<'a> Machine<'a> {
             return Err(stop);
         }
         self.steps += 1;
-        self.accessed = None;
-        if self.rules().is_befungulator() { self.step_befungulator(console) } else { self.step_befunge(console) }
+        self.written = None;
+        match self.rules().dialect {
+            Dialect::Befungulator => self.step_befungulator(console),
+            Dialect::Befunge98 | Dialect::Cfunge => self.step_funge98(console),
+            _ => self.step_befunge(console),
+        }
     }
 
     pub fn run(&mut self, console: &mut impl Console) -> Stop {
@@ -160,12 +286,17 @@ impl<'a> Machine<'a> {
     }
 
     fn print(&mut self, bytes: &[u8], console: &mut impl Console) -> Result<(), Stop> {
-        let limit = self.rules().max_output.unwrap_or(u64::MAX);
-        let allowed = (limit - self.printed).min(bytes.len() as u64);
-        console.write(&bytes[..allowed as usize])?;
-        self.printed += allowed;
-        if self.printed == limit { Err(Stop::OutputLimit(limit)) } else { Ok(()) }
+        let max_output = self.rules().max_output;
+        print(bytes, &mut self.printed, max_output, console)
     }
+}
+
+fn print(bytes: &[u8], printed: &mut u64, max_output: Option<u64>, console: &mut impl Console) -> Result<(), Stop> {
+    let limit = max_output.unwrap_or(u64::MAX);
+    let allowed = (limit - *printed).min(bytes.len() as u64);
+    console.write(&bytes[..allowed as usize])?;
+    *printed += allowed;
+    if *printed == limit { Err(Stop::OutputLimit(limit)) } else { Ok(()) }
 }
 
 impl std::fmt::Display for Ending {
@@ -173,6 +304,7 @@ impl std::fmt::Display for Ending {
         let [stopped, limit_of, reached] = messages::LIMIT_REACHED;
         match self {
             Self::Finished => f.write_str("the program has ended"),
+            Self::Quit(status) => write!(f, "the program has quit, with status {status}"),
             Self::StepLimit(limit) => write!(f, "{stopped}step{limit_of}{limit}{reached}"),
             Self::OutputLimit(limit) => write!(f, "{stopped}output{limit_of}{limit}{reached}"),
         }

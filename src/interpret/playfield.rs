@@ -56,7 +56,7 @@ impl<'a> Playfield<'a> {
         }
     }
 
-    fn set(&mut self, pos: Pos, value: i64) -> Result<(), Stop> {
+    pub(super) fn set(&mut self, pos: Pos, value: i64) -> Result<(), Stop> {
         let (index, source) = (self.size().index(pos), self.source);
         if self.pages[index / PAGE].is_none() {
             // `Rc::new` aborts if it is refused, so ask first, for the page and for room to report an error.

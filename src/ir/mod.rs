@@ -31,7 +31,7 @@ pub use windows::{Place, Window, Windows, place};
 
 use crate::budgets::Budgets;
 use crate::dialect::Rules;
-use crate::geometry::{Address, Pos};
+use crate::geometry::{Address, Pos, State};
 use crate::grid::Grid;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -81,13 +81,20 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// In Befunge-98 a state names the cell that was last run, so the start is one that wraps to (0, 0).
+    pub fn start(&self) -> State {
+        let x = if self.rules.is_funge98() { self.grid.size.width - 1 } else { 0 };
+        State { pos: Pos { x, y: 0 }, ..State::default() }
+    }
+
     pub fn on_torus(&self, address: Address) -> Option<Pos> {
         self.grid.size.locate(address.x, address.y)
     }
 
     /// A cell's value before the program has run.
     pub fn initial(&self, address: Address) -> i64 {
-        self.on_torus(address).map_or(0, |pos| self.rules.cells.narrow(self.grid.byte(pos).into()))
+        self.on_torus(address)
+            .map_or(self.rules.outside.blank(), |pos| self.rules.cells.narrow(self.grid.byte(pos).into()))
     }
 
     /// The byte that an assumed cell was traced as.

@@ -16,7 +16,7 @@ macro_rules! require {
 impl Graph<'_> {
     pub fn verify(&self) -> Result<(), String> {
         let first = self.blocks.get(BlockId::START);
-        require!(first.is_some_and(|block| block.start == Default::default()), "b0 is not the start");
+        require!(first.is_some_and(|block| block.start == self.start()), "b0 is not the start");
         require!(self.entries.is_sorted(), "the entries are out of order");
         for (id, block) in &self.blocks {
             self.verify_block(id, block).map_err(|fault| format!("{id}: {fault}"))?;

@@ -4,6 +4,7 @@ mod recipe;
 pub mod toolchain;
 
 use crate::build::Build;
+use crate::dialect::Dialect;
 use crate::error::Error;
 use crate::printable;
 use crate::target::Target;
@@ -14,7 +15,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-const HOST_RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+/// In the order of `recipe::RUNTIMES`.
+const HOST_RUNTIMES: [&[u8]; 2] = [
+    include_bytes!(concat!(env!("OUT_DIR"), "/befunge93.o")),
+    include_bytes!(concat!(env!("OUT_DIR"), "/befunge98.o")),
+];
 const RUNTIME_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_sources.rs"));
 
 /// How often a running tool is checked on, so that a signal can stop it.
@@ -25,13 +30,14 @@ const POLL: Duration = Duration::from_micros(500);
 pub struct Scratch<'a> {
     folder: tempfile::TempDir,
     target: Target,
+    dialect: Dialect,
     is_interrupted: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Scratch<'a> {
-    pub fn new(target: Target, is_interrupted: &'a dyn Fn() -> bool) -> Result<Self, Error> {
+    pub fn new(target: Target, dialect: Dialect, is_interrupted: &'a dyn Fn() -> bool) -> Result<Self, Error> {
         let folder = temporary_folder()?;
-        Ok(Self { folder, target, is_interrupted })
+        Ok(Self { folder, target, dialect, is_interrupted })
     }
 
     /// Returns the executable's bytes.
@@ -55,6 +61,7 @@ impl<'a> Scratch<'a> {
         // The names of the runtime's own functions are a tenth of a small executable, and only debuggers want them.
         command.args(build.line_tables.is_none().then_some("-Wl,-x,-S"));
         command.args([&program, &runtime]).arg("-o").arg(&executable).args(build.link_statically.then_some("-static"));
+        command.args(self.dialect.is_funge98().then_some("-lm"));
         let action = format!("read what `{}` should have linked", command.get_program().display());
         self.run(command, toolchain::linker_advice(self.target))?;
         fs::metadata(&executable).map_err(Error::io(action))?;
@@ -67,15 +74,18 @@ impl<'a> Scratch<'a> {
 
     /// The runtime's object file for the target.
     pub fn runtime(&self) -> Result<Cow<'static, [u8]>, Error> {
+        let number = usize::from(self.dialect.is_funge98());
         if self.target.is_host() {
-            return Ok(HOST_RUNTIME.into());
+            return Ok(HOST_RUNTIMES[number].into());
         }
         let sources = self.folder.path().join("runtime");
         for (name, text) in RUNTIME_SOURCES {
             write(&sources.join(name), text.as_bytes())?;
         }
         let add_target = format!("`rustup target add {}`", self.target);
-        let command = recipe::command(&toolchain::rustc(), &self.target.to_string(), &sources, self.folder.path());
+        let name = recipe::RUNTIMES[number];
+        let command =
+            recipe::command(&toolchain::rustc(), &self.target.to_string(), name, &sources, self.folder.path());
         match self.run(
             command,
             format!("befc builds its runtime for other targets with it: install Rust, then run {add_target}"),
@@ -89,7 +99,7 @@ impl<'a> Scratch<'a> {
             }),
             result => result,
         }?;
-        Ok(fs::read(self.folder.path().join(recipe::OBJECT)).map_err(Error::io("read the runtime"))?.into())
+        Ok(fs::read(self.folder.path().join(name).with_extension("o")).map_err(Error::io("read the runtime"))?.into())
     }
 
     /// `help` says what to do if the tool is missing.

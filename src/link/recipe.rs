@@ -4,10 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
-/// The object that [`command`] leaves in its output folder.
-pub const OBJECT: &str = "runtime.o";
+/// There is one for each language, so that an executable carries only its own. The name is a `cfg` of the sources.
+pub const RUNTIMES: [&str; 2] = ["befunge93", "befunge98"];
 
-pub fn command(rustc: &OsStr, target: &str, sources: &Path, out: &Path) -> Command {
+/// It leaves the object in `out`, as the runtime's name with `.o`.
+pub fn command(rustc: &OsStr, target: &str, runtime: &str, sources: &Path, out: &Path) -> Command {
     // Keeps the build folder's name out of the object, so that builds repeat.
     let mut remap = OsString::from("--remap-path-prefix=");
     remap.push(sources);
@@ -17,7 +18,7 @@ pub fn command(rustc: &OsStr, target: &str, sources: &Path, out: &Path) -> Comma
     command
         .arg(sources.join("lib.rs"))
         .args(["--edition=2024", "--crate-type=staticlib", "--target", target])
-        .args(["--crate-name", OBJECT.trim_end_matches(".o")])
+        .args(["--crate-name", runtime, "--cfg", runtime])
         // Asking for the object without the archive would skip LTO.
         .args(["--emit=link,obj", "-Clto=fat", "-Ccodegen-units=1"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Crelocation-model=pic"])

@@ -4,18 +4,56 @@
 //! an instruction that would use it.
 
 use super::{Heading, Survey};
+use crate::common::vector::Vector;
 use crate::diagnostic::Diagnostic;
-use crate::geometry::State;
+use crate::geometry::{Direction, State};
 use crate::trace::Instruction;
 
 pub(super) fn check(survey: &Survey) -> Option<Diagnostic> {
     let never_ends = !survey.executes(|instruction| instruction == Instruction::End);
-    // Text runs along rows, so a path down a column meets its letters at random.
-    let mut along_rows = survey.reachable.states().filter(|state| !state.quoted && state.direction.is_horizontal());
-    let (state, meaning) = along_rows.find_map(|state| Some((state, meaning(survey, state, never_ends)?)))?;
-    let message =
-        format!("`{}` does nothing here, but {meaning} in Funge-98", char::from(survey.source.grid.byte(state.pos)));
-    Some(survey.warn(state.pos, message, "befc compiles Befunge-93; rewrite it with the instructions of that language"))
+    let (state, meaning) = survey.reachable.states().filter(|state| !state.quoted).find_map(|state| {
+        // Text runs along rows, so a path down a column meets its letters at random.
+        let of_a_letter = state.direction.is_horizontal().then(|| meaning(survey, state, never_ends)).flatten();
+        Some((state, of_a_letter.or_else(|| turn_into_dead_code(survey, state))?))
+    })?;
+    let byte = survey.source.grid.byte(state.pos);
+    let here = if survey.is_instruction(byte) { "goes straight on" } else { "does nothing" };
+    let message = format!("`{}` {here} here, but {meaning} in Funge-98", char::from(byte));
+    Some(survey.warn(state.pos, message, "if the program is Befunge-98, pass `--dialect befunge98`"))
+}
+
+/// What would turn the pointer in Funge-98, if that leads to an instruction that Befunge-93 never runs.
+fn turn_into_dead_code(survey: &Survey, state: State) -> Option<&'static str> {
+    let (code, delta) = (survey.heading(state), state.direction.delta());
+    let leads_to_dead_code = |delta: Vector| {
+        let Some(direction) = Direction::of(delta) else { return false };
+        let mut cells =
+            std::iter::successors(Some(state.pos), |&pos| survey.source.grid.size.neighbour(pos, direction));
+        cells.find(|&pos| pos != state.pos && survey.source.grid.byte(pos) != b' ').is_some_and(|pos| {
+            let row = survey.heading(State { pos, ..State::default() });
+            survey.is_instruction(row.at(0)) && !survey.reachable.executes(pos) && !is_in_a_word(row)
+        })
+    };
+    let stands_alone = || !is_in_a_word(survey.heading(State { direction: Direction::Right, ..state }));
+    let [left, right] = [delta.turned_left(), delta.turned_right()];
+    match code.at(0) {
+        b'[' if stands_alone() && !code.ahead().any(|byte| byte == b']') && leads_to_dead_code(left) => {
+            Some("turns left")
+        }
+        b']' if stands_alone() && !code.behind().any(|byte| byte == b'[') && leads_to_dead_code(right) => {
+            Some("turns right")
+        }
+        b'w' if stands_alone() && [left, right].into_iter().any(leads_to_dead_code) => Some("compares, and turns"),
+        b'~' | b'&' if code.at(-2) == b'#' && b"@v^".contains(&code.at(-1)) && leads_to_dead_code(delta * -1) => {
+            Some("reflects at the end of the input")
+        }
+        _ => None,
+    }
+}
+
+/// Whether a letter that is no instruction stands beside it.
+fn is_in_a_word(row: Heading) -> bool {
+    [-1, 1].into_iter().map(|n| row.at(n)).any(|byte| byte.is_ascii_alphabetic() && !b"gpv".contains(&byte))
 }
 
 fn meaning(survey: &Survey, state: State, never_ends: bool) -> Option<&'static str> {
@@ -44,7 +82,10 @@ fn is_hex(byte: u8) -> bool {
 /// Whether an instruction takes this value, after at most three more.
 fn is_operand(code: Heading) -> bool {
     let user = 1 + (1..4).take_while(|&n| is_hex(code.at(n))).count() as i64;
-    b"+-*/%`.,:".contains(&code.at(user)) && !code.at(user + 1).is_ascii_uppercase()
+    let is_address = b"gp".contains(&code.at(user))
+        && (1..user).any(|n| code.at(n).is_ascii_digit())
+        && !code.at(user + 1).is_ascii_uppercase();
+    is_address || b"+-*/%`.,:".contains(&code.at(user)) && !code.at(user + 1).is_ascii_uppercase()
 }
 
 /// Whether a number has just been pushed, read or computed.

@@ -1,6 +1,6 @@
 //! The source as the pointer sees it from one state.
 
-use crate::geometry::State;
+use crate::geometry::{Address, State};
 use crate::grid::Grid;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Heading<'_> {
     }
 
     fn within_edges(self, n: i64) -> Option<u8> {
-        let (pos, (dx, dy)) = (self.state.pos, self.state.direction.offset());
-        self.grid.size.locate(i64::from(pos.x) + n * dx, i64::from(pos.y) + n * dy).map(|pos| self.grid.byte(pos))
+        let Address { x, y } = Address::from(self.state.pos) + self.state.direction.delta() * n;
+        self.grid.size.locate(x, y).map(|pos| self.grid.byte(pos))
     }
 }

@@ -11,7 +11,7 @@ mod rewrites;
 mod slips;
 
 use crate::diagnostic::Diagnostic;
-use crate::dialect::Torus;
+use crate::dialect::{Dialect, Torus};
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::interpret::Calculator;
 use crate::source::Source;
@@ -55,6 +55,11 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     [slips::notes(trace.source), notes::notes(trace)].concat()
 }
 
+/// For a file that was read by its form alone.
+pub fn is_plainly_funge98(source: &Source) -> bool {
+    source.rules.dialect == Dialect::Befunge93 && funge98::check(&Survey::new(source)).is_some()
+}
+
 /// Fails for a Befungulator expression that is malformed.
 pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut last_code = vec![0; source.grid.size.height as usize];
@@ -72,6 +77,9 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
         return Ok(Vec::from_iter(columns::check(source, &last_code, is_crossed, |_| false)));
     }
 
+    if source.rules.is_funge98() {
+        return Ok(Vec::new());
+    }
     let survey = Survey::new(source);
     let code =
         survey.reachable.states().filter(|&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);

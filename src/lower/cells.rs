@@ -161,7 +161,7 @@ impl Emitter<'_> {
     fn put_outside(&mut self, write: Write) {
         let Write { x, y, value, exit } = write;
         match (self.graph.rules.outside, self.window(x, y)) {
-            (Outside::Kept, Some((number, window))) => {
+            (Outside::Kept | Outside::Space, Some((number, window))) => {
                 let (tests, index) = self.address_in_window(x, y, number, window);
                 let rare = Callee::rare(Import::PutOutside, &*self.version.isa);
                 self.fork(
@@ -171,7 +171,7 @@ impl Emitter<'_> {
                     |this| this.put_by_call(write, rare),
                 );
             }
-            (Outside::Kept, None) => self.put_by_call(write, Callee::Runtime(Import::PutOutside)),
+            (Outside::Kept | Outside::Space, None) => self.put_by_call(write, Callee::Runtime(Import::PutOutside)),
             (Outside::Lost, _) => self.leave_if_on_torus(write),
             (Outside::LostWithAWarning, _) => {
                 self.leave_if_on_torus(write);

@@ -2,8 +2,10 @@
 
 use super::Version;
 use super::emitter::Needs;
+use super::frames::MAX_HELD;
 use super::object::Text;
 use super::watches::Watches;
+use crate::build::Build;
 use crate::common::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::{Address, State};
@@ -23,7 +25,9 @@ pub struct Layout {
 impl Layout {
     pub fn new(graphs: &[Sealed], windows: Windows) -> Self {
         let marks = size_of::<Shared>() + graphs.iter().map(|graph| graph.zones.len()).max().unwrap_or(0);
-        Self { marks, cells: (marks + graphs[0].grid.size.cells()).next_multiple_of(64), windows }
+        let size = graphs[0].grid.size;
+        let lines = if graphs[0].rules.is_funge98() { (size.width + size.height) as usize } else { 0 };
+        Self { marks, cells: (marks + size.cells() + lines).next_multiple_of(64), windows }
     }
 }
 
@@ -32,7 +36,7 @@ pub fn state(graph: &Graph, state: State) -> u32 {
 }
 
 /// `needs` are those of the first version.
-pub fn write(versions: &[Version], text: &Text, needs: Needs, quiet: bool) -> Vec<u8> {
+pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build: &Build) -> Vec<u8> {
     let Version { graph, layout, .. } = &versions[0];
     let (rules, grid) = (&graph.rules, graph.grid);
     let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
@@ -41,6 +45,10 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, quiet: bool) -> Ve
     let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
     // Patched code must start stale.
     let watches_from_start = needs.watches || !graph.patched.is_empty();
+
+    let blocks = versions.iter().flat_map(|version| version.graph.blocks.values()).filter(|_| rules.is_funge98());
+    let stack_slack =
+        (blocks.map(|block| block.depth().max(block.stack.pushed.len())).max().unwrap_or(0) + MAX_HELD) as u64;
 
     let mut image = vec![0; size_of::<abi::Program>()];
     let versions: Vec<abi::Version> = versions.iter().map(|version| write_version(&mut image, version, text)).collect();
@@ -51,13 +59,15 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, quiet: bool) -> Ve
         height: grid.size.height,
         cell_bias,
         cell_mask,
-        rules: flags(rules, quiet),
+        rules: flags(rules, build),
         native_cells: if watches_from_start { abi::EVERYTHING } else { needs.cells as u32 },
         max_misses: graph.budgets.misses,
+        stack_slack,
         marks_offset: layout.marks as u32,
         cells_offset: layout.cells as u32,
         runs: slice(&mut image, &runs),
         literals: slice(&mut image, &literals),
+        name: slice(&mut image, if rules.is_funge98() { name } else { b"" }),
         windows: slice(&mut image, &windows),
         pinned: slice(&mut image, &pinned),
         versions: slice(&mut image, &versions),
@@ -100,7 +110,8 @@ fn window(window: &Window) -> abi::Window {
     }
 }
 
-fn flags(rules: &Rules, quiet: bool) -> u32 {
+fn flags(rules: &Rules, build: &Build) -> u32 {
+    let quiet = build.quiet;
     let flags = [
         (rules.full_instruction_set, abi::FULL_INSTRUCTION_SET),
         (rules.zero_divisor == ZeroDivisor::Asks, abi::ZERO_DIVISOR_ASKS),
@@ -109,6 +120,11 @@ fn flags(rules: &Rules, quiet: bool) -> u32 {
         (quiet, abi::QUIET),
         (rules.is_unbounded(), abi::UNBOUNDED),
         (rules.outside == Outside::LostWithAWarning && !quiet, abi::NAMES_LOST_WRITE),
+        (!build.training.is_empty() || build.training_steps.is_some(), abi::TRAINED),
+        (rules.is_funge98() && rules.allow.files, abi::ALLOWS_FILES),
+        (rules.is_funge98() && rules.allow.commands, abi::ALLOWS_COMMANDS),
+        (rules.is_funge98() && rules.allow.environment, abi::ALLOWS_ENVIRONMENT),
+        (rules.settings().follows_cfunge, abi::FOLLOWS_CFUNGE),
     ];
     flags.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum()
 }
@@ -163,10 +179,10 @@ fn add_facts(graph: &Graph, block: &Block, facts: &mut Vec<abi::Fact>) {
         }
     };
     if let Some(Case::Holding(value)) = block.case {
-        add(Range::exactly(value), abi::NO_DEPTH, block.start.pos.into());
+        add(Range::exactly(value), abi::OF_A_CELL, block.start.pos.into());
     }
     for (&range, &address) in block.facts.cells.iter().zip(&graph.variables) {
-        add(range, abi::NO_DEPTH, address);
+        add(range, abi::OF_A_CELL, address);
     }
     for (&range, depth) in block.facts.stack.iter().zip(0..) {
         add(range, depth, Address { x: 0, y: 0 });

@@ -88,7 +88,8 @@ pub fn clif(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<String
     Ok(text)
 }
 
-pub fn object(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<Object, Error> {
+/// `name` is the source file's.
+pub fn object(graphs: &[Sealed], windows: Windows, name: &[u8], build: &Build) -> Result<Object, Error> {
     let (first, layout, isa) = (&graphs[0], Layout::new(graphs, windows), functions::isa(build.target, true)?);
     let versions = Version::all(graphs, &layout, build)?;
     let regions = regions(&versions);
@@ -111,6 +112,6 @@ pub fn object(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<Obje
     for import in text.wrapped_imports() {
         text.append(Some(Callee::Preserving(import)), compiler.compile(functions::preserving(&*isa, import), &*isa)?);
     }
-    let image = image::write(&versions, &text, first_needs, build.quiet);
+    let image = image::write(&versions, &text, first_needs, name, build);
     text.into_object(image, first.grid.size, isa)
 }

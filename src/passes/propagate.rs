@@ -44,7 +44,7 @@ pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp
             match graph.rules.outside {
                 Outside::Kept => Some(builder.emit(Op::Put { x, y, value, reach: None })),
                 Outside::Lost => NOTHING,
-                Outside::LostWithAWarning => None,
+                Outside::LostWithAWarning | Outside::Space => None,
             }
         }
         (Op::Binary(operator, old_a, _), Op::Binary(_, a, Value::Const(n))) if n > 0 => match operator {

@@ -24,6 +24,8 @@ const SEVERAL_CASES: &str = "a file holds one program; give each a file of its o
 pub struct Source {
     pub rules: Rules,
     pub grid: Grid,
+    /// The file's, without its folder. Befunge-98's `y` gives it.
+    pub name: Vec<u8>,
     /// About the file's form. `lint` has those about what it executes.
     pub warnings: Vec<Diagnostic>,
     rows: Rows,
@@ -33,8 +35,8 @@ pub struct Source {
 struct Rows {
     text: Text,
     form: Form,
-    /// Whether a cell is a UTF-8 character instead of a byte.
-    by_character: bool,
+    /// Which of its bytes take no cell, if any: a form feed in Befunge-98, or the rest of a Befungulator character.
+    is_dropped: Option<fn(u8) -> bool>,
 }
 
 enum Form {
@@ -69,12 +71,17 @@ impl Source {
             (None, None) => (Form::Lines(0), Dialect::Befunge93),
         };
         let rules = Rules::new(options.dialect.unwrap_or(default), options)?;
-        let rows = Rows { by_character: rules.is_befungulator() && text.is_utf8, text, form };
+        let is_dropped: Option<fn(u8) -> bool> = match rules.dialect {
+            Dialect::Befungulator if text.is_utf8 => Some(is_continuation),
+            dialect if dialect.is_funge98() => Some(|byte| byte == b'\x0c'),
+            _ => None,
+        };
+        let rows = Rows { is_dropped, text, form };
         let size = match header {
             Some(header) => header.size(&rows, &mut warnings)?,
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
-        Ok(Self { rules, grid: Grid::new(size, &rows), warnings, rows })
+        Ok(Self { rules, grid: Grid::new(size, &rows), name: Vec::new(), warnings, rows })
     }
 
     /// A cell's value before the program has run.
@@ -107,9 +114,9 @@ impl Rows {
             Form::Lines(skipped) => Box::new(self.text.lines().skip(*skipped).map(|(_, line)| line.into())),
             Form::List(list) => Box::new(list.rows(&self.text)),
         };
-        rows.map(|row| match self.by_character && !row.is_ascii() {
-            true => row.iter().copied().filter(|&byte| !is_continuation(byte)).collect(),
-            false => row,
+        rows.map(|row| match self.is_dropped {
+            Some(is_dropped) => row.iter().copied().filter(|&byte| !is_dropped(byte)).collect(),
+            None => row,
         })
     }
 
@@ -125,7 +132,7 @@ impl Rows {
         while offset < spelling.len() {
             let (len, width) = match spelling[offset] {
                 b'\\' if escaped => row_list::escape_extent(&spelling[offset..]),
-                byte => (1, usize::from(!(self.by_character && is_continuation(byte)))),
+                byte => (1, usize::from(!self.is_dropped.is_some_and(|is_dropped| is_dropped(byte)))),
             };
             cells += width;
             if cells > x {

@@ -125,6 +125,7 @@ fn options_with(
             cells,
             grid,
             memory,
+            ..Options::default()
         },
     )
 }

@@ -4,7 +4,7 @@
 
 use super::cases::{self, Case};
 use super::idioms;
-use crate::interpret::{Machine, Stop, Streams};
+use crate::interpret::{Machine, Stop, Streams, Warning};
 use crate::source::Source;
 use crate::{Build, Dialect, Ending, Memory, Options, compile, link};
 use proptest::prelude::*;
@@ -33,9 +33,10 @@ fn executable(case: &Case, source: &Source) -> Vec<u8> {
     let build = Build { optimise: !case.seed.is_multiple_of(8), target, budgets: case.budgets, ..Build::default() };
     let object = compile::object(source, &case.profile(source), &build).unwrap().file.write().unwrap();
     // For another target, building the runtime takes seconds.
-    static RUNTIME: OnceLock<Vec<u8>> = OnceLock::new();
-    let runtime = RUNTIME.get_or_init(|| build.runtime_object().unwrap());
-    fs::read(link::Scratch::new(target, &|| false).unwrap().link_with(&object, runtime, &build).unwrap()).unwrap()
+    static RUNTIMES: [OnceLock<Vec<u8>>; 2] = [const { OnceLock::new() }; 2];
+    let scratch = link::Scratch::new(target, source.rules.dialect, &|| false).unwrap();
+    let runtime = RUNTIMES[usize::from(source.rules.is_funge98())].get_or_init(|| scratch.runtime().unwrap().into());
+    fs::read(scratch.link_with(&object, runtime, &build).unwrap()).unwrap()
 }
 
 fn execute(case: &Case, source: &Source) -> Output {
@@ -76,7 +77,12 @@ fn compare(case: &Case, tally: &mut Tally) {
     assert_eq!(ran.stdout.escape_ascii().to_string(), output.escape_ascii().to_string());
     assert_eq!(ran.status.code(), Some(status));
     assert!(said.contains(&last_words) && said.contains("stopped:") == last_words.contains("stopped:"), "{said}");
-    assert!(machine.lost_write.map_or(!said.contains("is lost"), |lost| said.contains(&lost.to_string())), "{said}");
+    assert!(
+        machine
+            .lost_write
+            .map_or(!said.contains("is lost"), |lost| said.contains(&Warning::LostWrite(lost).to_string())),
+        "{said}"
+    );
 
     let numbers: Vec<u64> = statistics.split(' ').filter_map(|word| word.parse().ok()).collect();
     let (exits, steps, hit_step_limit) = (numbers[0], numbers[1], matches!(ending, Ok(Ending::StepLimit(_))));

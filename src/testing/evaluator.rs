@@ -81,7 +81,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             self.steps += 1;
             self.machine.steps = 0;
             self.machine.step(&mut self.console)?;
-            if self.machine.accessed.is_some() {
+            if self.machine.written.is_some() {
                 self.verified.clear();
             }
             if let Some(entry) = self.entry_here() {

@@ -73,6 +73,11 @@ pub fn trace<'a>(
             complete: true,
         });
     }
+    if source.rules.is_funge98() {
+        let blocks = [Block::leaving(State { pos: Pos { x: source.grid.size.width - 1, y: 0 }, ..State::default() })];
+        let graph = Graph::new(&source.grid, source.rules, blocks.into_iter().collect());
+        return Ok(Trace { source, graph, findings: Vec::new(), volatile_runs: Vec::new(), complete: true });
+    }
     let mut plan = Plan::from_profile(source, profile, budgets.states);
     let mut round = 1;
     loop {

@@ -1,12 +1,12 @@
 //! The language options, which every command takes.
 
-use crate::{Cells, Dialect, GridSize, Limit, Memory, Options};
+use crate::{Allow, Cells, Dialect, GridSize, Limit, Memory, Options};
 use clap::{Args, ValueEnum};
 
 #[derive(Args)]
 #[command(next_help_heading = "Language options")]
 pub struct Language {
-    /// The language [default: by the file's form, else befunge93]
+    /// The language [default: by the file's form, else befunge93; befunge98 for a .b98 file that plainly is]
     #[arg(long, global = true)]
     dialect: Option<Dialect>,
     /// Stop after this many steps
@@ -24,9 +24,24 @@ pub struct Language {
     /// Whether addresses outside the torus are cells too [default: torus, with a warning at the first lost write]
     #[arg(long, global = true)]
     memory: Option<Memory>,
+    /// What a Befunge-98 program may touch beside its input and output, with commas between
+    #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
+    allow: Vec<Permission>,
     /// Print no warnings, notes or progress
     #[arg(short, long, global = true)]
     pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Permission {
+    /// `i` and `o`
+    Files,
+    /// `=`
+    Commands,
+    /// The variables in `y`
+    Environment,
+    /// The three
+    All,
 }
 
 fn limit(text: &str) -> Result<Limit, &'static str> {
@@ -51,8 +66,11 @@ fn grid(text: &str) -> Result<GridSize, &'static str> {
 
 impl Language {
     pub fn options(&self) -> Options {
-        let Self { dialect, max_steps, max_output, grid, cells, memory, quiet: _ } = *self;
-        Options { dialect, max_steps, max_output, grid, cells, memory }
+        let Self { dialect, max_steps, max_output, grid, cells, memory, .. } = *self;
+        let has = |wanted| self.allow.contains(&wanted) || self.allow.contains(&Permission::All);
+        let [files, commands, environment] =
+            [Permission::Files, Permission::Commands, Permission::Environment].map(has);
+        Options { dialect, max_steps, max_output, grid, cells, memory, allow: Allow { files, commands, environment } }
     }
 
     /// The options as they would be typed, each after a space.
@@ -75,6 +93,10 @@ impl Language {
             ("grid", self.grid.map(grid)),
             ("cells", self.cells.and_then(name)),
             ("memory", self.memory.and_then(name)),
+            (
+                "allow",
+                self.allow.iter().filter_map(|&permission| name(permission)).reduce(|list, name| list + "," + &name),
+            ),
         ];
         values.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).collect()
     }

@@ -9,6 +9,7 @@ pub use language::Language;
 use crate::geometry::Address;
 use crate::tools::debug::parse_address;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ Examples:
   befc run prog.bf                      Compile and run, leaving no file
   echo '\"!iH\",,,@' | befc run -         Run a program from standard input
   befc run --dialect codesignal ans.bf  Run as CodeSignal's judge does
+  befc run prog.b98 --allow files       Let a Befunge-98 program use files
   befc check prog.bf                    Show what the compiler notices
   befc test prog.bf                     Compare with prog.out and prog.NAME.out
   befc prog.bf --emit asm -o -          Show the machine code
@@ -30,9 +32,10 @@ Environment:
   NO_COLOR      Turns colour off, as CLICOLOR=0 does; CLICOLOR_FORCE=1 turns it on
   RUSTC         The rustc that builds the runtime for `--target`
 
-Exit status: 0 for success or a reached limit, 1 for an error, 2 for wrong usage.";
+Exit status: 0 for success or a reached limit, 1 for an error, 2 for wrong usage.
+A Befunge-98 program can choose its own, with `q`.";
 
-/// An ahead-of-time compiler for Befunge-93, self-modifying programs included
+/// An ahead-of-time compiler for Befunge-93 and Befunge-98, self-modifying programs included
 #[derive(Parser)]
 #[command(name = "befc", version, after_help = EXAMPLES, arg_required_else_help = true, subcommand_negates_reqs = true)]
 #[command(override_usage = "befc [OPTIONS] <PROG>\n       befc <COMMAND> [OPTIONS] <PROG>", args_override_self = true)]
@@ -137,6 +140,9 @@ pub struct Feed {
     /// Take the program's input from a file, instead of from standard input
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub input: Option<PathBuf>,
+    /// After `--`: arguments for a Befunge-98 program, which reads them with `y`
+    #[arg(value_name = "ARG")]
+    pub arguments: Vec<OsString>,
 }
 
 #[derive(Args)]

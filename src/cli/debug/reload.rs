@@ -42,7 +42,8 @@ impl<'a> Reloader<'a> {
             return None;
         }
         self.last = now;
-        let read = SourceFile::read(&self.file.path).and_then(|(_, bytes)| Program::read(&bytes, &self.options));
+        let read = SourceFile::read(&self.file.path)
+            .and_then(|(_, bytes)| Program::read_named(&self.file.path, &bytes, &self.options));
         Some(read.map_or_else(Change::Broken, |program| Change::Program(program.into())))
     }
 }

@@ -67,7 +67,7 @@ impl Tester<'_> {
         let build = self.args.toolchain.build(Target::default(), quiet)?;
         let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
         // It runs where the linker wrote it. A copy written here could be held open by another thread's child.
-        let scratch = Scratch::new(build.target, &is_interrupted)?;
+        let scratch = Scratch::new(build.target, program.dialect(), &is_interrupted)?;
         let executable = scratch.link_file(&object, &build)?;
         Ok(Built { program, executable, _folder: scratch.into_folder() })
     }

@@ -97,7 +97,7 @@ impl Debugger<'_> {
     /// On the torus it wraps as the pointer does.
     fn move_cursor(&mut self, direction: Direction, cells: i64) {
         let (size, Address { x, y }) = (self.machine().field.size(), self.selected());
-        let (dx, dy) = direction.offset();
+        let Address { x: dx, y: dy } = direction.delta();
         self.cursor = Some(match self.selected_on_torus() {
             Some(pos) => (0..cells).fold(pos, |pos, _| size.wrapping_neighbour(pos, direction)).into(),
             None => Address { x: x.saturating_add(dx * cells), y: y.saturating_add(dy * cells) },

@@ -1,10 +1,10 @@
 //! A run that can be moved to any step, in bounded memory.
 //!
-//! Given its input and seed, a run repeats exactly. So going back is restoring a snapshot and running
+//! Given its input, its seed and the replies to its effects, a run repeats exactly. So going back is restoring a snapshot and running
 //! forwards from it. Snapshots are thinned with age: recent steps are quick to reach, and all can be.
 
 use crate::geometry::Address;
-use crate::interpret::{Console, Machine, Stop};
+use crate::interpret::{Console, Effect, Machine, Reply, Stop};
 use crate::source::Source;
 use std::collections::VecDeque;
 
@@ -21,6 +21,8 @@ const WRITTEN_TAIL: usize = 32;
 pub struct Moment<'a> {
     pub machine: Machine<'a>,
     pub input_read: usize,
+    /// How many effects it has had.
+    performed: usize,
     pub output: VecDeque<u8>,
     /// The cells that `p` wrote last, each once, the latest first.
     pub written: VecDeque<Address>,
@@ -38,6 +40,8 @@ pub struct Input {
 pub struct Timeline<'a> {
     pub now: Moment<'a>,
     pub input: Input,
+    /// To each effect so far. A replay gets these, and performs none again.
+    replies: Vec<Reply>,
     /// With their sizes, oldest first. The first is the start, and none is later than `now`.
     snapshots: Vec<(Moment<'a>, usize)>,
 }
@@ -52,6 +56,8 @@ struct Recording<'r> {
     input: &'r Input,
     read: &'r mut usize,
     output: &'r mut VecDeque<u8>,
+    replies: &'r mut Vec<Reply>,
+    performed: &'r mut usize,
 }
 
 impl Console for Recording<'_> {
@@ -71,6 +77,15 @@ impl Console for Recording<'_> {
         self.output.drain(..self.output.len().saturating_sub(OUTPUT_TAIL));
         Ok(())
     }
+
+    fn perform(&mut self, effect: Effect) -> Result<Reply, Stop> {
+        if *self.performed == self.replies.len() {
+            self.replies.try_reserve(1)?;
+            self.replies.push(effect.perform(false)?);
+        }
+        *self.performed += 1;
+        Ok(self.replies[*self.performed - 1].clone())
+    }
 }
 
 fn describe(stop: Stop) -> String {
@@ -84,10 +99,11 @@ impl<'a> Timeline<'a> {
             ending: machine.reached_limit().map(describe),
             machine,
             input_read: 0,
+            performed: 0,
             output: VecDeque::new(),
             written: VecDeque::new(),
         };
-        Self { snapshots: vec![(now.clone(), 0)], now, input }
+        Self { snapshots: vec![(now.clone(), 0)], now, input, replies: Vec::new() }
     }
 
     pub fn steps(&self) -> u64 {
@@ -95,11 +111,17 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn forward(&mut self) -> Result<(), Blocked> {
-        let Moment { machine, input_read, output, written, ending: ending @ None } = &mut self.now else {
+        let Moment { machine, input_read, performed, output, written, ending: ending @ None } = &mut self.now else {
             return Err(Blocked::Ended);
         };
-        let (before, is_put) = (machine.steps, machine.field.get(machine.state.pos) == i64::from(b'p'));
-        match machine.step(&mut Recording { input: &self.input, read: input_read, output }) {
+        let before = machine.steps;
+        match machine.step(&mut Recording {
+            input: &self.input,
+            read: input_read,
+            output,
+            replies: &mut self.replies,
+            performed,
+        }) {
             Err(Stop::Interrupted) => {
                 // The step is half taken.
                 self.restore(before);
@@ -107,7 +129,7 @@ impl<'a> Timeline<'a> {
             }
             result => *ending = result.err().or(machine.reached_limit()).map(describe),
         }
-        if let Some(address) = machine.accessed.filter(|&address| is_put && machine.field.has_cell(address)) {
+        if let Some(address) = machine.written.filter(|&address| machine.field.has_cell(address)) {
             written.retain(|&earlier| earlier != address);
             written.push_front(address);
             written.truncate(WRITTEN_TAIL);

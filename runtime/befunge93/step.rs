@@ -1,11 +1,11 @@
 //! Executing one cell, whatever it holds.
 
-use super::Fallback;
 use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
+use super::{Fallback, number, outside};
 use crate::field::{self, DECODED};
 use crate::stack::Stack;
 use crate::text::Decimal;
-use crate::{abi, image, input, messages, output, outside, random, shared};
+use crate::{abi, image, input, messages, output, random, shared};
 
 /// The instruction that a cell's value stands for outside a string, or a byte that is none.
 #[inline(always)]
@@ -51,7 +51,7 @@ impl Fallback {
             b'$' => _ = stack.pop(),
             b'.' => output::befc_print_number(stack.pop(), b' '.into()),
             b',' => output::byte(stack.pop() as u8),
-            b'&' => stack.push(input::number().unwrap_or(-1)),
+            b'&' => stack.push(number::read().unwrap_or(-1)),
             b'~' => {
                 let byte = input::befc_read_byte();
                 stack.push(if image::has_rule(abi::SIGNED_INPUT) { (byte as i8).into() } else { byte });
@@ -107,7 +107,7 @@ impl Fallback {
     #[cold]
     fn code_changed(&mut self, cell: u32) {
         if self.field.has(cell, field::forbidding_marks(self.field.get(cell))) {
-            self.zones.watched_cell_changed(cell);
+            self.native.zones.watched_cell_changed(cell);
         }
         if self.field.has(cell, DECODED) {
             self.paths.decoded_cell_changed(cell, &self.field);
@@ -125,7 +125,7 @@ impl Fallback {
         output::bytes(b"What do you want ");
         output::befc_print_number(dividend, b'/'.into());
         output::bytes(b"0 to be? ");
-        input::number().unwrap_or(dividend)
+        number::read().unwrap_or(dividend)
     }
 }
 

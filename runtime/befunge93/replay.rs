@@ -5,9 +5,8 @@ use super::decode::Op;
 use super::paths::NONE;
 use super::pointer::{Motion, Pointer};
 use super::step::{combine, instruction};
-use crate::native::{self, Backoff};
 use crate::stack::Stack;
-use crate::{abi, random, shared};
+use crate::{random, shared};
 
 /// How a path was left.
 enum Left {
@@ -81,36 +80,6 @@ impl Fallback {
             self.paths.paths.rows[from as usize].links[end] = to;
         }
         to
-    }
-
-    /// Runs native code from a path's start, and returns where that left. `None` if the path is to run here instead.
-    ///
-    /// Say a loop's entry needs a cell to hold 9, and it holds 8. The first lap asks, is refused, and is a miss. Later
-    /// laps ask less and less often, but each is a miss too, so the run soon turns to the general version.
-    #[inline(always)]
-    fn try_native(&mut self, id: u32, stack: Stack) -> Option<(Pointer, Stack)> {
-        self.misses += 1;
-        if self.has_given_up_on_first_version() {
-            return Some((self.paths.paths.rows[id as usize].start, stack));
-        }
-        let path = &mut self.paths.paths.rows[id as usize];
-        if !path.backoff.is_due() {
-            return None;
-        }
-        let Some((exit, stack)) = native::resume(path.entry - 1, stack, &mut self.zones) else {
-            path.backoff.lengthen();
-            return None;
-        };
-        if exit.cause == abi::Cause::CodeChanged {
-            // No version would have done better, and a loop that keeps changing code is faster here.
-            self.misses -= 1;
-            path.backoff.lengthen();
-        } else {
-            path.backoff = Backoff::NONE;
-        }
-        // Native code does not know which cells are decoded.
-        self.paths.epoch += 1;
-        Some((Pointer::from_state(exit.state, &self.field), stack))
     }
 
     #[inline(always)]

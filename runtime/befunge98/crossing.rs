@@ -1,0 +1,134 @@
+//! Handing the one pointer to native code, and taking it back.
+
+use super::cells::is_clear;
+use super::{Fallback, fallback};
+use crate::abi::{self, Cause, Exit, Fact, Port, Register};
+use crate::common::funge98::Stack;
+use crate::common::vector::Vector;
+use crate::native::{self, Backoff};
+use crate::stats::STATS;
+use crate::{image, shared};
+
+pub fn start() {
+    // SAFETY: it is not used once native code runs.
+    let this = unsafe { fallback() };
+    let space = &this.machine.space;
+    space.cells.native.borrow_mut().set_up(&|_| true);
+    this.reset_backoffs();
+    enter(image::version().start, 0, None);
+}
+
+/// Runs native code, if it has an entry at this state that may be taken.
+pub fn try_native(state: u32) {
+    let Some(first) = native::first_entry(state) else { return };
+    // SAFETY: it is not used once native code runs.
+    let this = unsafe { fallback() };
+    let (space, pointer) = (&this.machine.space, this.machine.pointer());
+    let values = pointer.stacks.values();
+    let value_of = |fact: &Fact| match fact.depth {
+        abi::OF_A_CELL => space.get(Vector::new(fact.x, fact.y)),
+        abi::OF_A_REGISTER => pointer.registers()[fact.x as usize],
+        abi::OF_THE_DEPTH => values.len() as i64,
+        depth => values.iter().nth_back(depth as usize).copied().unwrap_or(0),
+    };
+    let (mut native, is_clear) = (space.cells.native.borrow_mut(), |line| is_clear(space, line));
+    let entry = native.admit(first, &mut this.backoffs[first as usize], &is_clear, value_of);
+    let has_given_up = native.has_given_up();
+    if has_given_up {
+        native.turn_to_general_version(&is_clear);
+    }
+    drop(native);
+    match entry {
+        Some(entry) => enter(entry.port, entry.held as usize, Some(first)),
+        None if has_given_up => this.reset_backoffs(),
+        None => {}
+    }
+}
+
+fn enter(port: Port, held: usize, entry: Option<u32>) {
+    // SAFETY: it is not used once native code runs.
+    let this = unsafe { fallback() };
+    this.give_slack();
+    for slot in shared::get().handoff[..held].iter().rev() {
+        slot.set(this.machine.pointer_mut().stacks.top().pop());
+    }
+    this.publish();
+    // SAFETY: the callers have the start or an admitted entry, whose values are now handed off.
+    let exit = unsafe { native::call(port) };
+
+    // SAFETY: native code has returned.
+    let this = unsafe { fallback() };
+    let (cause, mut unused) = (this.take_over(exit), Backoff::NONE);
+    let (space, backoff) = (&this.machine.space, entry.map_or(&mut unused, |entry| &mut this.backoffs[entry as usize]));
+    space.cells.native.borrow_mut().review(cause, backoff, &|line| is_clear(space, line));
+}
+
+impl Fallback {
+    fn reset_backoffs(&mut self) {
+        self.backoffs = alloc::vec![Backoff::NONE; image::entries().len()];
+    }
+
+    /// Once for each thread that comes to run native code. Its later stacks take after these.
+    fn give_slack(&mut self) {
+        let (slack, stacks) = (image::program().stack_slack as usize, &mut self.machine.pointer_mut().stacks);
+        if stacks.top().0.slack != slack {
+            let result = stacks.all.iter_mut().try_for_each(|stack| stack.reallocate(stack.capacity(), slack));
+            self.or_finish(result);
+        }
+    }
+
+    /// Copies what native code needs of the pointer to the shared memory.
+    #[inline(always)]
+    pub(super) fn publish(&mut self) {
+        let shared = shared::get();
+        shared.random.set(self.machine.globals.random);
+        let pointer = self.machine.pointer_mut();
+        shared.registers.iter().zip(pointer.registers()).for_each(|(register, value)| register.set(value));
+        let top = &pointer.stacks.top().0;
+        shared.stack_top.set(top.top);
+        shared.stack_floor.set(top.floor);
+        shared.stack_limit.set(top.limit);
+        shared.stack_count.set(pointer.stacks.all.len() as i64);
+        shared.stacks.set(pointer.stacks.all.as_mut_ptr().cast());
+    }
+
+    /// The reverse, for what native code can change.
+    #[inline(always)]
+    pub(super) fn collect(&mut self) {
+        let shared = shared::get();
+        let register = |register: Register| shared.registers[register as usize].get();
+        self.machine.globals.random = shared.random.get();
+        let pointer = self.machine.pointer_mut();
+        pointer.offset = Vector::new(register(Register::OffsetX), register(Register::OffsetY));
+        pointer.stacks.level = register(Register::Level) as usize;
+        pointer.stacks.top().0.top = shared.stack_top.get();
+    }
+
+    pub(super) fn move_to(&mut self, state: u32) {
+        let ((cell, direction, quoted), width) = (abi::split_state(state), image::program().width);
+        let pointer = self.machine.pointer_mut();
+        pointer.at = Vector::new((cell % width).into(), (cell / width).into());
+        (pointer.delta, pointer.quoted) = (Vector::CARDINAL[direction as usize], quoted);
+    }
+
+    /// Returns why native code left.
+    fn take_over(&mut self, exit: Exit) -> Cause {
+        let cell = abi::split_state(exit.state).0;
+        if exit.cause == Cause::AfterACall {
+            STATS.enter_fallback(self.after_a_call, || cell);
+            return self.after_a_call;
+        }
+        self.collect();
+        self.move_to(exit.state);
+        let (stacks, memory) = self.machine.stacks();
+        (0..exit.popped).for_each(|_| _ = stacks.top().pop());
+        let mut pushed = shared::get().handoff[..exit.pushed].iter();
+        let result = pushed.try_for_each(|value| stacks.push_on(stacks.level, value.get(), memory));
+        self.or_finish(result);
+
+        let field = self.machine.space.cells.field;
+        let next_cell = || self.machine.upcoming().and_then(|(at, _)| field.index(at.x, at.y)).unwrap_or(cell);
+        STATS.enter_fallback(exit.cause, next_cell);
+        exit.cause
+    }
+}

@@ -1,0 +1,127 @@
+//! Befunge-98's fallback, which is the shared machine over the memory that native code uses.
+
+mod allocator;
+mod calls;
+mod cells;
+mod crossing;
+mod stack;
+mod world;
+
+use crate::common::funge98::{self, Settings, Stop};
+use crate::field::{ENTRY, Field};
+use crate::global::Global;
+use crate::native::Backoff;
+use crate::outside::windows;
+use crate::text::Decimal;
+use crate::{abi, image, messages, output, shared};
+use alloc::vec::Vec;
+use cells::Arrays;
+use core::cell::Cell;
+use stack::RawStack;
+use world::System;
+
+type Machine = funge98::Machine<RawStack, Arrays>;
+
+struct Fallback {
+    machine: Machine,
+    world: System,
+    /// For each entry.
+    backoffs: Vec<Backoff>,
+    /// Why the last call from native code gave it no state to go on from.
+    after_a_call: abi::Cause,
+}
+
+static FALLBACK: Global<Cell<*mut Fallback>> = Global(Cell::new(core::ptr::null_mut()));
+
+/// # Safety
+/// No earlier result may be used again. Native code calls back, so none may be kept while that runs.
+unsafe fn fallback() -> &'static mut Fallback {
+    // SAFETY: `run` has set it, and never returns.
+    unsafe { &mut *FALLBACK.get() }
+}
+
+pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
+    let settings = Settings {
+        allows_files: image::has_rule(abi::ALLOWS_FILES),
+        allows_commands: image::has_rule(abi::ALLOWS_COMMANDS),
+        allows_environment: image::has_rule(abi::ALLOWS_ENVIRONMENT),
+        follows_cfunge: image::has_rule(abi::FOLLOWS_CFUNGE),
+    };
+    windows::open();
+    let machine = Machine::new(Arrays::new(Field::new()), settings, shared::get().random.get());
+    let mut state =
+        Fallback { machine, world: System::new(arguments), backoffs: Vec::new(), after_a_call: abi::Cause::End };
+    FALLBACK.set(&raw mut state);
+
+    crossing::start();
+    loop {
+        // SAFETY: it is not used once native code runs.
+        let state = unsafe { fallback() }.interpret();
+        crossing::try_native(state);
+    }
+}
+
+impl Fallback {
+    /// Takes at least one step, and goes on until one pointer is on a cell that has an entry. Returns its state.
+    #[inline(never)]
+    fn interpret(&mut self) -> u32 {
+        let field = self.machine.space.cells.field;
+        loop {
+            self.step();
+            if self.machine.has_one_pointer()
+                && let at = self.machine.pointer().at
+                && field.index(at.x, at.y).is_some_and(|cell| field.has(cell, ENTRY))
+                && !self.machine.is_repeating()
+                && let Ok(state) = self.state()
+            {
+                return state;
+            }
+        }
+    }
+
+    /// Takes one step and counts it.
+    #[inline(always)]
+    fn step(&mut self) {
+        let steps = &shared::get().steps;
+        if steps.get() <= 0 {
+            output::limit_reached(b"step", image::program().max_steps);
+        }
+        steps.set(steps.get() - 1);
+        if let Err(stop) = self.machine.step(&mut self.world) {
+            self.finish(stop);
+        }
+    }
+
+    /// The current pointer as native code knows it, or why it cannot.
+    #[inline(always)]
+    fn state(&self) -> Result<u32, abi::Cause> {
+        let pointer = self.machine.pointer();
+        let direction = pointer.delta.direction().ok_or(abi::Cause::Flying)?;
+        let cell = self.machine.space.cells.field.index(pointer.at.x, pointer.at.y).ok_or(abi::Cause::OffTheSource)?;
+        Ok(abi::state(cell, direction as u32, pointer.quoted))
+    }
+
+    #[inline(always)]
+    fn or_finish(&self, result: Result<(), Stop>) {
+        result.unwrap_or_else(|stop| self.finish(stop));
+    }
+
+    #[cold]
+    fn finish(&self, stop: Stop) -> ! {
+        let error = match stop {
+            Stop::End => output::end(0),
+            Stop::Quit(status) => output::end(status),
+            Stop::Lost => {
+                let (pointer, [a, b, c, d, e]) =
+                    (self.machine.pointer(), messages::LOST_POINTER_ERROR.map(str::as_bytes));
+                let [x, y, dx, dy] = [pointer.at.x, pointer.at.y, pointer.delta.x, pointer.delta.y].map(Decimal::new);
+                output::fail(&[a, x.bytes(), b, y.bytes(), c, dx.bytes(), d, dy.bytes(), e])
+            }
+            Stop::StackOverflow => messages::STACK_OVERFLOW_ERROR,
+            Stop::MemoryLimit => messages::SPACE_LIMIT_ERROR,
+            // This world ends the run by itself.
+            Stop::OutOfMemory | Stop::ByTheWorld => messages::OUT_OF_MEMORY_ERROR,
+        };
+        output::fail(&[error.as_bytes()])
+    }
+}

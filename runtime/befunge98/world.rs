@@ -1,0 +1,161 @@
+//! The streams, files, commands, the clock and libm.
+
+use crate::common::funge98::{Function, Stop, World};
+use crate::common::vector::Vector;
+use crate::{abi, image, input, messages, output, say, sys};
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::ffi::{c_char, c_int};
+
+const READ: c_int = 0;
+const WRITE_CREATE_TRUNCATE: c_int = 0o1101;
+
+unsafe extern "C" {
+    static environ: *const *const c_char;
+    fn open(path: *const u8, flags: c_int, ...) -> c_int;
+    safe fn close(fd: c_int) -> c_int;
+    fn system(command: *const u8) -> c_int;
+    safe fn sin(x: f64) -> f64;
+    safe fn cos(x: f64) -> f64;
+    safe fn tan(x: f64) -> f64;
+    safe fn asin(x: f64) -> f64;
+    safe fn acos(x: f64) -> f64;
+    safe fn atan(x: f64) -> f64;
+    safe fn exp(x: f64) -> f64;
+    safe fn log(x: f64) -> f64;
+    safe fn log10(x: f64) -> f64;
+    safe fn sqrt(x: f64) -> f64;
+    safe fn round(x: f64) -> f64;
+    safe fn pow(x: f64, y: f64) -> f64;
+}
+
+pub struct System {
+    arguments: Vec<&'static [u8]>,
+    variables: Vec<&'static [u8]>,
+}
+
+impl System {
+    /// The source's name takes the place of the executable's.
+    pub fn new(arguments: impl Iterator<Item = &'static [u8]>) -> Self {
+        // SAFETY: libc keeps it so, and nothing here changes the environment.
+        let variables = unsafe { sys::strings(environ) }.take_while(|_| image::has_rule(abi::ALLOWS_ENVIRONMENT));
+        Self {
+            arguments: [image::name()].into_iter().chain(arguments.skip(1)).collect(),
+            variables: variables.collect(),
+        }
+    }
+}
+
+fn with_a_zero(text: &[u8]) -> Result<Vec<u8>, Stop> {
+    let mut string = Vec::new();
+    string.try_reserve_exact(text.len() + 1)?;
+    string.extend(text.iter().chain(&[0]));
+    Ok(string)
+}
+
+/// `None` if the file cannot be opened or closed. It may be the output under another name, so that goes first.
+fn with_file<T>(
+    name: &[u8],
+    flags: c_int,
+    work: impl FnOnce(c_int) -> Result<Option<T>, Stop>,
+) -> Result<Option<T>, Stop> {
+    output::flush();
+    // SAFETY: the name ends with a zero.
+    let fd = unsafe { open(with_a_zero(name)?.as_ptr(), flags, 0o666) };
+    if fd < 0 {
+        return Ok(None);
+    }
+    let result = work(fd);
+    if close(fd) == 0 { result } else { Ok(None) }
+}
+
+impl World for System {
+    #[inline(always)]
+    fn peek(&mut self) -> Result<Option<u8>, Stop> {
+        Ok(input::peek())
+    }
+
+    #[inline(always)]
+    fn consume(&mut self) {
+        input::consume();
+    }
+
+    fn read_character(&mut self) -> Result<Option<u8>, Stop> {
+        Ok(u8::try_from(input::befc_read_byte()).ok())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        output::bytes(bytes);
+        Ok(())
+    }
+
+    fn refuse(&mut self, instruction: u8, cell: Vector) {
+        if !image::has_rule(abi::QUIET) {
+            output::flush_a_terminal();
+            let [before, between, after] = messages::refusal(instruction);
+            say::numbers(&[(before, cell.x), (between, cell.y)], after);
+        }
+    }
+
+    fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, Stop> {
+        with_file(name, READ, |fd| {
+            let mut bytes = Vec::new();
+            loop {
+                let (len, more) = (bytes.len(), (limit - bytes.len()).min(1 << 16));
+                bytes.try_reserve(more)?;
+                bytes.resize(len + more, 0);
+                let Ok(read) = sys::read_some(fd, Cell::from_mut(&mut bytes[len..]).as_slice_of_cells()) else {
+                    return Ok(None);
+                };
+                bytes.truncate(len + read);
+                if read == 0 {
+                    return Ok(Some(bytes));
+                }
+            }
+        })
+    }
+
+    fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, Stop> {
+        Ok(with_file(name, WRITE_CREATE_TRUNCATE, |fd| Ok(sys::write_all(fd, bytes).ok()))?.is_some())
+    }
+
+    fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, Stop> {
+        output::flush();
+        let command = with_a_zero(command)?;
+        // The command would inherit that it is ignored.
+        sys::restore_default(sys::SIGPIPE);
+        // SAFETY: it ends with a zero.
+        let status = unsafe { system(command.as_ptr()) };
+        sys::ignore(sys::SIGPIPE);
+        Ok((status != -1).then_some(status))
+    }
+
+    fn microseconds(&mut self) -> i64 {
+        sys::nanoseconds(sys::CLOCK_REALTIME) / 1000
+    }
+
+    fn argument(&self, index: usize) -> Option<&[u8]> {
+        self.arguments.get(index).copied()
+    }
+
+    fn variable(&self, index: usize) -> Option<&[u8]> {
+        self.variables.get(index).copied()
+    }
+
+    fn apply(&self, function: Function, x: f64, y: f64) -> f64 {
+        match function {
+            Function::Sin => sin(x),
+            Function::Cos => cos(x),
+            Function::Tan => tan(x),
+            Function::Asin => asin(x),
+            Function::Acos => acos(x),
+            Function::Atan => atan(x),
+            Function::Exp => exp(x),
+            Function::Ln => log(x),
+            Function::Log10 => log10(x),
+            Function::Sqrt => sqrt(x),
+            Function::Round => round(x),
+            Function::Pow => pow(x, y),
+        }
+    }
+}

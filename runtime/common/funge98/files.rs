@@ -1,0 +1,73 @@
+//! `i`, `o` and `=`, which reach outside the program.
+
+use super::context::{Break, Context, Outcome};
+use super::{BLANK, Cells, Stack, Stop};
+use crate::common::vector::Vector;
+use alloc::vec::Vec;
+
+const FORM_FEED: u8 = 12;
+
+/// An instruction that is not allowed reflects, and pops nothing.
+fn require(cx: &mut Context<impl Stack, impl Cells>, is_allowed: bool, instruction: u8) -> Outcome {
+    if is_allowed {
+        return Ok(());
+    }
+    if cx.globals.refused.is_none() {
+        cx.globals.refused = Some((instruction, cx.pointer.at));
+        cx.world.refuse(instruction, cx.pointer.at);
+    }
+    Err(Break::Reflect)
+}
+
+pub fn read(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    require(cx, cx.globals.settings.allows_files, b'i')?;
+    let (name, is_binary, corner) = (cx.pop_text()?, cx.pop() & 1 == 1, cx.pop_vector());
+    // One byte more than could be stored shows that the file is too long, if it ends at all.
+    let bytes = cx.world.read_file(&name, cx.globals.memory.limit / 8 + 1)?.ok_or(Break::Reflect)?;
+    cx.admit(bytes.len() as u64)?;
+
+    let (mut next, mut size) = (Vector::ZERO, Vector::ZERO);
+    for (index, &byte) in bytes.iter().enumerate() {
+        match byte {
+            FORM_FEED if !is_binary => continue,
+            b'\r' if !is_binary && bytes.get(index + 1) == Some(&b'\n') => continue,
+            b'\r' | b'\n' if !is_binary => {
+                next = Vector::new(0, next.y + 1);
+                size.y = next.y;
+                continue;
+            }
+            b' ' => {}
+            _ => cx.put(corner + cx.pointer.offset + next, byte.into())?,
+        }
+        next.x += 1;
+        size = Vector::new(size.x.max(next.x), next.y + 1);
+    }
+    cx.push_vector(size)?;
+    cx.push_vector(corner)
+}
+
+pub fn write(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    require(cx, cx.globals.settings.allows_files, b'o')?;
+    let (name, is_text, corner, size) = (cx.pop_text()?, cx.pop() & 1 == 1, cx.pop_address(), cx.pop_vector());
+    if size.x < 1 || size.y < 1 {
+        return Err(Break::Reflect);
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(cx.admit((size.x as u64 + 1).saturating_mul(size.y as u64))?).map_err(Stop::from)?;
+    for y in 0..size.y {
+        let cell = |x: i64| cx.space.get(corner + Vector::new(x, y));
+        let width = (0..size.x).rfind(|&x| !is_text || cell(x) != BLANK).map_or(0, |last| last + 1);
+        bytes.extend((0..width).map(|x| cell(x) as u8));
+        bytes.push(b'\n');
+    }
+    while is_text && bytes.pop_if(|byte| *byte == b'\n').is_some() {}
+    if cx.world.write_file(&name, &bytes)? { Ok(()) } else { Err(Break::Reflect) }
+}
+
+pub fn execute(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    require(cx, cx.globals.settings.allows_commands, b'=')?;
+    let command = cx.pop_text()?;
+    let status = cx.world.run_command(&command)?.ok_or(Break::Reflect)?;
+    // The low bits name the signal that ended it, if one did.
+    cx.push(if status & 127 == 0 { status >> 8 } else { status }.into())
+}

@@ -1,0 +1,175 @@
+//! Befunge-98, whole: the one place where its instructions and letters have their meaning.
+//!
+//! befc's interpreter and an executable's fallback both run this [`Machine`], and native code calls it for rare work.
+//! Each brings its own [`Stack`], its own arrays of [`Cells`], and its own [`World`].
+//!
+//! A pointer rests on the cell that it last ran. A step moves it to the next instruction, and runs that.
+#![allow(dead_code, reason = "each host uses a part")]
+
+mod context;
+mod files;
+pub mod fingerprints;
+mod info;
+mod instructions;
+mod line;
+mod memory;
+pub mod numbers;
+mod pointer;
+mod space;
+mod stacks;
+mod world;
+
+pub use context::Settings;
+pub use line::Patch;
+pub use pointer::Pointer;
+pub use space::{BLANK, Cells, Space};
+pub use stacks::Stack;
+pub use world::{Function, World};
+
+use super::vector::Vector;
+use alloc::vec::Vec;
+use context::{Break, Context, Globals, Repeat};
+
+/// Why there is no next step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// The last pointer has met `@`.
+    End,
+    Quit(u8),
+    /// The current pointer's line holds no instruction.
+    Lost,
+    StackOverflow,
+    OutOfMemory,
+    MemoryLimit,
+    /// The [`World`] knows why.
+    ByTheWorld,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Machine<S, C> {
+    pub space: Space<C>,
+    pub globals: Globals,
+    /// Those that run form a ring, and the others a list of vacancies.
+    pointers: Vec<Pointer<S>>,
+    current: usize,
+    /// The one before it in the ring.
+    previous: usize,
+    vacant: Option<usize>,
+    last_id: i64,
+}
+
+impl<S: Stack, C: Cells> Machine<S, C> {
+    /// `random` is the generator's first state.
+    pub fn new(cells: C, settings: Settings, random: u64) -> Self {
+        let (space, globals, pointers) =
+            (Space::new(cells), Globals::new(settings, random), alloc::vec![Pointer::first()]);
+        Self { space, globals, pointers, current: 0, previous: 0, vacant: None, last_id: 0 }
+    }
+
+    /// The one that takes the next step.
+    #[inline(always)]
+    pub fn pointer(&self) -> &Pointer<S> {
+        &self.pointers[self.current]
+    }
+
+    #[inline(always)]
+    pub fn pointer_mut(&mut self) -> &mut Pointer<S> {
+        &mut self.pointers[self.current]
+    }
+
+    /// In the order of their next steps.
+    pub fn pointers(&self) -> impl Iterator<Item = &Pointer<S>> {
+        let next = |&index: &usize| Some(self.pointers[index].next).filter(|&next| next != self.current);
+        core::iter::successors(Some(self.current), next).map(|index| &self.pointers[index])
+    }
+
+    #[inline(always)]
+    pub fn has_one_pointer(&self) -> bool {
+        self.previous == self.current
+    }
+
+    /// Whether a `k` has repeats left.
+    #[inline(always)]
+    pub fn is_repeating(&self) -> bool {
+        !self.globals.repeats.is_empty()
+    }
+
+    /// The cell that the next step runs, and its value. `None` if the pointer is lost.
+    pub fn upcoming(&self) -> Option<(Vector, i64)> {
+        match self.globals.repeats.last() {
+            Some(repeat) => Some((repeat.cell, repeat.instruction)),
+            None => self.pointer().upcoming(&self.space),
+        }
+    }
+
+    /// Runs one instruction of one pointer, or one repeat of a `k`.
+    #[inline(always)]
+    pub fn step(&mut self, world: &mut dyn World) -> Result<(), Stop> {
+        let pointer = &mut self.pointers[self.current];
+        let value = if let Some(repeat) = self.globals.repeats.last_mut() {
+            repeat.take(pointer)
+        } else {
+            let (cell, value) = pointer.upcoming(&self.space).ok_or(Stop::Lost)?;
+            pointer.at = cell;
+            value
+        };
+        let pointer = &mut self.pointers[self.current];
+        match (Context { pointer, space: &mut self.space, globals: &mut self.globals, world }).run(value) {
+            Ok(()) => {}
+            Err(Break::Reflect) => self.pointer_mut().reflect(),
+            Err(Break::Fork) => self.fork()?,
+            Err(Break::Retire) => return self.retire(),
+            Err(Break::Stop(stop)) => return Err(stop),
+        }
+        if !self.is_repeating() || Repeat::finish(&mut self.globals.repeats, &mut self.pointers[self.current]) {
+            (self.previous, self.current) = (self.current, self.pointer().next);
+        }
+        Ok(())
+    }
+
+    /// Gives the current pointer's stacks and the memory that they are charged to.
+    pub fn stacks(&mut self) -> (&mut stacks::Stacks<S>, &mut memory::Memory) {
+        (&mut self.pointers[self.current].stacks, &mut self.globals.memory)
+    }
+
+    pub fn put(&mut self, at: Vector, value: i64) -> Result<(), Stop> {
+        self.space.set(at, value, &mut self.globals.memory)
+    }
+
+    /// `t`. The child runs before its parent does again.
+    #[cold]
+    fn fork(&mut self) -> Result<(), Stop> {
+        self.last_id += 1;
+        let mut child = self.pointers[self.current].child(self.last_id, &mut self.globals.memory)?;
+        child.next = self.current;
+        let index = match self.vacant {
+            Some(index) => {
+                self.vacant = Some(self.pointers[index].next).filter(|&next| next != index);
+                self.pointers[index] = child;
+                index
+            }
+            None => {
+                self.globals.memory.push(&mut self.pointers, child)?;
+                self.pointers.len() - 1
+            }
+        };
+        self.pointers[self.previous].next = index;
+        self.previous = index;
+        Ok(())
+    }
+
+    /// `@`.
+    #[cold]
+    fn retire(&mut self) -> Result<(), Stop> {
+        self.globals.repeats.clear();
+        if self.has_one_pointer() {
+            return Err(Stop::End);
+        }
+        let pointer = &mut self.pointers[self.current];
+        pointer.free(&mut self.globals.memory);
+        let next = core::mem::replace(&mut pointer.next, self.vacant.unwrap_or(self.current));
+        self.pointers[self.previous].next = next;
+        (self.vacant, self.current) = (Some(self.current), next);
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! Reading a number, for `&` and for BASE.
+
+use super::{Settings, Stop, World};
+
+#[inline(always)]
+fn digit(byte: u8, base: u32) -> Option<u32> {
+    char::from(byte).to_digit(base).filter(|_| base <= 10 || base == 16 || !byte.is_ascii_uppercase())
+}
+
+/// Returns whether there is one before the input ends.
+#[inline(always)]
+pub fn skip_to_a_digit(world: &mut (impl World + ?Sized), base: u32) -> Result<bool, Stop> {
+    while let Some(byte) = world.peek()? {
+        if digit(byte, base).is_some() {
+            return Ok(true);
+        }
+        world.consume();
+    }
+    Ok(false)
+}
+
+/// It stops before a digit that would overflow.
+#[inline(always)]
+pub fn read_number(world: &mut (impl World + ?Sized), base: u32, settings: Settings) -> Result<Option<i64>, Stop> {
+    if !skip_to_a_digit(world, base)? {
+        return Ok(None);
+    }
+    let mut number: i64 = 0;
+    while let Some(digit) = world.peek()?.and_then(|byte| digit(byte, base))
+        && let Some(longer) = number.checked_mul(base.into()).and_then(|shifted| shifted.checked_add(digit.into()))
+    {
+        world.consume();
+        number = longer;
+    }
+    for line_end in [b'\r', b'\n'] {
+        if settings.follows_cfunge && world.peek()? == Some(line_end) {
+            world.consume();
+        }
+    }
+    Ok(Some(number))
+}

@@ -1,0 +1,59 @@
+//! All that lies outside a program.
+
+use super::Stop;
+use crate::common::vector::Vector;
+use alloc::vec::Vec;
+
+/// The machine asks only for what its [`super::Settings`] allow.
+pub trait World {
+    /// The next byte of input, left unread.
+    fn peek(&mut self) -> Result<Option<u8>, Stop>;
+
+    /// Reads past the byte that `peek` gave.
+    fn consume(&mut self);
+
+    /// What `~` does. It is apart so that a world can warn about CRLF.
+    fn read_character(&mut self) -> Result<Option<u8>, Stop>;
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), Stop>;
+
+    /// Hears of the first instruction that is not allowed.
+    fn refuse(&mut self, instruction: u8, cell: Vector);
+
+    /// The first `limit` bytes of a file, or `None` if it cannot be read.
+    fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, Stop>;
+
+    /// Returns whether it could.
+    fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, Stop>;
+
+    /// Flushes, runs a shell command, and returns its status as `wait` does. `None` if it cannot start.
+    fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, Stop>;
+
+    /// Since 1970.
+    fn microseconds(&mut self) -> i64;
+
+    /// The source file's name comes first.
+    fn argument(&self, index: usize) -> Option<&[u8]>;
+
+    /// As `NAME=value`.
+    fn variable(&self, index: usize) -> Option<&[u8]>;
+
+    /// What libm gives. Only `Pow` takes `y`.
+    fn apply(&self, function: Function, x: f64, y: f64) -> f64;
+}
+
+#[derive(Clone, Copy)]
+pub enum Function {
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Exp,
+    Ln,
+    Log10,
+    Sqrt,
+    Round,
+    Pow,
+}

@@ -1,0 +1,58 @@
+//! What a Befunge-98 program can do beside its input and output.
+
+use super::Stop;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use std::time::SystemTime;
+
+#[derive(Clone, Copy)]
+pub enum Effect<'a> {
+    /// At most this many bytes.
+    ReadFile(&'a [u8], usize),
+    WriteFile(&'a [u8], &'a [u8]),
+    RunCommand(&'a [u8]),
+    ReadClock,
+}
+
+#[derive(Clone, Default)]
+pub struct Reply {
+    /// A command's status, the clock's microseconds, or 0. `None` if it failed.
+    pub number: Option<i64>,
+    /// What a file holds, or what a command printed if that was captured.
+    pub bytes: Vec<u8>,
+}
+
+impl Effect<'_> {
+    /// With `shares_streams`, a command has befc's own standard streams.
+    pub fn perform(self, shares_streams: bool) -> Result<Reply, Stop> {
+        let mut bytes = Vec::new();
+        let number = match self {
+            Self::ReadFile(name, limit) => {
+                match File::open(OsStr::from_bytes(name))
+                    .and_then(|file| file.take(limit as u64).read_to_end(&mut bytes))
+                {
+                    Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(Stop::OutOfMemory),
+                    read => read.ok().map(|_| 0),
+                }
+            }
+            Self::WriteFile(name, bytes) => fs::write(OsStr::from_bytes(name), bytes).ok().map(|()| 0),
+            Self::RunCommand(text) => {
+                let mut command = Command::new("/bin/sh");
+                command.arg("-c").arg(OsStr::from_bytes(text));
+                if shares_streams {
+                    command.stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit());
+                }
+                command.output().ok().map(|output| {
+                    bytes = output.stdout;
+                    output.status.into_raw().into()
+                })
+            }
+            Self::ReadClock => SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_micros() as i64),
+        };
+        Ok(Reply { number, bytes })
+    }
+}

@@ -1,0 +1,201 @@
+//! Befunge-98: the machine that executables have too, over plain memory and a console.
+
+use super::effects::Effect;
+use super::{Console, Machine, Playfield, Stop, Warning};
+use crate::common::funge98::{self, Cells, Function, Patch, Stack, World};
+use crate::common::vector::Vector;
+use crate::geometry::{Area, Rect};
+use crate::source::Source;
+use std::rc::Rc;
+
+#[derive(Clone, PartialEq)]
+pub struct Funge<'a> {
+    pub machine: funge98::Machine<Vec<i64>, Playfield<'a>>,
+    pub(super) arguments: Rc<[Vec<u8>]>,
+    pub(super) variables: Rc<[Vec<u8>]>,
+}
+
+impl<'a> Funge<'a> {
+    pub fn new(source: &'a Source, random: u64) -> Self {
+        let machine = funge98::Machine::new(Playfield::new(source), source.rules.settings(), random);
+        Self { machine, arguments: [source.name.clone()].into(), variables: [].into() }
+    }
+
+    /// Roughly, how much more work than its steps the run has been.
+    pub fn effort(&self) -> u64 {
+        self.machine.globals.memory.effort + self.machine.space.effort.get()
+    }
+}
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn step_funge98(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+        let max_output = self.rules().max_output;
+        let Some(Funge { machine, arguments, variables }) = self.funge.as_deref_mut() else { return Ok(()) };
+        let (writes, printed) = (machine.space.writes, &mut self.printed);
+        let mut world = Surroundings { console, printed, max_output, arguments, variables, stop: None };
+        let result = step(machine, &mut world);
+        self.written = (machine.space.writes != writes).then_some(machine.space.last_written);
+        result.map_err(|stop| match stop {
+            funge98::Stop::End => Stop::End,
+            funge98::Stop::Quit(status) => Stop::Quit(status),
+            funge98::Stop::Lost => Stop::Lost { cell: machine.pointer().at, delta: machine.pointer().delta },
+            funge98::Stop::StackOverflow => Stop::StackOverflow,
+            funge98::Stop::OutOfMemory => Stop::OutOfMemory,
+            funge98::Stop::MemoryLimit => Stop::SpaceLimit,
+            funge98::Stop::ByTheWorld => world.stop.unwrap_or(Stop::Interrupted),
+        })
+    }
+}
+
+/// One copy of the machine's code serves every kind of console.
+#[inline(never)]
+fn step(machine: &mut funge98::Machine<Vec<i64>, Playfield>, world: &mut dyn World) -> Result<(), funge98::Stop> {
+    machine.step(world)
+}
+
+struct Surroundings<'s, C> {
+    console: &'s mut C,
+    printed: &'s mut u64,
+    max_output: Option<u64>,
+    arguments: &'s [Vec<u8>],
+    variables: &'s [Vec<u8>],
+    /// Why the console stopped the run.
+    stop: Option<Stop>,
+}
+
+impl<C: Console> Surroundings<'_, C> {
+    fn ask<T>(&mut self, request: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<T, funge98::Stop> {
+        request(self).map_err(|stop| {
+            self.stop = Some(stop);
+            funge98::Stop::ByTheWorld
+        })
+    }
+}
+
+impl<C: Console> World for Surroundings<'_, C> {
+    fn peek(&mut self) -> Result<Option<u8>, funge98::Stop> {
+        self.ask(|this| this.console.peek())
+    }
+
+    fn consume(&mut self) {
+        self.console.consume();
+    }
+
+    fn read_character(&mut self) -> Result<Option<u8>, funge98::Stop> {
+        self.ask(|this| this.console.read_character())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<(), funge98::Stop> {
+        self.ask(|this| super::print(bytes, this.printed, this.max_output, this.console))
+    }
+
+    fn refuse(&mut self, instruction: u8, cell: Vector) {
+        self.console.report(Warning::Refused(instruction, cell));
+    }
+
+    fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, funge98::Stop> {
+        let reply = self.ask(|this| this.console.perform(Effect::ReadFile(name, limit)))?;
+        Ok(reply.number.map(|_| reply.bytes))
+    }
+
+    fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, funge98::Stop> {
+        Ok(self.ask(|this| this.console.perform(Effect::WriteFile(name, bytes)))?.number.is_some())
+    }
+
+    fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, funge98::Stop> {
+        let reply = self.ask(|this| this.console.perform(Effect::RunCommand(command)))?;
+        self.ask(|this| this.console.write(&reply.bytes))?;
+        Ok(reply.number.map(|status| status as i32))
+    }
+
+    fn microseconds(&mut self) -> i64 {
+        self.console.perform(Effect::ReadClock).ok().and_then(|reply| reply.number).unwrap_or(0)
+    }
+
+    fn argument(&self, index: usize) -> Option<&[u8]> {
+        self.arguments.get(index).map(Vec::as_slice)
+    }
+
+    fn variable(&self, index: usize) -> Option<&[u8]> {
+        self.variables.get(index).map(Vec::as_slice)
+    }
+
+    fn apply(&self, function: Function, x: f64, y: f64) -> f64 {
+        match function {
+            Function::Sin => x.sin(),
+            Function::Cos => x.cos(),
+            Function::Tan => x.tan(),
+            Function::Asin => x.asin(),
+            Function::Acos => x.acos(),
+            Function::Atan => x.atan(),
+            Function::Exp => x.exp(),
+            Function::Ln => x.ln(),
+            Function::Log10 => x.log10(),
+            Function::Sqrt => x.sqrt(),
+            Function::Round => x.round(),
+            Function::Pow => x.powf(y),
+        }
+    }
+}
+
+impl Cells for Playfield<'_> {
+    #[inline]
+    fn in_source(&self, at: Vector) -> Option<i64> {
+        self.size().locate(at.x, at.y).map(|pos| self.get(pos))
+    }
+
+    fn elsewhere(&self, _: Vector) -> Option<i64> {
+        None
+    }
+
+    fn set(&mut self, at: Vector, value: i64) -> Result<bool, funge98::Stop> {
+        let Some(pos) = self.size().locate(at.x, at.y) else { return Ok(false) };
+        self.set(pos, value).map(|()| true).map_err(|_| funge98::Stop::OutOfMemory)
+    }
+
+    fn patches(&self) -> impl Iterator<Item = Patch> {
+        let Area { min, max } = Rect::whole(self.size()).into();
+        std::iter::once(Patch { min, max })
+    }
+}
+
+impl Stack for Vec<i64> {
+    fn values(&self) -> &[i64] {
+        self
+    }
+
+    fn values_mut(&mut self) -> &mut [i64] {
+        self
+    }
+
+    #[inline]
+    fn try_push(&mut self, value: i64) -> bool {
+        (self.len() < self.capacity()).then(|| self.push(value)).is_some()
+    }
+
+    #[inline]
+    fn pop(&mut self) -> i64 {
+        Vec::pop(self).unwrap_or(0)
+    }
+
+    fn truncate(&mut self, len: usize) {
+        Vec::truncate(self, len);
+    }
+
+    fn capacity(&self) -> usize {
+        Vec::capacity(self)
+    }
+
+    fn grow(&mut self, capacity: usize) -> Result<(), funge98::Stop> {
+        Ok(self.try_reserve_exact(capacity - self.len())?)
+    }
+
+    fn bytes(&self) -> usize {
+        8 * self.capacity()
+    }
+
+    fn another(&self) -> Result<Self, funge98::Stop> {
+        Ok(Self::new())
+    }
+}
