@@ -153,7 +153,7 @@ fn watch(field: &Field, span: &Span, blank_mark: u8, is_clear: IsClear) -> bool 
     let (mut cell, stride) = abi::span_cells(span.key, field.width, field.height);
     for &byte in &image::text()[span.text as usize..][..span.len.into()] {
         let (expected, value) = (field::narrow(byte.into()), field.get(cell));
-        let is_blank = span.quoted == 0 && field::is_inert(expected);
+        let is_blank = span.is_exact == 0 && field::is_inert(expected);
         if value != expected && !(is_blank && field::is_inert(value)) {
             return false;
         }

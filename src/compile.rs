@@ -39,7 +39,7 @@ pub fn versions<'a>(
     build: &Build,
     inspect: passes::Inspect,
 ) -> Result<Vec<Sealed<'a>>, Error> {
-    let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, &[])?;
+    let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, None)?;
     let size = first.size();
     first.role = if !build.optimise {
         Role::General
@@ -57,7 +57,7 @@ pub fn versions<'a>(
         return Ok(vec![first]);
     }
 
-    let mut general = trace::trace(source, profile, &build.budgets, &cells_tested_in_loops(&first))?.graph;
+    let mut general = trace::trace(source, profile, &build.budgets, Some(&cells_tested_in_loops(&first)))?.graph;
     general.role = Role::General;
     passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
     Ok(vec![first, passes::seal(general, &mut |_, _| ())?])

@@ -149,6 +149,10 @@ impl Direction {
         delta.direction().map(|number| Self::ALL[number])
     }
 
+    pub fn turned_right(self) -> Self {
+        Self::ALL[(self as usize + 1) % 4]
+    }
+
     pub fn opposite(self) -> Self {
         Self::ALL[(self as usize + 2) % 4]
     }

@@ -104,7 +104,7 @@ impl Program {
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
         let build = Build::default();
         let profile = compile::warm_up(&self.source, &build);
-        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets, &[])?))
+        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets, None)?))
     }
 
     /// The dialect that the options chose, or else the file's form.

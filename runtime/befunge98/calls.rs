@@ -94,14 +94,16 @@ impl Fallback {
             }
         }
 
-        let space = &self.machine.space;
+        let (space, now) = (&self.machine.space, self.machine.pointer().registers());
+        let mut changes = if space.writes == writes { 0 } else { abi::MAY_WRITE_CELLS };
+        for register in abi::Register::ALL {
+            changes |= if now[register as usize] == registers[register as usize] { 0 } else { register.bit() };
+        }
         if !self.machine.has_one_pointer() {
             Err(Cause::Threads)
         } else if space.cells.has_changed_code {
             Err(Cause::CodeChanged)
-        } else if may & abi::MAY_WRITE_CELLS == 0 && space.writes != writes
-            || may & abi::MAY_SET_REGISTERS == 0 && self.machine.pointer().registers() != registers
-        {
+        } else if changes & !may != 0 {
             Err(Cause::Binding)
         } else {
             self.state()

@@ -33,10 +33,10 @@ pub const GROW_STACK: &str = "befc_grow_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
 /// `fn(state: u64, may: u64) -> u64`: runs the instruction on the cell of a [`state`], and counts its steps. Gives the
-/// state after it, or [`NOWHERE`] if there is none or it did more than `may`, which has the two flags below.
+/// state after it, or [`NOWHERE`] if there is none or it did more than `may`: that has a bit for each [`Register`] that
+/// may change, and the one below.
 pub const CALL: &str = "befc_call";
-pub const MAY_WRITE_CELLS: u64 = 1;
-pub const MAY_SET_REGISTERS: u64 = 2;
+pub const MAY_WRITE_CELLS: u64 = 1 << Register::ALL.len();
 pub const NOWHERE: u64 = u64::MAX;
 
 /// For an entry in code that is never stale.
@@ -117,6 +117,10 @@ impl Register {
     pub const ALL: [Self; 6] =
         [Self::OffsetX, Self::OffsetY, Self::Level, Self::Letters0, Self::Letters1, Self::Letters2];
     pub const LETTERS: [Self; 3] = [Self::Letters0, Self::Letters1, Self::Letters2];
+
+    pub const fn bit(self) -> u64 {
+        1 << self as u64
+    }
 }
 
 /// One of Befunge-98's stacks. It has `slack` zeros below its floor, and as much room above its limit.
@@ -252,7 +256,7 @@ records! {
         text: u32,
         assumption: u32,
         len: u16,
-        quoted: u16,
+        is_exact: u16,
     }
 
     /// The code in `zone` is valid only while `assumption` holds.

@@ -8,9 +8,11 @@ use crate::geometry::{Area, Rect};
 use crate::source::Source;
 use std::rc::Rc;
 
+type Core<'a> = funge98::Machine<Vec<i64>, Playfield<'a>>;
+
 #[derive(Clone, PartialEq)]
 pub struct Funge<'a> {
-    pub machine: funge98::Machine<Vec<i64>, Playfield<'a>>,
+    pub machine: Core<'a>,
     pub(super) arguments: Rc<[Vec<u8>]>,
     pub(super) variables: Rc<[Vec<u8>]>,
 }
@@ -30,11 +32,21 @@ impl<'a> Funge<'a> {
 impl Machine<'_> {
     #[inline]
     pub(super) fn step_funge98(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+        self.with_world(console, step)
+    }
+
+    /// Has Befunge-98's machine do some work.
+    #[inline]
+    pub fn with_world<T>(
+        &mut self,
+        console: &mut impl Console,
+        work: impl FnOnce(&mut Core, &mut dyn World) -> Result<T, funge98::Stop>,
+    ) -> Result<T, Stop> {
         let max_output = self.rules().max_output;
-        let Some(Funge { machine, arguments, variables }) = self.funge.as_deref_mut() else { return Ok(()) };
+        let Some(Funge { machine, arguments, variables }) = self.funge.as_deref_mut() else { return Err(Stop::End) };
         let (writes, printed) = (machine.space.writes, &mut self.printed);
         let mut world = Surroundings { console, printed, max_output, arguments, variables, stop: None };
-        let result = step(machine, &mut world);
+        let result = work(machine, &mut world);
         self.written = (machine.space.writes != writes).then_some(machine.space.last_written);
         result.map_err(|stop| match stop {
             funge98::Stop::End => Stop::End,
@@ -50,7 +62,7 @@ impl Machine<'_> {
 
 /// One copy of the machine's code serves every kind of console.
 #[inline(never)]
-fn step(machine: &mut funge98::Machine<Vec<i64>, Playfield>, world: &mut dyn World) -> Result<(), funge98::Stop> {
+fn step(machine: &mut Core, world: &mut dyn World) -> Result<(), funge98::Stop> {
     machine.step(world)
 }
 

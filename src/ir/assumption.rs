@@ -1,6 +1,6 @@
 //! The cells that code was traced from. They are kept as spans, so that a long corridor costs no more than a short one.
 
-use crate::geometry::{Pos, Rect, State};
+use crate::geometry::{Address, Area, Pos, Rect, Size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AssumptionId(u32);
@@ -10,35 +10,50 @@ cranelift_entity::entity_impl!(AssumptionId, "a");
 #[derive(Clone, Default)]
 pub struct Assumption {
     pub spans: Vec<Span>,
+    /// In Befunge-98, the lines that it wraps on: they are blank outside the torus.
+    pub lines: Vec<Line>,
     /// It wraps, or the warm-up wrote on it: it may well be a way never taken, through data.
     pub may_be_data: bool,
     /// It holds only once the program has written its code.
     pub awaits_writes: bool,
 }
 
-/// Neighbouring cells in one row or one column, all in a string or all outside one.
+/// A row or a column of the torus.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Line {
+    pub is_vertical: bool,
+    pub index: u32,
+}
+
+/// Neighbouring cells in one row or one column.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     pub cells: Rect,
-    pub quoted: bool,
+    /// Whether only the very values will do: in a string, and always in Befunge-98.
+    pub is_exact: bool,
 }
 
 impl Assumption {
-    pub fn add(&mut self, state: State) {
-        let cell = Rect::cell(state.pos);
+    pub fn add(&mut self, pos: Pos, is_exact: bool) {
+        let cell = Rect::cell(pos);
         if let Some(last) = self.spans.last_mut() {
-            let longer = Span { cells: last.cells.hull(cell), quoted: state.quoted };
+            let longer = Span { cells: last.cells.hull(cell), is_exact };
             let is_straight = longer.cells.min.x == longer.cells.max.x || longer.cells.min.y == longer.cells.max.y;
-            if last.quoted == state.quoted && is_straight && longer.len() <= last.len() + 1 {
+            if last.is_exact == is_exact && is_straight && longer.len() <= last.len() + 1 {
                 *last = longer;
                 return;
             }
         }
-        self.spans.push(Span { cells: cell, quoted: state.quoted });
+        self.spans.push(Span { cells: cell, is_exact });
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty() && self.lines.is_empty()
     }
 
     pub fn include(&mut self, other: &Self) {
         self.spans.extend(&other.spans);
+        self.lines.extend(&other.lines);
         self.may_be_data |= other.may_be_data;
         self.awaits_writes |= other.awaits_writes;
     }
@@ -64,10 +79,13 @@ impl Span {
     }
 }
 
-/// The cells of some spans. It tells in logarithmic time whether one of them lies in a rectangle.
+/// The cells of some assumptions. It tells in logarithmic time whether one of them lies in a rectangle.
 pub struct CellSet {
     rows: Lines,
     columns: Lines,
+    torus: Size,
+    /// Sorted.
+    wrapped: Vec<Line>,
 }
 
 /// Part of a row, or of a column: its number, and the first and last cell along it.
@@ -77,17 +95,33 @@ type Segment = (u32, u32, u32);
 struct Lines(Vec<Vec<Segment>>);
 
 impl CellSet {
-    pub fn new<'a>(spans: impl Iterator<Item = &'a Span>) -> Self {
-        let (mut rows, mut columns) = (Vec::new(), Vec::new());
-        for span in spans {
-            let Rect { min, max } = span.cells;
-            if span.is_vertical() { columns.push((min.x, min.y, max.y)) } else { rows.push((min.y, min.x, max.x)) }
+    pub fn new<'a>(torus: Size, assumptions: impl Iterator<Item = &'a Assumption>) -> Self {
+        let (mut rows, mut columns, mut wrapped) = (Vec::new(), Vec::new(), Vec::new());
+        for assumption in assumptions {
+            wrapped.extend(&assumption.lines);
+            for span in &assumption.spans {
+                let Rect { min, max } = span.cells;
+                if span.is_vertical() { columns.push((min.x, min.y, max.y)) } else { rows.push((min.y, min.x, max.x)) }
+            }
         }
-        Self { rows: Lines::new(rows), columns: Lines::new(columns) }
+        wrapped.sort_unstable();
+        Self { rows: Lines::new(rows), columns: Lines::new(columns), torus, wrapped }
     }
 
-    pub fn contains(&self, pos: Pos) -> bool {
-        self.meets(Rect::cell(pos))
+    pub fn contains(&self, address: Address) -> bool {
+        match self.torus.locate(address.x, address.y) {
+            Some(pos) => self.meets(Rect::cell(pos)),
+            None => {
+                [false, true].into_iter().any(|is_vertical| self.has_line_through(Area::cell(address), is_vertical))
+            }
+        }
+    }
+
+    pub fn has_line_through(&self, Area { min, max }: Area, is_vertical: bool) -> bool {
+        let (first, last) = if is_vertical { (min.x, max.x) } else { (min.y, max.y) };
+        let next =
+            self.wrapped.partition_point(|line| (line.is_vertical, i64::from(line.index)) < (is_vertical, first));
+        self.wrapped.get(next).is_some_and(|line| line.is_vertical == is_vertical && i64::from(line.index) <= last)
     }
 
     pub fn meets(&self, Rect { min, max }: Rect) -> bool {
@@ -142,9 +176,9 @@ fn a_set_meets_just_the_rectangles_that_its_spans_do() {
         |[left, top, right, bottom]: [u32; 4]| Rect { min: Pos { x: left, y: top }, max: Pos { x: right, y: bottom } };
     let cells = [[0, 0, 0, 0], [2, 3, 5, 3], [4, 3, 7, 3], [9, 1, 9, 6], [1, 8, 2, 8], [3, 6, 3, 7], [6, 5, 6, 5]];
     for count in 0..=cells.len() {
-        let spans = cells[..count].iter().map(|&cells| Span { cells: rect(cells), quoted: false }).collect();
+        let spans = cells[..count].iter().map(|&cells| Span { cells: rect(cells), is_exact: false }).collect();
         let assumption = Assumption { spans, ..Assumption::default() };
-        let set = CellSet::new(assumption.spans.iter());
+        let set = CellSet::new(Size::CLASSIC, [&assumption].into_iter());
         let sides: Vec<(u32, u32)> = (0..18).flat_map(|low| (low..18).map(move |high| (low, high))).collect();
         for (&(left, right), &(top, bottom)) in sides.iter().flat_map(|a| sides.iter().map(move |b| (a, b))) {
             let rect = rect([left, top, right, bottom]);

@@ -1,6 +1,7 @@
 //! A straight stretch of cells, and the ways in which it can end.
 
 use super::{AssumptionId, Facts, Odds, Op, Operator, Temp, Value};
+use crate::common::abi;
 use crate::geometry::{Address, Pos, State};
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 
@@ -44,9 +45,9 @@ pub struct Block {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Case {
-    /// Those in which the volatile cell there holds this value.
-    Holding(i64),
-    /// Those that a ladder sends. The fallback cannot tell which, and never enters such a block.
+    /// Those in which the volatile cell that it starts with holds this value.
+    Holding(Pos, i64),
+    /// Those that the code before it sends, such as a ladder. The fallback cannot tell which, and never enters such a block.
     Other,
 }
 
@@ -58,7 +59,8 @@ pub struct Inst {
     pub exit: Option<Box<Exit>>,
 }
 
-/// A change to the stack, relative to the block's start.
+/// A change to the stack, relative to the block's start. Befunge-98 can ask how deep the stack is, so there the pops
+/// are exactly those that the program makes, even of values that it puts back.
 #[derive(Clone, Default, PartialEq)]
 pub struct StackEffect {
     pub popped: usize,
@@ -89,9 +91,43 @@ pub enum End {
         cases: Vec<(i64, BlockId)>,
         default: BlockId,
     },
+    /// The fallback runs the instruction on the cell of `at`, and counts its steps. The case is the number of the state
+    /// after it. Without one, or if the instruction does more than it `may`, the fallback keeps the run.
+    Call {
+        at: State,
+        /// See [`abi::CALL`].
+        may: u64,
+        cases: Vec<(i64, BlockId)>,
+    },
+    Restack(Restack, BlockId),
     /// To the fallback.
     Leave(State),
     Halt,
+}
+
+/// A change of the stack that blocks work on. So many values go along, from those that the block has pushed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Restack {
+    /// To a new one.
+    Begin(usize),
+    /// To the one under it, which must exist.
+    Finish(usize),
+    Clear,
+}
+
+impl Restack {
+    pub fn carried(self) -> usize {
+        if let Self::Begin(count) | Self::Finish(count) = self { count } else { 0 }
+    }
+
+    /// What it adds to [`abi::Register::Level`].
+    pub fn rise(self) -> i64 {
+        match self {
+            Self::Begin(_) => 1,
+            Self::Finish(_) => -1,
+            Self::Clear => 0,
+        }
+    }
 }
 
 impl StackEffect {
@@ -110,7 +146,8 @@ impl StackEffect {
 impl End {
     pub fn targets(&self) -> impl DoubleEndedIterator<Item = BlockId> {
         let (cases, rest): (&[(i64, BlockId)], &[BlockId]) = match self {
-            Self::Jump(target) => (&[], std::slice::from_ref(target)),
+            Self::Call { cases, .. } => (cases, &[]),
+            Self::Jump(target) | Self::Restack(_, target) => (&[], std::slice::from_ref(target)),
             Self::Branch { targets, .. } => (&[], targets),
             Self::Switch { cases, default, .. } => (cases, std::slice::from_ref(default)),
             Self::Leave(_) | Self::Halt => (&[], &[]),
@@ -121,7 +158,8 @@ impl End {
     /// Visits the targets in the order of `targets`.
     pub fn update_targets(&mut self, mut f: impl FnMut(BlockId) -> BlockId) {
         match self {
-            Self::Jump(target) => *target = f(*target),
+            Self::Call { cases, .. } => cases.iter_mut().for_each(|(_, target)| *target = f(*target)),
+            Self::Jump(target) | Self::Restack(_, target) => *target = f(*target),
             Self::Branch { targets, .. } => *targets = targets.map(f),
             Self::Switch { cases, default, .. } => {
                 cases.iter_mut().for_each(|(_, target)| *target = f(*target));
@@ -129,6 +167,15 @@ impl End {
             }
             Self::Leave(_) | Self::Halt => {}
         }
+    }
+
+    /// Whether it does work of its own, and so cannot be passed by even if its target is known.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Self::Call { .. } | Self::Restack(..))
+    }
+
+    pub fn may_write_cells(&self) -> bool {
+        matches!(self, Self::Call { may, .. } if may & abi::MAY_WRITE_CELLS != 0)
     }
 
     /// Whether it is a switch so wide that it stands for an indirect jump. Its cases are sorted.

@@ -1,6 +1,7 @@
 //! Builds one block, folding as it goes. The tracer feeds it cells, and the passes feed it other blocks.
 
-use super::{Block, End, Exit, Expected, Graph, Hazard, Inst, Op, StackEffect, Temp, Value};
+use super::{Block, End, Exit, Expected, Graph, Hazard, Inst, Op, Operator, StackEffect, Temp, Value};
+use crate::common::abi::Register;
 use crate::dialect::Outside;
 use crate::geometry::{Address, Pos, Size, State};
 use cranelift_entity::PrimaryMap;
@@ -19,6 +20,7 @@ pub struct Builder {
     computed: FxHashMap<Op, Value>,
     /// The results of loads and gets that no write has outdated.
     known_cells: Vec<(Op, Value)>,
+    registers: [Option<Value>; Register::ALL.len()],
     /// The exit of a guard that always fails, and the length of the block before it.
     dead_end: Option<(Exit, usize)>,
     exits: usize,
@@ -27,7 +29,17 @@ pub struct Builder {
 impl Builder {
     pub fn new(torus: Size, outside: Outside, start: State) -> Self {
         let (block, computed) = (Block::leaving(start), FxHashMap::default());
-        Self { torus, outside, block, pos: start.pos, computed, known_cells: Vec::new(), dead_end: None, exits: 0 }
+        Self {
+            torus,
+            outside,
+            block,
+            pos: start.pos,
+            computed,
+            known_cells: Vec::new(),
+            registers: Default::default(),
+            dead_end: None,
+            exits: 0,
+        }
     }
 
     /// An empty block to take the place of `block`.
@@ -77,6 +89,28 @@ impl Builder {
         value
     }
 
+    /// How many values are certainly on the stack.
+    pub fn pushed(&self) -> usize {
+        self.block.stack.pushed.len()
+    }
+
+    /// How many are.
+    pub fn depth(&mut self) -> Value {
+        let [popped, pushed] = [self.block.stack.popped, self.pushed()].map(|count| Value::Const(count as i64));
+        let mut left = self.emit(Op::Depth);
+        if popped != Value::Const(0) {
+            let (is_enough, rest) =
+                (self.binary(Operator::Greater, left, popped), self.binary(Operator::Sub, left, popped));
+            left = self.emit(Op::Select(is_enough, rest, Value::Const(0)));
+        }
+        self.binary(Operator::Add, left, pushed)
+    }
+
+    /// The operation that a value is the result of.
+    pub fn op(&self, value: Value) -> Option<Op> {
+        self.block.op(value)
+    }
+
     /// The exit that resumes at `state`, with the stack and the steps as they are now.
     pub fn exit(&self, state: State) -> Exit {
         Exit { state, stack: self.block.stack.clone(), steps: self.block.steps }
@@ -99,6 +133,17 @@ impl Builder {
         };
         match op {
             Op::Get(..) | Op::Load(_) => self.read(op),
+            Op::Register(register) => match self.registers[register as usize] {
+                Some(value) => value,
+                None => {
+                    let value = self.add(op, None);
+                    *self.registers[register as usize].insert(value)
+                }
+            },
+            Op::SetRegister(register, value) => {
+                self.registers[register as usize] = Some(value);
+                self.add(op, None)
+            }
             Op::Put { .. } | Op::Store(..) => {
                 self.write(op, exit);
                 NO_RESULT
@@ -126,7 +171,7 @@ impl Builder {
 
     fn read(&mut self, op: Op) -> Value {
         if let Op::Get(Value::Const(x), Value::Const(y), _) = op {
-            let is_cell = self.outside == Outside::Kept || self.torus.locate(x, y).is_some();
+            let is_cell = self.outside.has_cells() || self.torus.locate(x, y).is_some();
             return if is_cell { self.read(Op::Load(Address { x, y })) } else { Value::Const(0) };
         }
         let cell = if let Op::Get(x, y, _) = op { Op::Get(x, y, Expected::Anywhere) } else { op };
@@ -153,6 +198,8 @@ impl Builder {
                     // Facts further on rely on this put leaving.
                     (Some(_), _) => _ = self.emit_with(Op::Guard(Value::Const(0), Hazard::UnknownCode), exit),
                     (None, Outside::Kept) => self.write(Op::Store(Address { x, y }, value), None),
+                    // It may lie on a line that code wraps on.
+                    (None, Outside::Space) => self.write(Op::Store(Address { x, y }, value), exit),
                     (None, Outside::LostWithAWarning) if value != Value::Const(0) => {
                         self.add(Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach: None }, exit);
                     }
@@ -164,7 +211,7 @@ impl Builder {
                 self.known_cells.retain(|&(known, _)| {
                     matches!(known, Op::Load(Address { x, y }) if torus.locate(x, y).is_some_and(is_spared))
                 });
-                if self.outside == Outside::Kept {
+                if self.outside.has_cells() {
                     self.known_cells.push((Op::Get(x, y, Expected::Anywhere), value));
                 }
                 self.add(op, exit);
@@ -199,6 +246,7 @@ impl Builder {
             });
             results.push(replace(self, temp, op).unwrap_or_else(|| match op {
                 Op::Input(depth) => self.peek(depth),
+                Op::Depth => self.depth(),
                 _ => self.emit_with(op, exit),
             }));
         }
@@ -224,7 +272,9 @@ impl Builder {
             (block.stack, block.steps) = (exit.stack, exit.steps);
         }
         let exits = block.insts.values_mut().filter_map(|inst| inst.exit.as_mut());
-        for stack in exits.map(|exit| &mut exit.stack).chain([&mut block.stack]) {
+        for stack in
+            exits.map(|exit| &mut exit.stack).chain([&mut block.stack]).filter(|_| self.outside != Outside::Space)
+        {
             trim(stack, &self.computed);
         }
         block.remove_unused();

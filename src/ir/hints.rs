@@ -36,6 +36,11 @@ pub struct Odds {
 }
 
 impl Odds {
+    /// For a branch that the warm-up cannot have seen, and that is expected to go to this target.
+    pub fn mostly(side: usize) -> Self {
+        Self { taken: std::array::from_fn(|index| if index == side { 100 } else { 1 }), flips: 1 }
+    }
+
     pub fn seen(self) -> u64 {
         self.taken[0] + self.taken[1]
     }

@@ -1,17 +1,19 @@
 //! The range of every value in a block, given what holds on entry, and what then holds on each edge.
 
-use super::{Block, End, Graph, Op, Operator, Range, Temp, Value, is_inert};
+use super::{Block, End, Graph, Op, Operator, Range, Restack, Temp, Value, is_inert};
+use crate::common::abi::{MAY_WRITE_CELLS, Register};
 use crate::geometry::{Address, Area, Rect};
 use cranelift_entity::PrimaryMap;
 
 /// A lower bound above this is believed. One below it is more likely the analysis giving up.
 const CREDIBLE: i64 = -(1 << 16);
 
-/// Ranges for the top of the stack, top first, and for [`Graph::variables`]. What is missing is unknown.
+/// Ranges for the top of the stack, top first, for [`Graph::variables`], and for the registers. What is missing is unknown.
 #[derive(Clone, Default, PartialEq)]
 pub struct Facts {
     pub stack: Vec<Range>,
     pub cells: Vec<Range>,
+    pub registers: Vec<Range>,
 }
 
 impl Facts {
@@ -19,7 +21,9 @@ impl Facts {
 
     /// What both say. `None` if they contradict each other, so that no state meets both.
     pub fn meet(mut self, other: &Self) -> Option<Self> {
-        for (ranges, others) in [(&mut self.stack, &other.stack), (&mut self.cells, &other.cells)] {
+        for (ranges, others) in
+            [(&mut self.stack, &other.stack), (&mut self.cells, &other.cells), (&mut self.registers, &other.registers)]
+        {
             ranges.resize(ranges.len().max(others.len()), Range::ANY);
             for (range, &other) in ranges.iter_mut().zip(others) {
                 *range = range.meet(other)?;
@@ -30,7 +34,7 @@ impl Facts {
 
     /// Without the ranges at the ends that say nothing.
     pub fn trimmed(mut self) -> Self {
-        for ranges in [&mut self.stack, &mut self.cells] {
+        for ranges in [&mut self.stack, &mut self.cells, &mut self.registers] {
             ranges.truncate(ranges.iter().rposition(|&range| range != Range::ANY).map_or(0, |last| last + 1));
             ranges.shrink_to_fit();
         }
@@ -58,6 +62,8 @@ pub struct Ranges<'a> {
     temps: PrimaryMap<Temp, Range>,
     /// At the block's end.
     variables: Vec<Content>,
+    /// The same, for those that the block has read or set.
+    registers: [Option<Value>; Register::ALL.len()],
 }
 
 impl<'a> Ranges<'a> {
@@ -71,7 +77,13 @@ impl<'a> Ranges<'a> {
         let any_cell = Range::of_cell(graph.rules.cells);
         let variable = |address: Address| graph.variables.iter().position(|&variable| variable == address);
         let variables = vec![Content::AsOnEntry; graph.variables.len()];
-        let mut this = Self { block, entry, temps: PrimaryMap::with_capacity(block.insts.len()), variables };
+        let mut this = Self {
+            block,
+            entry,
+            temps: PrimaryMap::with_capacity(block.insts.len()),
+            variables,
+            registers: Default::default(),
+        };
         for (temp, inst) in &block.insts {
             let range = match inst.op {
                 Op::Input(depth) => nth(&entry.stack, depth),
@@ -90,6 +102,19 @@ impl<'a> Ranges<'a> {
                     this.put(graph, area, reach, this.range(value));
                     Range::ANY
                 }
+                Op::Register(register) => {
+                    let range = this.register(register);
+                    this.registers[register as usize] = Some(Value::Temp(temp));
+                    range
+                }
+                Op::SetRegister(register, value) => {
+                    this.registers[register as usize] = Some(value);
+                    Range::ANY
+                }
+                Op::Depth => Range::of::<0, { 1 << 31 }>(),
+                Op::HasByte | Op::HasNumber => Range::BOOLEAN,
+                Op::ReadNumber if graph.rules.is_funge98() => Range::at_least(0),
+                Op::ReadByte if graph.rules.is_funge98() => Range::of::<0, 255>(),
                 Op::ReadByte => Range::of::<-1, 255>(),
                 Op::Random => Range::of::<0, 3>(),
                 op => this.compute(op),
@@ -168,6 +193,11 @@ impl<'a> Ranges<'a> {
         }
     }
 
+    fn register(&self, register: Register) -> Range {
+        self.registers[register as usize]
+            .map_or(nth(&self.entry.registers, register as usize), |value| self.range(value))
+    }
+
     /// What holds on each edge, in the order of [`End::targets`]. `None` for one that is never taken.
     pub fn edges(&self) -> Vec<Option<Facts>> {
         let always_leaves =
@@ -192,11 +222,34 @@ impl<'a> Ranges<'a> {
                 let cases = cases.iter().map(|&(case, _)| given(&|this| this.narrow(value, Range::exactly(case))));
                 cases.chain([rest.map(|_| self.at_end())]).collect()
             }
+            End::Call { may, ref cases, .. } => vec![Some(self.after_call(may)); cases.len()],
+            End::Restack(change, _) => vec![Some(self.after_restack(change))],
             End::Leave(_) | End::Halt => Vec::new(),
         }
     }
 
-    /// What holds on every edge.
+    fn after_call(&self, may: u64) -> Facts {
+        let Facts { mut cells, mut registers, .. } = self.at_end();
+        cells.retain(|_| may & MAY_WRITE_CELLS == 0);
+        for (range, register) in registers.iter_mut().zip(Register::ALL) {
+            *range = if may & register.bit() == 0 { *range } else { Range::ANY };
+        }
+        Facts { stack: Vec::new(), cells, registers }.trimmed()
+    }
+
+    fn after_restack(&self, change: Restack) -> Facts {
+        let mut facts = self.at_end();
+        facts.stack.resize(change.carried().min(Facts::STACK_DEPTH), Range::ANY);
+        facts
+            .stack
+            .resize(Facts::STACK_DEPTH, if matches!(change, Restack::Finish(_)) { Range::ANY } else { Range::ZERO });
+        if let Some(level) = facts.registers.get_mut(Register::Level as usize) {
+            *level = level.apply(Operator::Add, Range::exactly(change.rise()));
+        }
+        facts.trimmed()
+    }
+
+    /// What holds before the end has had any effect.
     pub fn at_end(&self) -> Facts {
         let pushed = self.block.stack.pushed.iter().rev().map(|&value| self.range(value));
         let mut below: Vec<Range> = self.entry.stack.clone();
@@ -207,7 +260,11 @@ impl<'a> Ranges<'a> {
             }
         }
         let stack = pushed.chain(below.into_iter().skip(self.block.stack.popped)).take(Facts::STACK_DEPTH).collect();
-        Facts { stack, cells: (0..self.variables.len()).map(|variable| self.variable(variable)).collect() }.trimmed()
+        let cells = (0..self.variables.len()).map(|variable| self.variable(variable)).collect();
+        let has_registers = !self.entry.registers.is_empty() || self.registers != [None; Register::ALL.len()];
+        let registers =
+            Register::ALL.iter().filter(|_| has_registers).map(|&register| self.register(register)).collect();
+        Facts { stack, cells, registers }.trimmed()
     }
 
     /// Narrows a value and what it was computed from. `None` if it cannot lie in `range`.
@@ -276,7 +333,7 @@ mod tests {
 
     #[test]
     fn contradictory_facts_have_no_meet() {
-        let top = |low, high| Facts { stack: vec![Range::spanning(low, high)], cells: vec![] };
+        let top = |low, high| Facts { stack: vec![Range::spanning(low, high)], ..Facts::default() };
         assert!(top(0, 5).meet(&top(3, 9)) == Some(top(3, 5)));
         assert!(top(0, 2).meet(&top(3, 9)).is_none());
     }
@@ -298,7 +355,7 @@ mod tests {
             let block =
                 builder.finish(End::Branch { value, targets: [0, 1].map(BlockId::new), odds: Default::default() });
             for ((left, a), (right, b)) in samples.iter().flat_map(|a| samples.iter().step_by(7).map(move |b| (a, b))) {
-                let facts = Facts { stack: vec![*left, *right], cells: vec![] };
+                let facts = Facts { stack: vec![*left, *right], ..Facts::default() };
                 let edges = Ranges::given(&graph, &block, &facts, false).edges();
                 for (&a, &b) in a.iter().flat_map(|a| b.iter().map(move |b| (a, b))) {
                     let result = operator.apply(a.wrapping_add(offset), if operator == Add { 7 } else { b });

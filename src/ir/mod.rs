@@ -18,8 +18,8 @@ mod simplify;
 mod verify;
 mod windows;
 
-pub use assumption::{Assumption, AssumptionId, CellSet, Span};
-pub use block::{Block, BlockId, Case, End, Exit, Inst, RegionId, StackEffect, ZoneId};
+pub use assumption::{Assumption, AssumptionId, CellSet, Line, Span};
+pub use block::{Block, BlockId, Case, End, Exit, Inst, RegionId, Restack, StackEffect, ZoneId};
 pub use builder::Builder;
 pub use hints::{Footprint, Hints, Odds};
 pub use infer::{Facts, Ranges};
@@ -30,6 +30,7 @@ pub use sealed::{Sealed, Zones};
 pub use windows::{Place, Window, Windows, place};
 
 use crate::budgets::Budgets;
+use crate::common::abi;
 use crate::dialect::Rules;
 use crate::geometry::{Address, Pos, State};
 use crate::grid::Grid;
@@ -87,6 +88,11 @@ impl<'a> Graph<'a> {
         State { pos: Pos { x, y: 0 }, ..State::default() }
     }
 
+    /// As the runtime knows it.
+    pub fn number(&self, state: State) -> u32 {
+        abi::state(self.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
+    }
+
     pub fn on_torus(&self, address: Address) -> Option<Pos> {
         self.grid.size.locate(address.x, address.y)
     }
@@ -109,7 +115,8 @@ impl<'a> Graph<'a> {
 
     /// Whether anything but a step limit can send it to the fallback.
     pub fn may_leave(&self) -> bool {
-        let may_leave = |block: &Block| block.exits().next().is_some() || matches!(block.end, End::Leave(_));
+        let may_leave =
+            |block: &Block| block.exits().next().is_some() || matches!(block.end, End::Leave(_) | End::Call { .. });
         !self.patched.is_empty() || self.blocks.values().any(may_leave)
     }
 
@@ -156,6 +163,6 @@ impl<'a> Graph<'a> {
     fn cells_of(&self, assumptions: impl Iterator<Item = AssumptionId>) -> CellSet {
         let mut distinct = EntitySet::new();
         distinct.extend(assumptions);
-        CellSet::new(distinct.iter().flat_map(|assumption| &self.assumptions[assumption].spans))
+        CellSet::new(self.grid.size, distinct.iter().map(|assumption| &self.assumptions[assumption]))
     }
 }

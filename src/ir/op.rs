@@ -1,6 +1,7 @@
 //! Values, and the operations that make and use them.
 
 use super::AssumptionId;
+use crate::common::abi::Register;
 use crate::common::instructions;
 use crate::geometry::{Address, Rect};
 
@@ -50,6 +51,17 @@ pub enum Op {
     Assume(AssumptionId),
     /// Gives back steps that are counted but not taken.
     Refund(Value),
+    /// This and those below are Befunge-98's. How many values the stack has at the block's start.
+    Depth,
+    Register(Register),
+    SetRegister(Register, Value),
+    /// From the stack under the top one, which must exist.
+    PopUnder,
+    PushUnder(Value),
+    /// 1 if `ReadByte` will not meet the end of the input, else 0. Only then may that run.
+    HasByte,
+    /// The same for `ReadNumber`.
+    HasNumber,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +77,8 @@ pub enum Operator {
     Below,
     Equal,
     And,
+    Or,
+    Xor,
 }
 
 /// Where a get looks first. Either is right for any address.
@@ -79,6 +93,12 @@ pub enum Expected {
 pub enum Hazard {
     UnknownCode,
     ZeroDivisor,
+    /// Another storage offset than was guessed.
+    Offset,
+    /// Another meaning of a letter.
+    Binding,
+    /// Too few stacks, or values.
+    Stacks,
 }
 
 /// Whether a cell with this value does nothing in Befunge. Befungulator has a tracer of its own.
@@ -115,6 +135,8 @@ impl Operator {
             Self::Below => ((left as u64) < right as u64).into(),
             Self::Equal => (left == right).into(),
             Self::And => left & right,
+            Self::Or => left | right,
+            Self::Xor => left ^ right,
         }
     }
 }
@@ -133,6 +155,9 @@ impl Op {
             Self::PrintNumber(value, then) => Self::PrintNumber(f(value), then),
             Self::Guard(value, hazard) => Self::Guard(f(value), hazard),
             Self::Refund(value) => Self::Refund(f(value)),
+            Self::SetRegister(register, value) => Self::SetRegister(register, f(value)),
+            Self::PushUnder(value) => Self::PushUnder(f(value)),
+            Self::Depth | Self::Register(_) | Self::PopUnder | Self::HasByte | Self::HasNumber => self,
             Self::Input(_) | Self::Load(_) | Self::ReadByte | Self::ReadNumber | Self::Random | Self::Assume(_) => self,
         }
     }
@@ -146,15 +171,19 @@ impl Op {
 
     /// Whether its result depends on its operands alone.
     pub fn is_pure(self) -> bool {
-        matches!(self, Self::Input(_) | Self::Binary(..) | Self::Select(..) | Self::IsInert(_))
+        matches!(self, Self::Input(_) | Self::Depth | Self::Binary(..) | Self::Select(..) | Self::IsInert(_))
     }
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
-        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Get(..))
+        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Get(..) | Self::Register(_))
     }
 
     pub fn has_result(self) -> bool {
-        !self.has_effect() || matches!(self, Self::ReadByte | Self::ReadNumber | Self::Random)
+        !self.has_effect()
+            || matches!(
+                self,
+                Self::ReadByte | Self::ReadNumber | Self::Random | Self::PopUnder | Self::HasByte | Self::HasNumber
+            )
     }
 }

@@ -1,6 +1,7 @@
 //! The graph as text, for people.
 
-use super::{Block, BlockId, Case, End, Graph, Hazard, Op, Operator, Range, StackEffect, Value};
+use super::{Block, BlockId, Case, End, Graph, Hazard, Op, Operator, Range, Restack, StackEffect, Value};
+use crate::common::abi::Register;
 use std::fmt::{self, Display, Formatter};
 
 impl Display for Value {
@@ -45,6 +46,8 @@ impl Display for Op {
                     Operator::Below => "below",
                     Operator::Equal => "==",
                     Operator::And => "&",
+                    Operator::Or => "|",
+                    Operator::Xor => "^",
                 };
                 write!(f, "{a} {symbol} {b}")
             }
@@ -62,6 +65,14 @@ impl Display for Op {
             Self::PrintNumber(value, then) => write!(f, "print_number {value}, {then}"),
             Self::Guard(value, Hazard::UnknownCode) => write!(f, "guard {value}"),
             Self::Guard(value, Hazard::ZeroDivisor) => write!(f, "guard divisor {value}"),
+            Self::Guard(value, hazard) => write!(f, "guard {value}, of {hazard:?}"),
+            Self::Depth => f.write_str("depth"),
+            Self::Register(register) => write!(f, "load {register:?}"),
+            Self::SetRegister(register, value) => write!(f, "store {register:?} <- {value}"),
+            Self::PopUnder => f.write_str("pop_under"),
+            Self::PushUnder(value) => write!(f, "push_under {value}"),
+            Self::HasByte => f.write_str("has_byte"),
+            Self::HasNumber => f.write_str("has_number"),
             Self::Assume(assumption) => write!(f, "assume {assumption}"),
             Self::Refund(steps) => write!(f, "refund {steps} steps"),
         }
@@ -80,6 +91,14 @@ impl Display for End {
                 cases.iter().try_for_each(|(case, target)| write!(f, "{case} -> {target}, "))?;
                 write!(f, "else {default}")
             }
+            Self::Call { at, cases, .. } => {
+                write!(f, "call {at}: ")?;
+                cases.iter().try_for_each(|(_, target)| write!(f, "{target}, "))?;
+                f.write_str("or leave")
+            }
+            Self::Restack(Restack::Begin(count), target) => write!(f, "begin a stack with {count}, jump {target}"),
+            Self::Restack(Restack::Finish(count), target) => write!(f, "finish a stack with {count}, jump {target}"),
+            Self::Restack(Restack::Clear, target) => write!(f, "clear the stack, jump {target}"),
             Self::Leave(state) => write!(f, "leave at {state}"),
             Self::Halt => f.write_str("halt"),
         }
@@ -93,8 +112,8 @@ impl Graph<'_> {
         let mut heading = format!("{id}: {}, {} step", block.start, block.steps);
         heading.extend((block.steps != 1).then_some('s'));
         match block.case {
-            Some(Case::Holding(value)) => heading += &format!(", holding {value}"),
-            Some(Case::Other) => heading += ", in a ladder",
+            Some(Case::Holding(_, value)) => heading += &format!(", holding {value}"),
+            Some(Case::Other) => heading += ", never entered",
             None => {}
         }
         heading.extend((block.region.as_u32() > 0).then(|| format!(", {}", block.region)));
@@ -122,7 +141,8 @@ impl Graph<'_> {
             (if run.len() == 1 { format!("stack[{first}]") } else { format!("stack[{first}..{depth}]") }, &run[0])
         });
         let cells = self.variables.iter().map(ToString::to_string).zip(&block.facts.cells);
-        let known = stack.chain(cells).filter(|(_, range)| **range != Range::ANY);
+        let registers = Register::ALL.iter().map(|register| format!("{register:?}")).zip(&block.facts.registers);
+        let known = stack.chain(cells).chain(registers).filter(|(_, range)| **range != Range::ANY);
         let facts: Vec<String> = known.map(|(name, range)| format!("{name} {range}")).collect();
         (!facts.is_empty()).then(|| format!("given {}", facts.join(", ")))
     }

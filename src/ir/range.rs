@@ -122,6 +122,10 @@ impl Range {
                 (false, true) => Self::spanning(0, right.high),
                 (false, false) => Self::ANY,
             },
+            Operator::Or | Operator::Xor if self.low >= 0 && right.low >= 0 => {
+                Self::spanning(0, i64::MAX >> ((self.high | right.high).leading_zeros() - 1))
+            }
+            Operator::Or | Operator::Xor => Self::ANY,
         }
     }
 
@@ -173,7 +177,7 @@ pub(super) mod tests {
     #[test]
     fn operators_hold_every_result() {
         let samples = samples();
-        for operator in [Add, Sub, Mul, Div, Rem, Greater, Below, Equal, And] {
+        for operator in [Add, Sub, Mul, Div, Rem, Greater, Below, Equal, And, Or, Xor] {
             for ((left, a), (right, b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))) {
                 let result = left.apply(operator, *right);
                 for (&a, &b) in a.iter().flat_map(|a| b.iter().map(move |b| (a, b))) {

@@ -38,10 +38,10 @@ impl Builder {
 
     fn simplify_binary(&mut self, operator: Operator, a: Value, b: Value) -> Result<Value, Op> {
         // Constants sort last, so they end up on the right.
-        let (a, b) = if matches!(operator, Add | Mul | Equal | And) { (a.min(b), a.max(b)) } else { (a, b) };
+        let (a, b) = if matches!(operator, Add | Mul | Equal | And | Or | Xor) { (a.min(b), a.max(b)) } else { (a, b) };
         Ok(match (operator, a, b) {
             (_, Const(a), Const(b)) => Const(operator.apply(a, b)),
-            (Add, _, Const(0)) | (Mul | Div, _, Const(1)) | (And, _, Const(-1)) => a,
+            (Add | Or | Xor, _, Const(0)) | (Mul | Div, _, Const(1)) | (And, _, Const(-1)) => a,
             (Mul | Div | Rem | And, _, Const(0)) | (Rem, _, Const(1 | -1)) | (Div | Rem, Const(0), _) => Const(0),
             (Sub | Greater, ..) if a == b => Const(0),
             (Equal, ..) if a == b => Const(1),

@@ -46,6 +46,14 @@ impl Graph<'_> {
             block.end.value().is_none_or(|value| is_defined(block, value, end)),
             "its end tests an undefined value"
         );
+        if let End::Restack(change, _) = block.end {
+            require!(change.carried() <= block.stack.pushed.len(), "it carries values that it has not pushed");
+        }
+        if let End::Call { cases, .. } = &block.end {
+            let starts_there =
+                |&(case, target): &(i64, BlockId)| case == i64::from(self.number(self.blocks[target].start));
+            require!(cases.iter().all(starts_there), "its call leads to another state than it tests for");
+        }
         require!(block.facts.cells.len() <= self.variables.len(), "it has facts about unknown variables");
         for assumption in block.assumptions() {
             require!(self.assumptions.is_valid(assumption), "it assumes {assumption}, which does not exist");
@@ -58,7 +66,7 @@ impl Graph<'_> {
         inst.op.for_each_operand(|value| has_operands &= is_defined(block, value, temp));
         require!(has_operands, "uses a value that is not defined before it");
         if let Op::Load(address) | Op::Store(address, _) = inst.op {
-            require!(self.rules.outside == Outside::Kept || self.on_torus(address).is_some(), "names no cell");
+            require!(self.rules.is_unbounded() || self.on_torus(address).is_some(), "names no cell");
         }
         match (inst.op, &inst.exit) {
             (Op::Guard(..) | Op::Put { .. } | Op::Store(..), Some(exit)) => {
@@ -70,8 +78,7 @@ impl Graph<'_> {
                 require!(reach.is_none() && self.rules.outside != Outside::LostWithAWarning, "has no exit");
             }
             (Op::Store(address, _), None) => {
-                let is_watched = self.on_torus(address).is_some_and(|pos| watched.contains(pos));
-                require!(!is_watched, "stores to a watched cell without an exit");
+                require!(!watched.contains(address), "stores to a watched cell without an exit");
             }
             (_, None) => {}
         }
@@ -85,7 +92,10 @@ impl Sealed<'_> {
     /// An exit leads to the fallback, which may write anywhere, and comes back only at an entry. So code runs after a
     /// write if it follows one in the graph, or follows an entry.
     pub fn verify_watches(&self) -> Result<(), String> {
-        let writers = self.blocks.values().filter(|block| block.insts.values().any(Inst::may_change_code));
+        let writers = self
+            .blocks
+            .values()
+            .filter(|block| block.end.may_write_cells() || block.insts.values().any(Inst::may_change_code));
         let mut work: Vec<BlockId> = writers.flat_map(|block| block.end.targets()).collect();
         work.extend(&self.entries);
         let mut after_a_write = EntitySet::new();
@@ -102,7 +112,7 @@ impl Sealed<'_> {
                 is_after_a_write |= inst.may_change_code();
                 let Op::Assume(assumed) = inst.op else { continue };
                 let assumption = &self.assumptions[assumed];
-                let is_certain = assumption.spans.is_empty() || !is_after_a_write && !assumption.awaits_writes;
+                let is_certain = assumption.is_empty() || !is_after_a_write && !assumption.awaits_writes;
                 require!(is_certain || covered.binary_search(&assumed).is_ok(), "{id}: no stale flag covers {assumed}");
             }
         }
@@ -180,7 +190,7 @@ fn code_after_a_write_or_an_entry_needs_a_flag() {
         let source = crate::testing::source(program, &Default::default());
         let mut graph = crate::testing::traced(&source);
         // The tracer forgets the cells of a program that cannot write.
-        graph.assumptions.values_mut().for_each(|assumption| assumption.add(Default::default()));
+        graph.assumptions.values_mut().for_each(|assumption| assumption.add(Default::default(), false));
         assert_eq!(Sealed::new(graph.clone(), Default::default()).verify_watches().is_err(), needs_a_flag);
         assert_eq!(crate::passes::seal(graph, &mut |_, _| ()).unwrap().verify_watches(), Ok(()));
     }

@@ -10,12 +10,14 @@ mod notes;
 mod rewrites;
 mod slips;
 
+use crate::budgets::Budgets;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{Dialect, Torus};
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::interpret::Calculator;
+use crate::profile::Profile;
 use crate::source::Source;
-use crate::trace::{self, Instruction, Plan, Reachable, Trace};
+use crate::trace::{self, Finding, Instruction, Plan, Reachable, Trace};
 use heading::Heading;
 
 /// What a program executes as long as it does not rewrite itself.
@@ -78,7 +80,7 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     }
 
     if source.rules.is_funge98() {
-        return Ok(Vec::new());
+        return unknown_fingerprint(source).map(Vec::from_iter);
     }
     let survey = Survey::new(source);
     let code =
@@ -98,6 +100,18 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
         grown_edge(&survey),
     ];
     Ok(found.into_iter().flatten().collect())
+}
+
+fn unknown_fingerprint(source: &Source) -> Result<Option<Diagnostic>, Diagnostic> {
+    if !source.grid.bytes.contains(&b'(') {
+        return Ok(None);
+    }
+    // A way that runs backwards through the code makes names of anything.
+    let is_a_name = |id: i64| id >> 32 == 0 && (id as u32).to_be_bytes().iter().all(u8::is_ascii_alphanumeric);
+    let findings = trace::trace(source, &Profile::default(), &Budgets::default(), None)?.findings;
+    let found =
+        findings.into_iter().find(|&(_, finding)| matches!(finding, Finding::UnknownFingerprint(id) if is_a_name(id)));
+    Ok(found.map(|(pos, finding)| notes::describe(source, finding).at(source.excerpt(pos))))
 }
 
 fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {

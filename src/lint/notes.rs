@@ -1,6 +1,7 @@
 //! What the compiler knows and an author would want to, for `befc check`.
 
 use super::rewrites;
+use crate::common::funge98::fingerprints::Fingerprint;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::dialect::ZeroDivisor;
 use crate::geometry::Pos;
@@ -15,6 +16,8 @@ const LISTED: usize = 20;
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     let (source, mut notes) = (trace.source, Vec::new());
     let mut findings = trace.findings.clone();
+    // That one is among the warnings of every command.
+    findings.retain(|(_, finding)| !matches!(finding, Finding::UnknownFingerprint(_)));
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
     for kind in findings.chunk_by(|a, b| rank(a.1) == rank(b.1)) {
@@ -32,7 +35,8 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
         .help("compiled code tests its value each time it runs")
     }));
 
-    let may_end = trace.graph.blocks.values().any(|block| matches!(block.end, End::Halt | End::Leave(_)));
+    let may_end =
+        trace.graph.blocks.values().any(|block| matches!(block.end, End::Halt | End::Leave(_) | End::Call { .. }));
     if !trace.complete {
         let note = Diagnostic::new(Severity::Note, "the program is too large to compile whole");
         notes.push(note.help("the rest runs in the fallback, correctly but more slowly"));
@@ -67,10 +71,14 @@ fn rank(finding: Finding) -> u8 {
         Finding::ZeroDivisor => 0,
         Finding::Outside(..) => 1,
         Finding::Cut(..) => 2,
+        Finding::UnknownFingerprint(_) => 3,
+        Finding::Lost => 4,
+        Finding::Unbound(_) => 5,
+        Finding::Refused(_) => 6,
     }
 }
 
-fn describe(source: &Source, finding: Finding) -> Diagnostic {
+pub fn describe(source: &Source, finding: Finding) -> Diagnostic {
     match finding {
         Finding::ZeroDivisor => Diagnostic::warning("division by zero").help(match source.rules.zero_divisor {
             ZeroDivisor::PushesZero => "in this dialect it pushes 0",
@@ -79,6 +87,27 @@ fn describe(source: &Source, finding: Finding) -> Diagnostic {
         }),
         Finding::Outside(x, y) => Diagnostic::warning(format!("({x}, {y}) is outside the {} torus", source.grid.size))
             .help("there `g` pushes 0 and `p` stores nothing; `--memory unbounded` makes it a cell"),
+        Finding::UnknownFingerprint(id) => {
+            let name = String::from_utf8_lossy(&id.to_be_bytes()).trim_start_matches('\0').to_owned();
+            let known: Vec<String> =
+                Fingerprint::ALL.iter().map(|known| String::from_utf8_lossy(&known.name()).into()).collect();
+            Diagnostic::warning(format!("befc has no fingerprint `{name}`, so this `(` reflects"))
+                .help(format!("it has {}", known.join(", ")))
+        }
+        // The tracer follows ways that may never be taken.
+        Finding::Lost => {
+            Diagnostic::new(Severity::Note, "a pointer that comes here is lost, unless code is written on its line")
+                .help("the line holds no instruction, which is a run-time error")
+        }
+        Finding::Unbound(letter) => Diagnostic::new(
+            Severity::Note,
+            format!("`{}` is never bound, so it reflects if it runs", char::from(letter)),
+        )
+        .help("no fingerprint that the program is seen to load has this letter"),
+        Finding::Refused(byte) => {
+            Diagnostic::new(Severity::Note, format!("`{}` is not allowed, so it reflects if it runs", char::from(byte)))
+                .help(if byte == b'=' { "`--allow commands` allows it" } else { "`--allow files` allows it" })
+        }
         Finding::Cut(whole, kept) => {
             Diagnostic::warning(format!("{whole} does not fit in a cell, and is cut to {kept}"))
                 .help("`--cells i64` keeps whole values")

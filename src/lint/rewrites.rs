@@ -72,7 +72,7 @@ pub fn may_write_an_end(graph: &Graph, rewritten: &BTreeSet<Pos>) -> bool {
         let ranges = Ranges::of(graph, block);
         block.ops().any(|op| match op {
             Op::Store(address, value) => {
-                let is_code = |cell: Pos| rewritten.contains(&cell) || watched.contains(cell);
+                let is_code = |cell: Pos| rewritten.contains(&cell) || watched.contains(cell.into());
                 ranges.range(value).contains(b'@'.into()) && graph.on_torus(address).is_some_and(is_code)
             }
             Op::Put { x, y, value, .. } => {

@@ -10,7 +10,7 @@ use crate::trace::Instruction;
 const LONGEST_WORD: usize = 20;
 
 pub fn notes(source: &Source) -> Vec<Diagnostic> {
-    if source.rules.is_befungulator() {
+    if source.rules.is_befungulator() || source.rules.is_funge98() {
         return Vec::new();
     }
     let survey = Survey::new(source);

@@ -130,7 +130,7 @@ impl Emitter<'_> {
     }
 
     /// The test that a value lies in a range, unless that is known.
-    fn within(&mut self, value: Value, range: Range) -> Option<Test> {
+    pub fn within(&mut self, value: Value, range: Range) -> Option<Test> {
         if self.range(value).is_within(range) {
             return None;
         }

@@ -6,9 +6,10 @@ use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
 use super::functions::{Callee, Import};
 use crate::common::abi::{self, Cause, Shared};
+use crate::common::funge98::BLANK;
 use crate::dialect::Outside;
 use crate::geometry::{Address, Rect};
-use crate::ir::{Exit, Expected, Value, Window, is_inert};
+use crate::ir::{Exit, Expected, Range, Value, Window, is_inert};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
@@ -27,6 +28,7 @@ struct Write<'a> {
 impl Emitter<'_> {
     pub fn load_cell_at(&mut self, address: Address) -> clif::Value {
         match self.fixed_place(address) {
+            Some(place) if self.graph.on_torus(address).is_none() => self.load_outside(place),
             Some((base, offset)) => self.b.ins().load(I64, TRUSTED, base, offset),
             None => self.get_outside(Value::Const(address.x), Value::Const(address.y)),
         }
@@ -34,6 +36,7 @@ impl Emitter<'_> {
 
     pub fn store_cell_at(&mut self, address: Address, value: clif::Value) {
         match self.fixed_place(address) {
+            Some(place) if self.graph.on_torus(address).is_none() => self.store_outside(place, value),
             Some((base, offset)) => _ = self.b.ins().store(TRUSTED, value, base, offset),
             None => {
                 self.put_outside(Write { x: Value::Const(address.x), y: Value::Const(address.y), value, exit: None })
@@ -98,26 +101,48 @@ impl Emitter<'_> {
     }
 
     fn get_in_window(&mut self, number: usize, index: Index) -> clif::Value {
-        let (base, offset) = self.window_cell(number, index);
-        self.b.ins().load(I64, TRUSTED, base, offset)
+        let place = self.window_cell(number, index);
+        self.load_outside(place)
+    }
+
+    fn load_outside(&mut self, (base, offset): (clif::Value, i32)) -> clif::Value {
+        let stored = self.b.ins().load(I64, TRUSTED, base, offset);
+        self.flip_blank(stored)
+    }
+
+    fn store_outside(&mut self, (base, offset): (clif::Value, i32), value: clif::Value) {
+        let stored = self.flip_blank(value);
+        self.b.ins().store(TRUSTED, stored, base, offset);
+    }
+
+    /// Between a cell's value and what is stored of it outside the torus, where untouched memory must be blank.
+    fn flip_blank(&mut self, value: clif::Value) -> clif::Value {
+        match self.graph.rules.outside.blank() {
+            0 => value,
+            blank => self.b.ins().bxor_imm_u(value, blank),
+        }
     }
 
     fn get_by_rare_call(&mut self, x: Value, y: Value) -> clif::Value {
         let arguments = [self.value(x), self.value(y)];
-        self.call(Callee::rare(Import::Get, &*self.version.isa), &arguments);
+        self.call_rarely(Import::Get, &arguments);
         self.load_shared(offset_of!(Shared, fetched))
     }
 
     pub fn store(&mut self, address: Address, value: Value, exit: Option<&Exit>) {
         let stored = self.value(value);
-        if let (Some(exit), Some(pos)) =
-            (exit, self.graph.on_torus(address).filter(|&pos| self.graph.watched.contains(pos)))
-        {
-            self.leave_if_watched(
+        match (exit.filter(|_| self.graph.watched.contains(address)), self.graph.on_torus(address)) {
+            (Some(exit), Some(pos)) => self.leave_if_watched(
                 Index { variable: None, constant: self.graph.grid.size.index(pos) as i64 },
                 value,
                 exit,
-            );
+            ),
+            (exit, _) => self.leave_if_on_a_wrap(Write {
+                x: Value::Const(address.x),
+                y: Value::Const(address.y),
+                value: stored,
+                exit,
+            }),
         }
         self.write(Word::Cell(address), stored);
     }
@@ -153,13 +178,14 @@ impl Emitter<'_> {
     }
 
     fn put_in_window(&mut self, number: usize, index: Index, value: clif::Value) {
-        let (base, offset) = self.window_cell(number, index);
-        self.b.ins().store(TRUSTED, value, base, offset);
+        let place = self.window_cell(number, index);
+        self.store_outside(place, value);
     }
 
     /// Leaves if the cell is on the torus after all.
     fn put_outside(&mut self, write: Write) {
         let Write { x, y, value, exit } = write;
+        self.leave_if_on_a_wrap(write);
         match (self.graph.rules.outside, self.window(x, y)) {
             (Outside::Kept | Outside::Space, Some((number, window))) => {
                 let (tests, index) = self.address_in_window(x, y, number, window);
@@ -219,6 +245,27 @@ impl Emitter<'_> {
             this.when(&[is_forbidden, is_change], |this| this.leave(exit, Cause::CodeChanged));
         };
         self.fork(&[is_free], true, |_| (), watched);
+    }
+
+    /// Leaves before a write outside the torus that would put an instruction in the way of code that wraps.
+    fn leave_if_on_a_wrap(&mut self, Write { x, y, value, exit }: Write) {
+        let (Some(exit), size) = (exit, self.graph.grid.size) else { return };
+        for (is_vertical, coordinate, count) in [(false, y, size.height), (true, x, size.width)] {
+            if !self.graph.watched.has_line_through(self.ranges.area(x, y), is_vertical) {
+                continue;
+            }
+            let is_a_line = Vec::from_iter(self.within(coordinate, Range::spanning(0, i64::from(count) - 1)));
+            let test_the_mark = |this: &mut Self| {
+                let first = size.cells() + abi::line(0, is_vertical, size.height) as usize;
+                let index = Index { variable: Some(this.value(coordinate)), constant: first as i64 };
+                let (base, offset) = this.element(this.base, this.version.layout.marks, 1, index);
+                let is_watched =
+                    Test(IntCC::NotEqual, this.b.ins().load(I8, TRUSTED, base, offset), this.b.ins().iconst(I8, 0));
+                let is_filled = this.compare(IntCC::NotEqual, value, BLANK);
+                this.when(&[is_watched, is_filled], |this| this.leave(exit, Cause::CodeChanged));
+            };
+            self.fork(&is_a_line, false, test_the_mark, |_| ());
+        }
     }
 
     /// That this mark forbids this value. A blank may take any that is no instruction.

@@ -1,11 +1,12 @@
 //! Edges between blocks and between regions, and the ways in from the runtime and out to it.
 
 use super::detours::{Test, arguments};
-use super::emitter::{Emitter, TRUSTED};
-use super::frames::{HELD_THROUGH_A_TABLE, MAX_HELD};
-use super::image;
+use super::emitter::{Emitter, Registers, TRUSTED};
+use super::frames::{MAX_HELD, held_through_a_table};
+use super::functions::{Callee, Import};
 use super::ports::TableRows;
 use crate::common::abi::{self, Cause, Shared};
+use crate::geometry::State;
 use crate::ir::{BlockId, End, Exit, StackEffect, Value, ZoneId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
@@ -56,10 +57,11 @@ impl Emitter<'_> {
     }
 
     /// Leaves the last steps before the limit to the fallback, which counts them one by one.
-    pub fn check_steps(&mut self, needed: i64) {
+    pub fn check_steps(&mut self, id: BlockId) {
         if let Some(counter) = self.registers.counter {
-            let has_enough = self.compare(IntCC::SignedGreaterThanOrEqual, counter, self.registers.owed + needed);
-            let exit = Exit { state: self.block.start, stack: StackEffect::default(), steps: 0 };
+            let has_enough =
+                self.compare(IntCC::SignedGreaterThanOrEqual, counter, self.registers.owed + self.graph.horizons[id]);
+            let exit = Exit { state: self.graph.blocks[id].start, stack: StackEffect::default(), steps: 0 };
             self.unless(has_enough, |this| this.leave(&exit, Cause::StepLimit));
         }
     }
@@ -82,11 +84,37 @@ impl Emitter<'_> {
                     None => self.switch_by_tests(edge, value, cases, default),
                 }
             }
+            End::Call { at, may, ref cases } => self.call_the_fallback(edge, at, may, cases),
+            End::Restack(change, target) => {
+                let carried = self.restack(&block.stack, change);
+                self.jump(Edge { stack: &carried, ..edge }, target);
+            }
             End::Leave(state) => {
                 self.leave(&Exit { state, stack: block.stack.clone(), steps: block.steps }, Cause::UnknownCode)
             }
             End::Halt => self.return_with(abi::Exit::of(Cause::End)),
         }
+    }
+
+    /// All goes to memory, and nothing is at hand afterwards. A `k` may have taken any number of steps.
+    fn call_the_fallback(&mut self, edge: Edge, at: State, may: u64, cases: &[(i64, BlockId)]) {
+        self.hold(edge.stack, 0);
+        self.save_steps(edge.steps);
+        let state = self.graph.number(at);
+        let arguments = [self.constant(state.into()), self.constant(may as i64)];
+        let after = self.call(Callee::Runtime(Import::Call), &arguments)[0];
+        let counter = self.registers.counter.map(|_| self.load_shared(offset_of!(Shared, steps)));
+        self.registers = Registers { counter, ..Registers::default() };
+
+        let edge = Edge { stack: &StackEffect::default(), steps: 0, zone: edge.zone };
+        for &(case, target) in cases {
+            let is_case = self.compare(IntCC::Equal, after, case);
+            self.branch_to(is_case, false, |this| {
+                this.check_steps(target);
+                this.jump(edge, target);
+            });
+        }
+        self.return_with(abi::Exit { state, ..abi::Exit::of(Cause::AfterACall) });
     }
 
     fn two_way(&mut self, id: BlockId, edge: Edge, value: Value, [zero, nonzero]: [BlockId; 2]) {
@@ -133,7 +161,7 @@ impl Emitter<'_> {
         let index = self.plus(value, rows.first_case.wrapping_neg());
         let is_case = self.compare(IntCC::UnsignedLessThan, index, rows.len as i64);
         self.unless(is_case, |this| this.jump_to_region(edge, default));
-        let held = self.hold(edge.stack, HELD_THROUGH_A_TABLE);
+        let held = self.hold(edge.stack, held_through_a_table(self.graph));
         self.hand_off(&held);
 
         let (table, scaled) =
@@ -150,9 +178,13 @@ impl Emitter<'_> {
 
     /// Takes the edge to `target` if the test holds, and otherwise goes on.
     fn branch(&mut self, test: Test, edge: Edge, target: BlockId, is_rare: bool) {
+        self.branch_to(test, is_rare, |this| this.jump(edge, target));
+    }
+
+    fn branch_to(&mut self, test: Test, is_rare: bool, way: impl FnOnce(&mut Self)) {
         let (flag, taken, next) = (self.flag(test), self.label(), self.label());
         self.b.ins().brif(flag, taken, &[], next, &[]);
-        self.aside(taken, is_rare, |this| this.jump(edge, target));
+        self.aside(taken, is_rare, way);
         self.b.switch_to_block(next);
     }
 
@@ -197,6 +229,12 @@ impl Emitter<'_> {
         self.registers.counter.map(|counter| self.plus(counter, -(self.registers.owed + steps)))
     }
 
+    fn save_steps(&mut self, steps: u32) {
+        if let Some(left) = self.steps_left(steps.into()) {
+            self.store_shared(offset_of!(Shared, steps), left);
+        }
+    }
+
     fn leave_if_stale(&mut self, zone: ZoneId, exit: &Exit) {
         let stale = self.b.ins().load(I8, TRUSTED, self.base, (size_of::<Shared>() + zone.index()) as i32);
         let is_fresh = Test(IntCC::Equal, stale, self.b.ins().iconst(I8, 0));
@@ -211,15 +249,8 @@ impl Emitter<'_> {
     pub fn leave(&mut self, exit: &Exit, cause: Cause) {
         let (values, popped) = self.apply(&exit.stack);
         self.hand_off(&values);
-        if let Some(left) = self.steps_left(exit.steps.into()) {
-            self.store_shared(offset_of!(Shared, steps), left);
-        }
-        self.return_with(abi::Exit {
-            cause,
-            state: image::state(self.graph, exit.state),
-            popped,
-            pushed: values.len(),
-        });
+        self.save_steps(exit.steps);
+        self.return_with(abi::Exit { cause, state: self.graph.number(exit.state), popped, pushed: values.len() });
     }
 
     pub fn return_with(&mut self, exit: abi::Exit) {

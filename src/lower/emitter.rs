@@ -2,8 +2,8 @@
 
 use super::Version;
 use super::frames::Word;
-use super::functions::{self, Callee};
-use crate::common::abi::{Cause, Shared};
+use super::functions::{self, Callee, Import};
+use crate::common::abi::Cause;
 use crate::common::random;
 use crate::geometry::Pos;
 use crate::ir::{Block, BlockId, Hazard, Inst, Op, Range, Ranges, RegionId, Sealed, Temp, Value};
@@ -12,7 +12,6 @@ use cranelift_codegen::ir::{self as clif, FuncRef, Function, InstBuilder, MemFla
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
-use std::mem::offset_of;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -24,7 +23,7 @@ pub struct Emitter<'a> {
     pub graph: &'a Sealed<'a>,
     pub version: &'a Version<'a>,
     pub region: RegionId,
-    /// The address of [`Shared`].
+    /// The address of [`crate::common::abi::Shared`].
     pub base: clif::Value,
     /// Returns its parameter.
     pub epilogue: clif::Block,
@@ -149,7 +148,7 @@ impl Emitter<'_> {
         self.locate(block.start.pos);
         self.refresh_base();
         if id == BlockId::START || self.graph.is_entry(id) {
-            self.check_steps(self.graph.horizons[id]);
+            self.check_steps(id);
         }
         for (temp, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
             self.locate(inst.pos);
@@ -180,11 +179,26 @@ impl Emitter<'_> {
             Op::PrintNumber(value, then) => self.print_number(value, then),
             Op::Guard(passes, hazard) => {
                 let (test, exit) = (self.test(passes), exit?);
-                let cause = if hazard == Hazard::ZeroDivisor { Cause::ZeroDivisor } else { Cause::UnknownCode };
+                let cause = match hazard {
+                    Hazard::UnknownCode => Cause::UnknownCode,
+                    Hazard::ZeroDivisor => Cause::ZeroDivisor,
+                    Hazard::Offset => Cause::Offset,
+                    Hazard::Binding => Cause::Binding,
+                    Hazard::Stacks => Cause::Stacks,
+                };
                 self.unless(test, |this| this.leave(exit, cause));
             }
             Op::Refund(steps) => self.refund(steps),
-            Op::Assume(_) | Op::Input(_) | Op::Binary(..) | Op::Select(..) | Op::IsInert(_) => {}
+            Op::Register(register) => return Some(self.read(Word::Register(register))),
+            Op::SetRegister(register, value) => {
+                let value = self.value(value);
+                self.write(Word::Register(register), value);
+            }
+            Op::PopUnder => return Some(self.pop_under()),
+            Op::PushUnder(value) => self.push_under(value),
+            Op::HasByte => return Some(self.has_byte()),
+            Op::HasNumber => return Some(self.has_number()),
+            Op::Assume(_) | Op::Input(_) | Op::Depth | Op::Binary(..) | Op::Select(..) | Op::IsInert(_) => {}
         }
         None
     }
@@ -215,6 +229,11 @@ impl Emitter<'_> {
 
     pub fn function(&mut self, callee: Callee) -> FuncRef {
         *self.callees.entry(callee).or_insert_with(|| callee.declare_in(self.b.func))
+    }
+
+    /// For a call that is seldom made, and has no result.
+    pub fn call_rarely(&mut self, import: Import, arguments: &[clif::Value]) {
+        self.call(Callee::rare(import, &*self.version.isa), arguments);
     }
 
     pub fn call(&mut self, callee: Callee, arguments: &[clif::Value]) -> &[clif::Value] {
@@ -254,10 +273,7 @@ impl Emitter<'_> {
         }
         let value = match word {
             Word::Cell(address) => self.load_cell_at(address),
-            Word::StackTop => self.load_shared(offset_of!(Shared, stack_top)),
-            Word::OutputCursor => self.load_shared(offset_of!(Shared, output_cursor)),
-            Word::InputNext => self.load_shared(offset_of!(Shared, input_next)),
-            Word::Random => self.load_shared(offset_of!(Shared, random)),
+            _ => self.load_shared(word.offset()),
         };
         self.remember(word, value);
         value
@@ -266,10 +282,7 @@ impl Emitter<'_> {
     pub fn write(&mut self, word: Word, value: clif::Value) {
         match word {
             Word::Cell(address) => self.store_cell_at(address, value),
-            Word::StackTop => self.store_shared(offset_of!(Shared, stack_top), value),
-            Word::OutputCursor => self.store_shared(offset_of!(Shared, output_cursor), value),
-            Word::InputNext => self.store_shared(offset_of!(Shared, input_next), value),
-            Word::Random => self.store_shared(offset_of!(Shared, random), value),
+            _ => self.store_shared(word.offset(), value),
         }
         self.remember(word, value);
     }

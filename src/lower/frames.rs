@@ -4,14 +4,14 @@
 //! nothing to convert on the edges that run most.
 
 use super::ports::Ports;
+use crate::common::abi::{Register, Shared};
 use crate::geometry::Address;
-use crate::ir::{Block, BlockId, Graph, Loops, Op};
+use crate::ir::{Block, BlockId, End, Graph, Loops, Op, Role};
 use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::offset_of;
 
 pub const MAX_HELD: usize = 6;
-/// One jump serves all the targets of a table, so they must agree. This is for the value that was switched on.
-pub const HELD_THROUGH_A_TABLE: usize = 1;
 const MAX_CACHED: usize = 6;
 
 /// A word of the machine's state that is always written through to memory, and may also be cached in a register.
@@ -21,13 +21,29 @@ pub enum Word {
     OutputCursor,
     InputNext,
     Random,
+    Register(Register),
     Cell(Address),
+}
+
+impl Word {
+    /// Where it lies in [`Shared`], unless it is a cell.
+    pub fn offset(self) -> usize {
+        match self {
+            Self::StackTop => offset_of!(Shared, stack_top),
+            Self::OutputCursor => offset_of!(Shared, output_cursor),
+            Self::InputNext => offset_of!(Shared, input_next),
+            Self::Random | Self::Cell(_) => offset_of!(Shared, random),
+            Self::Register(register) => offset_of!(Shared, registers) + 8 * register as usize,
+        }
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Frame {
     /// How many values from the top of the stack.
     pub held: usize,
+    /// In Befunge-98, how many the stack has for certain. No more are held, or an empty stack would gain zeros.
+    pub certain: usize,
     pub cached: Vec<Word>,
     /// Steps that are taken, but not yet subtracted from the counter.
     pub owed: i64,
@@ -39,12 +55,44 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
     favour_the_way_round(graph, loops, &mut frames);
-    ports.jump_table.iter().for_each(|&target| frames[target].held = HELD_THROUGH_A_TABLE);
+    if graph.rules.is_funge98() {
+        hold_only_what_is_there(graph, &mut frames);
+    }
+    ports.jump_table.iter().for_each(|&target| frames[target].held = held_through_a_table(graph));
     for members in loops.members(graph).values() {
         cache_words(graph, loops, members, &mut frames);
     }
     defer_steps(graph, loops, &mut frames);
     frames
+}
+
+/// One jump serves all the targets of a table, so they must agree. This is for the value that was switched on.
+pub fn held_through_a_table(graph: &Graph) -> usize {
+    usize::from(!graph.rules.is_funge98())
+}
+
+/// A block that pushes two values leaves at least two, whatever it found. The fallback checks this as it does facts.
+fn hold_only_what_is_there(graph: &Graph, frames: &mut Frames) {
+    for id in graph.blocks.keys() {
+        let is_root = id == BlockId::START || graph.role != Role::First && graph.is_entry(id);
+        frames[id].certain = if is_root { 0 } else { MAX_HELD };
+    }
+    let mut work: BTreeSet<BlockId> = graph.blocks.keys().collect();
+    while let Some(id) = work.pop_first() {
+        let block = &graph.blocks[id];
+        let left = match block.end {
+            End::Call { .. } => 0,
+            End::Restack(change, _) => change.carried(),
+            _ => frames[id].certain.saturating_sub(block.stack.popped) + block.stack.pushed.len(),
+        };
+        frames[id].held = frames[id].held.min(frames[id].certain);
+        for target in block.end.targets() {
+            if left < frames[target].certain {
+                frames[target].certain = left;
+                work.insert(target);
+            }
+        }
+    }
 }
 
 /// Holds, throughout a nest of loops, all that lies above the deepest value that the nest reads.
@@ -94,8 +142,13 @@ fn stack_demands(graph: &Graph) -> SecondaryMap<BlockId, i64> {
     // Each round carries the demands back over one more edge that closes a loop.
     for _ in 0..4 {
         for (id, block) in graph.blocks.iter().rev() {
-            let later =
-                block.end.targets().filter(|_| !block.end.is_table()).map(|target| demands[target]).max().unwrap_or(0);
+            let later = block
+                .end
+                .targets()
+                .filter(|_| !block.end.is_table() && !block.end.has_effect())
+                .map(|target| demands[target])
+                .max()
+                .unwrap_or(0);
             demands[id] = (later - block.stack.growth()).max(block.depth() as i64).min(MAX_HELD as i64);
         }
     }
@@ -121,6 +174,7 @@ impl Accesses {
                 Op::Store(address, _) => _ = accesses.writes.insert(Word::Cell(address)),
                 Op::PrintByte(_) => accesses.update(Word::OutputCursor),
                 Op::ReadByte => accesses.update(Word::InputNext),
+                Op::HasByte => accesses.read(Word::InputNext),
                 Op::Random => accesses.update(Word::Random),
                 _ => {}
             }

@@ -26,6 +26,11 @@ pub enum Import {
     ReadNumber,
     Get,
     PutOutside,
+    HasByte,
+    HasNumber,
+    GrowStack,
+    AddStack,
+    Call,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,15 +62,27 @@ pub struct Call {
 }
 
 impl Import {
-    const ALL: [Self; 6] =
-        [Self::Flush, Self::PrintNumber, Self::ReadByte, Self::ReadNumber, Self::Get, Self::PutOutside];
+    /// In their order, each with its symbol and how many words it takes and gives.
+    const ALL: [(Self, &str, usize, usize); 11] = [
+        (Self::Flush, abi::FLUSH, 0, 0),
+        (Self::PrintNumber, abi::PRINT_NUMBER, 2, 0),
+        (Self::ReadByte, abi::READ_BYTE, 0, 1),
+        (Self::ReadNumber, abi::READ_NUMBER, 0, 1),
+        (Self::Get, abi::GET, 2, 1),
+        (Self::PutOutside, abi::PUT_OUTSIDE, 3, 0),
+        (Self::HasByte, abi::HAS_BYTE, 0, 1),
+        (Self::HasNumber, abi::HAS_NUMBER, 0, 1),
+        (Self::GrowStack, abi::GROW_STACK, 1, 0),
+        (Self::AddStack, abi::ADD_STACK, 0, 0),
+        (Self::Call, abi::CALL, 2, 1),
+    ];
 
     pub fn name(self) -> &'static str {
-        [abi::FLUSH, abi::PRINT_NUMBER, abi::READ_BYTE, abi::READ_NUMBER, abi::GET, abi::PUT_OUTSIDE][self as usize]
+        Self::ALL[self as usize].1
     }
 
     pub fn signature(self) -> Signature {
-        let (params, returns) = [(0, 0), (2, 0), (0, 1), (0, 1), (2, 1), (3, 0)][self as usize];
+        let (.., params, returns) = Self::ALL[self as usize];
         signature(CallConv::SystemV, params, returns)
     }
 }
@@ -90,8 +107,8 @@ impl Callee {
 
     fn named(name: &UserExternalName) -> Self {
         match name.namespace {
-            0 => Self::Runtime(Import::ALL[name.index as usize]),
-            1 => Self::Preserving(Import::ALL[name.index as usize]),
+            0 => Self::Runtime(Import::ALL[name.index as usize].0),
+            1 => Self::Preserving(Import::ALL[name.index as usize].0),
             namespace => Self::Region { version: namespace - 2, region: name.index },
         }
     }

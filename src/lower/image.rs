@@ -8,7 +8,7 @@ use super::watches::Watches;
 use crate::build::Build;
 use crate::common::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
-use crate::geometry::{Address, State};
+use crate::geometry::Address;
 use crate::ir::{Block, BlockId, Case, Graph, Range, Sealed, Window, Windows};
 use cranelift_entity::EntityRef;
 
@@ -31,10 +31,6 @@ impl Layout {
     }
 }
 
-pub fn state(graph: &Graph, state: State) -> u32 {
-    abi::state(graph.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
-}
-
 /// `needs` are those of the first version.
 pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build: &Build) -> Vec<u8> {
     let Version { graph, layout, .. } = &versions[0];
@@ -44,7 +40,7 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
     let windows: Vec<abi::Window> = layout.windows.all.iter().map(window).collect();
     let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
     // Patched code must start stale.
-    let watches_from_start = needs.watches || !graph.patched.is_empty();
+    let watches_from_start = needs.watches || rules.is_funge98() || !graph.patched.is_empty();
 
     let blocks = versions.iter().flat_map(|version| version.graph.blocks.values()).filter(|_| rules.is_funge98());
     let stack_slack =
@@ -158,9 +154,9 @@ fn entries(version: &Version, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::
     let (graph, mut entries, mut facts) = (version.graph, Vec::new(), Vec::new());
     for &id in graph.entries.iter().filter(|&&id| graph.blocks[id].case != Some(Case::Other)) {
         let (block, first_fact) = (&graph.blocks[id], facts.len());
-        add_facts(graph, block, &mut facts);
+        add_facts(graph, block, version.frames[id].certain, &mut facts);
         entries.push(abi::Entry {
-            state: state(graph, block.start),
+            state: graph.number(block.start),
             zone: block.zone.map_or(abi::NO_ZONE, |zone| zone.index() as u32),
             held: version.frames[id].held as u32,
             first_fact: first_fact as u32,
@@ -172,19 +168,25 @@ fn entries(version: &Version, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::
     (entries, facts)
 }
 
-fn add_facts(graph: &Graph, block: &Block, facts: &mut Vec<abi::Fact>) {
+fn add_facts(graph: &Graph, block: &Block, certain_depth: usize, facts: &mut Vec<abi::Fact>) {
     let mut add = |range: Range, depth: u64, Address { x, y }: Address| {
         if range != Range::ANY {
             facts.push(abi::Fact { low: range.low(), high: range.high(), depth, x, y });
         }
     };
-    if let Some(Case::Holding(value)) = block.case {
-        add(Range::exactly(value), abi::OF_A_CELL, block.start.pos.into());
+    if let Some(Case::Holding(cell, value)) = block.case {
+        add(Range::exactly(value), abi::OF_A_CELL, cell.into());
+    }
+    if certain_depth > 0 {
+        add(Range::at_least(certain_depth as i64), abi::OF_THE_DEPTH, Address::ZERO);
+    }
+    for (&range, number) in block.facts.registers.iter().zip(0..) {
+        add(range, abi::OF_A_REGISTER, Address::new(number, 0));
     }
     for (&range, &address) in block.facts.cells.iter().zip(&graph.variables) {
         add(range, abi::OF_A_CELL, address);
     }
     for (&range, depth) in block.facts.stack.iter().zip(0..) {
-        add(range, depth, Address { x: 0, y: 0 });
+        add(range, depth, Address::ZERO);
     }
 }

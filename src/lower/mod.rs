@@ -16,6 +16,7 @@ mod image;
 mod object;
 mod ports;
 mod stack;
+mod stacks;
 mod streams;
 mod values;
 mod watches;

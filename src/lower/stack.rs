@@ -56,7 +56,10 @@ impl Emitter<'_> {
         self.write(Word::StackTop, top);
         if pushed.len() > popped {
             let has_room = Test(IntCC::UnsignedLessThanOrEqual, top, self.load_shared(offset_of!(Shared, stack_limit)));
-            self.unless(has_room, |this| this.return_with(abi::Exit::of(Cause::StackFull)));
+            match self.graph.rules.is_funge98() {
+                true => self.grow_unless(has_room, top),
+                false => self.unless(has_room, |this| this.return_with(abi::Exit::of(Cause::StackFull))),
+            }
         }
     }
 

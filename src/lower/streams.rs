@@ -55,6 +55,26 @@ impl Emitter<'_> {
         byte
     }
 
+    pub fn has_byte(&mut self) -> clif::Value {
+        let next = self.read(Word::InputNext);
+        let has_more = Test(IntCC::NotEqual, next, self.load_shared(offset_of!(Shared, input_end)));
+        let [has_byte, next] = self.either(
+            &[has_more],
+            |this| [this.constant(1), next],
+            |this| {
+                let has_byte = this.call(Callee::Runtime(Import::HasByte), &[])[0];
+                [has_byte, this.load_shared(offset_of!(Shared, input_next))]
+            },
+        );
+        self.remember(Word::InputNext, next);
+        has_byte
+    }
+
+    pub fn has_number(&mut self) -> clif::Value {
+        self.forget(|word| word == Word::InputNext);
+        self.call(Callee::Runtime(Import::HasNumber), &[])[0]
+    }
+
     pub fn read_number(&mut self) -> clif::Value {
         self.forget(|word| word == Word::InputNext);
         self.call(Callee::Runtime(Import::ReadNumber), &[])[0]

@@ -32,6 +32,7 @@ impl Emitter<'_> {
     fn compute(&mut self, value: Value, op: Op) -> clif::Value {
         match op {
             Op::Input(depth) => self.input(depth),
+            Op::Depth => self.depth(),
             Op::Binary(operator @ (Operator::Div | Operator::Rem), a, b) => self.divide(operator, a, b),
             Op::Binary(Operator::Add, a, Value::Const(n)) => {
                 let a = self.value(a);
@@ -41,12 +42,23 @@ impl Emitter<'_> {
                 let a = self.value(a);
                 self.times(a, n)
             }
-            Op::Binary(operator @ (Operator::Add | Operator::Sub | Operator::Mul | Operator::And), a, b) => {
+            Op::Binary(
+                operator @ (Operator::Add
+                | Operator::Sub
+                | Operator::Mul
+                | Operator::And
+                | Operator::Or
+                | Operator::Xor),
+                a,
+                b,
+            ) => {
                 let (a, b) = (self.value(a), self.value(b));
                 match operator {
                     Operator::Add => self.b.ins().iadd(a, b),
                     Operator::Sub => self.b.ins().isub(a, b),
                     Operator::Mul => self.b.ins().imul(a, b),
+                    Operator::Or => self.b.ins().bor(a, b),
+                    Operator::Xor => self.b.ins().bxor(a, b),
                     _ => self.b.ins().band(a, b),
                 }
             }

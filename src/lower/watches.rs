@@ -32,6 +32,11 @@ impl Watches {
             for &span in &graph.assumptions[dependents[0].0].spans {
                 watches.add_span(graph, span, assumption);
             }
+            for line in &graph.assumptions[dependents[0].0].lines {
+                let size = graph.grid.size;
+                let key = 2 * size.cells() as u32 + abi::line(line.index, line.is_vertical, size.height);
+                watches.spans.push(abi::Span { key, assumption, len: 1, ..abi::Span::default() });
+            }
         }
         watches.spans.sort_by_key(|span| span.key);
         watches
@@ -52,7 +57,7 @@ impl Watches {
                 text: if is_blank { 0 } else { start as u32 },
                 assumption,
                 len: len as u16,
-                quoted: span.quoted.into(),
+                is_exact: span.is_exact.into(),
             });
         }
     }

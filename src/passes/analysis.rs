@@ -3,6 +3,7 @@
 //! An abstract interpretation over intervals. In a first version only the start is a root, and the fallback must
 //! meet an entry's facts before it comes back. In the other roles the entries are roots too.
 
+use crate::common::abi::Register;
 use crate::geometry::Address;
 use crate::ir::{Block, BlockId, End, Facts, Graph, Loops, Op, Operator, Range, Ranges, Role, Value};
 use cranelift_entity::SecondaryMap;
@@ -84,7 +85,8 @@ pub fn analyse(graph: &Graph, guesses: bool) -> AllFacts {
 /// What holds before the program has run.
 pub fn initial_facts(graph: &Graph) -> Facts {
     let cells = graph.variables.iter().map(|&address| Range::exactly(graph.initial(address))).collect();
-    Facts { stack: vec![Range::ZERO; Facts::STACK_DEPTH], cells }
+    let registers = vec![Range::ZERO; if graph.rules.is_funge98() { Register::ALL.len() } else { 0 }];
+    Facts { stack: vec![Range::ZERO; Facts::STACK_DEPTH], cells, registers }
 }
 
 fn roots(graph: &Graph, guesses: bool) -> AllFacts {
@@ -126,5 +128,10 @@ fn widen<'a>(old: Range, new: Range, thresholds: impl Iterator<Item = &'a i64> +
 
 fn combine(old: &Facts, new: &Facts, merge: impl Fn(Range, Range) -> Range) -> Facts {
     let pairwise = |old: &[Range], new: &[Range]| old.iter().zip(new).map(|(&old, &new)| merge(old, new)).collect();
-    Facts { stack: pairwise(&old.stack, &new.stack), cells: pairwise(&old.cells, &new.cells) }.trimmed()
+    Facts {
+        stack: pairwise(&old.stack, &new.stack),
+        cells: pairwise(&old.cells, &new.cells),
+        registers: pairwise(&old.registers, &new.registers),
+    }
+    .trimmed()
 }

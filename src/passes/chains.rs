@@ -22,6 +22,8 @@ pub struct Link {
     pub steps: u32,
     /// What it adds to the top of the stack.
     pub addend: i64,
+    /// Whether it pops the top and pushes it again, which gives an empty stack a value.
+    pub replaces_top: bool,
     /// For a rung, the top with which it is entered if it leaves the chain, and where it leads then.
     pub rung: Option<(i64, BlockId)>,
     pub assumptions: Vec<AssumptionId>,
@@ -181,6 +183,7 @@ fn as_link(id: BlockId, block: &Block) -> Option<Link> {
         next,
         steps: block.steps,
         addend,
+        replaces_top: block.stack.popped == 1,
         rung,
         assumptions: block.assumptions().collect(),
         is_entrance: false,

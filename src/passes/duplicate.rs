@@ -3,7 +3,7 @@
 //! That saves the jump and often decides the copy's branch. Copying a loop's test to its bottom
 //! rotates the loop.
 
-use crate::ir::{Block, BlockId, Builder, End, Graph, Loops};
+use crate::ir::{Block, BlockId, Builder, Case, End, Graph, Loops};
 
 /// The most instructions copied into one block.
 const MAX_COST: usize = 12;
@@ -16,7 +16,7 @@ pub fn run(graph: &mut Graph) {
     for id in graph.blocks.keys().rev().filter(|&id| loops.innermost[id].is_some()) {
         let block = &graph.blocks[id];
         let End::Jump(next) = block.end else { continue };
-        if next == id || block.is_full() || !is_small(&graph.blocks[next]) {
+        if next == id || block.is_full() || !is_small(&graph.blocks[next]) || leads_to_a_case(graph, next) {
             continue;
         }
         let mut builder = Builder::replacing(graph, block);
@@ -32,6 +32,12 @@ pub fn run(graph: &mut Graph) {
 
 fn is_small(block: &Block) -> bool {
     block.cost() <= MAX_COST && block.size() <= MAX_SIZE && !block.is_full()
+}
+
+/// Whether it tests for input. A copy would make the side that reads a loop's header, which the fallback cannot enter.
+fn leads_to_a_case(graph: &Graph, id: BlockId) -> bool {
+    let end = &graph.blocks[id].end;
+    graph.rules.is_funge98() && end.targets().any(|target| graph.blocks[target].case == Some(Case::Other))
 }
 
 fn saves_a_jump(graph: &Graph, loops: &Loops, from: BlockId, to: BlockId) -> bool {

@@ -5,7 +5,7 @@
 
 use super::chains::{self, Link};
 use crate::geometry::State;
-use crate::ir::Value::{self, Const};
+use crate::ir::Value::Const;
 use crate::ir::{Assumption, AssumptionId, Block, BlockId, Builder, Case, End, Graph, Op, Operator};
 
 /// Shorter chains are as fast as they are, and keep their own assumptions and odds.
@@ -35,6 +35,8 @@ pub fn run(graph: &mut Graph) {
 struct Point {
     sum: i64,
     steps: u32,
+    /// How many links have replaced the top.
+    replacements: usize,
 }
 
 struct Ladder<'g, 'a> {
@@ -49,8 +51,9 @@ impl<'g, 'a> Ladder<'g, 'a> {
     fn new(graph: &'g mut Graph<'a>, links: &'g [Link]) -> Self {
         let (mut points, mut whole) = (vec![Point::default()], Assumption::default());
         for (index, link) in links.iter().enumerate() {
-            let Point { sum, steps } = points[index];
-            points.push(Point { sum: sum.wrapping_add(link.addend), steps: steps + link.steps });
+            let Point { sum, steps, replacements } = points[index];
+            let replacements = replacements + usize::from(link.replaces_top);
+            points.push(Point { sum: sum.wrapping_add(link.addend), steps: steps + link.steps, replacements });
             link.assumptions.iter().for_each(|&id| whole.include(&graph.assumptions[id]));
         }
         let assumption = graph.assumptions.push(whole);
@@ -134,9 +137,11 @@ impl<'g, 'a> Ladder<'g, 'a> {
     /// From one point to another, forwards or backwards, for a value that no rung between them takes.
     fn shortcut(&self, from: usize, to: usize, target: BlockId) -> Block {
         let (mut builder, [from, to]) = (self.builder(from), [from, to].map(|index| self.points[index]));
-        let top = builder.pop();
-        let top: Value = builder.binary(Operator::Add, top, Const(to.sum.wrapping_sub(from.sum)));
-        builder.push(top);
+        if from.replacements != to.replacements {
+            let top = builder.pop();
+            let top = builder.binary(Operator::Add, top, Const(to.sum.wrapping_sub(from.sum)));
+            builder.push(top);
+        }
         builder.count_steps(to.steps.saturating_sub(from.steps), b"");
         if self.graph.rules.max_steps.is_some() {
             builder.emit(Op::Refund(Const(from.steps.saturating_sub(to.steps).into())));

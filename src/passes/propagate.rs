@@ -39,7 +39,7 @@ pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp
     match (old, op) {
         (Op::Guard(passes, _), _) if !range(passes).contains(0) => NOTHING,
         (Op::Select(test, ..), Op::Select(_, a, b)) => range(test).truth().map(|truth| if truth { a } else { b }),
-        (Op::Get(x, y, _), _) if is_outside(x, y) && graph.rules.outside != Outside::Kept => Some(Value::Const(0)),
+        (Op::Get(x, y, _), _) if is_outside(x, y) && !graph.rules.is_unbounded() => Some(Value::Const(0)),
         (Op::Put { x: old_x, y: old_y, .. }, Op::Put { x, y, value, .. }) if is_outside(old_x, old_y) => {
             match graph.rules.outside {
                 Outside::Kept => Some(builder.emit(Op::Put { x, y, value, reach: None })),
@@ -61,7 +61,7 @@ pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp
 
 /// `end` is that of the folded block, and `ranges` are those of the block before.
 fn without_dead_edges(end: End, ranges: &Ranges) -> End {
-    if end.is_table() {
+    if end.is_table() || end.has_effect() {
         return end;
     }
     let is_taken: Vec<bool> = ranges.edges().iter().map(Option::is_some).collect();

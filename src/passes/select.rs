@@ -26,7 +26,7 @@ fn is_harmless(graph: &Graph, block: &Block) -> bool {
     let is_harmless = |op: Op| match op {
         Op::Binary(Operator::Div | Operator::Rem, _, divisor) => divisor.constant().is_some(),
         Op::Assume(assumption) => !graph.assumptions[assumption].may_be_data,
-        op => op.is_pure() || matches!(op, Op::Load(_) | Op::Store(..) | Op::Refund(_)),
+        op => op.is_pure() || matches!(op, Op::Load(_) | Op::Register(_) | Op::Store(..) | Op::Refund(_)),
     };
     !block.is_full() && block.insts.values().all(|inst| inst.exit.is_none() && is_harmless(inst.op))
 }
@@ -93,6 +93,10 @@ fn convert(graph: &Graph, head: &Block) -> Option<Block> {
             End::Branch { value: select(&mut builder, values), targets, odds }
         }
     };
+    // Popping a value only to push it back would add to a stack that is empty.
+    if graph.rules.is_funge98() && outcomes.iter().any(|arm| arm.stack.popped != outcomes[0].stack.popped) {
+        return None;
+    }
     let popped = align_stacks(&mut builder, &mut outcomes)?;
     let slots = 0..outcomes[0].stack.pushed.len();
     let pushed =

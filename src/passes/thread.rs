@@ -84,8 +84,12 @@ fn is_switch(block: &Block) -> bool {
 }
 
 fn is_copyable(block: &Block) -> bool {
-    let is_harmless = |op: Op| op.is_pure() || matches!(op, Op::Assume(_) | Op::Refund(_) | Op::Load(_));
-    block.insts.len() <= MAX_COST && block.depth() <= Facts::STACK_DEPTH && block.ops().all(is_harmless)
+    let is_harmless =
+        |op: Op| op.is_pure() || matches!(op, Op::Assume(_) | Op::Refund(_) | Op::Load(_) | Op::Register(_));
+    !block.end.has_effect()
+        && block.insts.len() <= MAX_COST
+        && block.depth() <= Facts::STACK_DEPTH
+        && block.ops().all(is_harmless)
 }
 
 /// The edge that a block takes, if that is certain, with what holds on it.
@@ -124,7 +128,7 @@ fn two_tops(ranges: &Ranges) -> Option<[i64; 2]> {
 fn add_choice(graph: &mut Graph, from: BlockId, target: BlockId, facts: &Facts, tops: [i64; 2]) -> Option<BlockId> {
     let mut cases = Vec::new();
     for top in tops {
-        let known = Facts { stack: vec![Range::exactly(top)], cells: Vec::new() }.meet(facts);
+        let known = Facts { stack: vec![Range::exactly(top)], ..Facts::default() }.meet(facts);
         let Some(shortcut) = known.and_then(|known| follow(graph, from, target, known)) else { continue };
         if shortcut.passed.iter().any(|&(id, _)| is_switch(&graph.blocks[id])) {
             cases.push((top, add_block(graph, &shortcut)));

@@ -2,7 +2,7 @@
 //!
 //! Only the first copy is an entry, so those laps also test the step counter once, and subtract from it once.
 
-use crate::ir::{Block, BlockId, Graph, Loops, Op};
+use crate::ir::{Block, BlockId, End, Graph, Loops, Op};
 use cranelift_entity::{EntityRef, EntitySet};
 use std::collections::BTreeMap;
 
@@ -27,7 +27,7 @@ pub fn run(graph: &mut Graph) {
 }
 
 fn calls_the_runtime(block: &Block) -> bool {
-    block.ops().any(|op| matches!(op, Op::PrintNumber(..) | Op::ReadNumber))
+    matches!(block.end, End::Call { .. }) || block.ops().any(|op| matches!(op, Op::PrintNumber(..) | Op::ReadNumber))
 }
 
 /// The blocks of each loop that has no other inside it, in order.

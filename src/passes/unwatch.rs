@@ -8,8 +8,8 @@ pub fn run(graph: &mut Graph) {
     let assumed = graph.assumed_cells();
     for id in graph.blocks.keys() {
         let is_needless = |op: Op| match op {
-            Op::Store(address, _) => !graph.on_torus(address).is_some_and(|pos| assumed.contains(pos)),
-            Op::Assume(assumption) => graph.assumptions[assumption].spans.is_empty(),
+            Op::Store(address, _) => !assumed.contains(address),
+            Op::Assume(assumption) => graph.assumptions[assumption].is_empty(),
             _ => false,
         };
         let block = &graph.blocks[id];

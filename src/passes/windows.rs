@@ -2,7 +2,7 @@
 
 use crate::common::abi::MAX_WINDOWS;
 use crate::geometry::{Area, Band, Rect, Size};
-use crate::ir::{Footprint, Graph, Op, Ranges, Sealed, Window, Windows, place};
+use crate::ir::{Block, End, Footprint, Graph, Op, Ranges, Sealed, Window, Windows, place};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most cells that a window is given before the program starts, for the constant addresses in it.
@@ -13,7 +13,9 @@ const ENOUGH: u64 = 64;
 pub fn choose(graphs: &[Sealed]) -> Windows {
     let mut windows = Windows::default();
     let Some(first) = graphs.first().filter(|graph| graph.rules.is_unbounded()) else { return windows };
-    for (band, start) in wanted_bands(first) {
+    // `y` would have to search them for the bounds.
+    let asks = |block: &Block| matches!(block.end, End::Call { at, .. } if first.grid.byte(at.pos) == b'y');
+    for (band, start) in if first.blocks.values().any(asks) { Vec::new() } else { wanted_bands(first) } {
         add(&mut windows.all, band, start, first.grid.size);
     }
 

@@ -46,11 +46,11 @@ fn assumptions_at_risk(graph: &Graph) -> AtRisk {
             is_late |= inst.may_change_code();
             let Op::Assume(assumed) = inst.op else { continue };
             let assumption = &graph.assumptions[assumed];
-            if !assumption.spans.is_empty() && (is_late || assumption.awaits_writes) {
+            if !assumption.is_empty() && (is_late || assumption.awaits_writes) {
                 at_risk[id].push(assumed);
             }
         }
-        if is_late {
+        if is_late || block.end.may_write_cells() {
             late.extend(block.end.targets());
         }
     }
@@ -85,7 +85,8 @@ impl<'a> Suspects<'a> {
     fn new(graph: &'a Graph) -> Self {
         let (loops, targets, mut in_reach) = (Loops::new(graph), write_targets(graph), EntitySet::new());
         for (id, assumption) in &graph.assumptions {
-            in_reach.extend(targets.iter().any(|&target| assumption.meets(target)).then_some(id));
+            let is_in_reach = !assumption.lines.is_empty() || targets.iter().any(|&target| assumption.meets(target));
+            in_reach.extend(is_in_reach.then_some(id));
         }
         let (mut untaken, mut around_loops) = (EntitySet::new(), EntitySet::new());
         for (id, block) in &graph.blocks {
@@ -110,7 +111,8 @@ impl<'a> Suspects<'a> {
 }
 
 fn write_targets(graph: &Graph) -> Vec<Rect> {
-    let mut targets = Vec::new();
+    let calls_write = graph.blocks.values().any(|block| block.end.may_write_cells());
+    let mut targets = Vec::from_iter(calls_write.then_some(Rect::whole(graph.grid.size)));
     for block in graph.blocks.values().filter(|block| block.exits().next().is_some()) {
         let ranges = Ranges::of(graph, block);
         for inst in block.insts.values().filter(|inst| inst.exit.is_some()) {

@@ -67,6 +67,7 @@ fn compare(case: &Case, tally: &mut Tally) {
     let ending = stop.into_ending();
     let (status, last_words) = match &ending {
         Ok(Ending::Finished) => (0, String::new()),
+        Ok(Ending::Quit(status)) => (i32::from(*status), String::new()),
         Ok(limit) => (0, format!("{limit}\n")),
         Err(error) => (1, format!("error: {error}\n")),
     };

@@ -28,5 +28,5 @@ pub fn source(text: &str, options: &Options) -> Source {
 }
 
 pub fn traced(source: &Source) -> Graph<'_> {
-    trace::trace(source, &Profile::default(), &Budgets::default(), &[]).unwrap().graph
+    trace::trace(source, &Profile::default(), &Budgets::default(), None).unwrap().graph
 }

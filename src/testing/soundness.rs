@@ -17,16 +17,26 @@ struct Behaviour {
     output: String,
     ending: String,
     lost_write: Option<LostWrite>,
-    /// Unless the run stopped in the middle of a block: the steps where they are counted, the stack, and the torus.
-    at_rest: Option<(Option<i64>, Vec<i64>, Vec<i64>)>,
+    /// Unless the run stopped in the middle of a block: the steps where they are counted, the stacks, and the torus.
+    at_rest: Option<(Option<i64>, Stacks, Vec<i64>)>,
+}
+
+/// With the registers of each pointer.
+type Stacks = Vec<Vec<i64>>;
+
+fn stacks(machine: &Machine) -> Stacks {
+    let Some(funge) = &machine.funge else {
+        return vec![machine.stack.iter().copied().skip_while(|&value| value == 0).collect()];
+    };
+    let pointers = funge.machine.pointers();
+    pointers.flat_map(|pointer| [pointer.stacks.live(), &[pointer.registers().into()]].concat()).collect()
 }
 
 fn behaviour(machine: &Machine, steps: i64, stop: Stop, output: &[u8]) -> Behaviour {
     let size = machine.field.size();
     let at_rest = matches!(stop, Stop::End | Stop::StepLimit(_)).then(|| {
-        let stack = machine.stack.iter().copied().skip_while(|&value| value == 0).collect();
-        let torus = (0..size.cells()).map(|index| machine.field.get(size.pos(index))).collect();
-        (machine.rules().max_steps.map(|_| steps), stack, torus)
+        let torus = (0..size.cells()).map(|index| machine.read(size.pos(index).into())).collect();
+        (machine.rules().max_steps.map(|_| steps), stacks(machine), torus)
     });
     Behaviour {
         output: output.escape_ascii().to_string(),
@@ -72,7 +82,8 @@ fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
     let (mut dice, size, is_general) = (Dice(case.seed), source.grid.size, case.seed.is_multiple_of(3));
     let cells = (0..size.cells()).map(|index| size.pos(index)).filter(|&pos| source.grid.byte(pos) != b' ');
     let wildcards: Vec<_> = cells.filter(|_| is_general && dice.below(100) == 0).take(2).collect();
-    let mut graph = trace::trace(&source, &case.profile(&source), &case.budgets, &wildcards).unwrap().graph;
+    let mut graph =
+        trace::trace(&source, &case.profile(&source), &case.budgets, is_general.then_some(&wildcards)).unwrap().graph;
     graph.role = match case.budgets.general_version {
         _ if is_general => Role::General,
         0 => Role::Only,

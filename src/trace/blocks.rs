@@ -1,93 +1,118 @@
-//! Reachable states to blocks of IR. A block runs from a join or a branch to the next.
+//! States to blocks of IR. A block runs from a join or a branch to the next.
+//!
+//! Where a step can go several ways, the block ends before it. Each *arm* is then a block that starts at the same
+//! state, and traces that step again, given what was found out. So every block starts where the fallback could.
 
-use super::instruction::wraps;
+use super::funge98::{Course, Guess};
 use super::operations::Operations;
-use super::plan::{Class, TracedAs};
-use super::{Finding, Instruction, Plan, Reachable, Trace, VolatileRun};
-use crate::geometry::{Direction, Pos, State};
-use crate::ir::{self, Assumption, AssumptionId, Block, BlockId, Builder, End, Graph, Odds, Op, Operator, Value};
+use super::plan::TracedAs;
+use super::volatile::Test;
+use super::{Finding, Plan, Reachable, Trace, VolatileRun};
+use crate::geometry::{Pos, State};
+use crate::ir::{Assumption, Block, BlockId, Builder, Case, End, Facts, Graph, Op, Range, Value};
 use crate::profile::Profile;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-/// What a `?` beside another costs of the budget. The fallback crosses a field of them faster than native code does.
-const RANDOM_COST: usize = 20_000;
-
-/// A block's first state, and for a volatile cell there, the case that it serves.
+/// What an arm knows of its first step.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Given {
+    /// The volatile cell holds this value.
+    Holding(Pos, i64),
+    /// It holds none of those that were tested for, and this is to be tested next.
+    Next(Test),
+    /// The value this deep in the stack.
+    Operand(usize, i64),
+    /// An operand is none of those that were tested for.
+    OtherOperand,
+    /// Whether there is input to read.
+    Input(bool),
+    /// The step before has changed these registers.
+    Changed(u64),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Start {
     state: State,
-    case: Option<Arm>,
+    given: Vec<Given>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Arm {
-    Exact(i64),
-    /// The values that have no case of their own: a class, or without one, the failing side.
-    Rest,
-    /// The same in a wildcard, once the class has been tested for.
-    InClass,
-    /// A wildcard's other values: a switch over every instruction.
-    Wild,
-    /// Those of them that are no instruction.
-    Inert,
+/// A step: the state before it, and the cell that it runs. In Befunge-93 the state is on that cell.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub state: State,
+    pub pos: Pos,
 }
 
-/// What follows a cell.
-enum Next {
-    Cell(State),
+/// What follows a step.
+pub(super) enum Next {
+    Step(State),
     End(End),
 }
 
-struct Tracer<'p, 'a> {
-    plan: &'p Plan<'a>,
-    reachable: &'p Reachable,
-    profile: &'p Profile,
-    /// Each block that an edge leads to, traced or not.
-    starts: PrimaryMap<BlockId, Start>,
+/// How the joins are known.
+pub(super) enum Ways<'p> {
+    /// Befunge-93's states are explored beforehand.
+    Explored(&'p Reachable),
+    /// Where a Befunge-98 instruction leads depends on its operands, so the tracer finds out as it goes.
+    Followed(&'p mut Course),
+}
+
+pub(super) struct Tracer<'p, 'a> {
+    pub plan: &'p Plan<'a>,
+    pub profile: &'p Profile,
+    pub ways: Ways<'p>,
+    /// Its last assumption is the one being added to.
+    pub graph: Graph<'a>,
+    /// Each block that an edge leads to, traced or not, with what was guessed on the first.
+    starts: PrimaryMap<BlockId, (Start, Guess)>,
     ids: FxHashMap<Start, BlockId>,
-    blocks: PrimaryMap<BlockId, Block>,
-    /// The last is the one being added to.
-    assumptions: PrimaryMap<AssumptionId, Assumption>,
-    findings: Vec<(Pos, Finding)>,
-    volatile_runs: Vec<VolatileRun>,
-    spent: usize,
+    /// Of the step that is being traced.
+    pub given: Vec<Given>,
+    pub guess: Guess,
+    pub findings: Vec<(Pos, Finding)>,
+    pub volatile_runs: Vec<VolatileRun>,
+    pub spent: usize,
 }
 
 /// What is left when the graph has grown to `budget` goes to the fallback.
 ///
 /// The cases of wildcards lead to much code that never runs. They are traced last, and get only twice as much again as
 /// the rest took. So they neither crowd out the code of another loop, nor cut it into more blocks.
-pub fn build<'a>(plan: &Plan<'a>, reachable: &Reachable, profile: &Profile, budget: usize) -> Trace<'a> {
-    let (starts, ids, blocks, assumptions, findings, volatile_runs) = Default::default();
+pub(super) fn build<'a>(plan: &Plan<'a>, ways: Ways, profile: &Profile, budget: usize) -> Trace<'a> {
+    let wider;
+    let mut graph = Graph::new(&plan.source.grid, plan.source.rules, PrimaryMap::new());
+    (graph.patched, graph.hints) = (plan.patched.clone(), profile.hints());
+    let (starts, ids, given, guess, findings, volatile_runs) = Default::default();
     let mut tracer =
-        Tracer { plan, reachable, profile, starts, ids, blocks, assumptions, findings, volatile_runs, spent: 0 };
-    tracer.block_at(State::default(), None);
+        Tracer { plan, profile, ways, graph, starts, ids, given, guess, findings, volatile_runs, spent: 0 };
+    tracer.block_at(tracer.graph.start());
 
     let mut wild = Vec::new();
-    let complete = tracer.trace_new_starts(budget, Some(&mut wild)) && reachable.complete;
-    let wider = (!wild.is_empty()).then(|| Reachable::explore(plan, true));
-    tracer.reachable = wider.as_ref().unwrap_or(reachable);
+    let complete = tracer.trace_new_starts(budget, Some(&mut wild));
+    if !wild.is_empty() {
+        wider = Reachable::explore(plan, true);
+        tracer.ways = Ways::Explored(&wider);
+    }
     let budget = budget.min(3 * tracer.spent + 4000);
     for id in wild {
         tracer.trace_start(id, budget);
     }
     tracer.trace_new_starts(budget, None);
 
-    let mut graph = Graph::new(&plan.source.grid, plan.source.rules, tracer.blocks);
-    (graph.assumptions, graph.patched, graph.hints) = (tracer.assumptions, plan.patched.clone(), profile.hints());
-    Trace { source: plan.source, graph, findings: tracer.findings, volatile_runs: tracer.volatile_runs, complete }
+    let Tracer { graph, findings, volatile_runs, .. } = tracer;
+    Trace { source: plan.source, graph, findings, volatile_runs, complete }
 }
 
 impl Tracer<'_, '_> {
     /// Traces until every start has a block, but puts off the cases of wildcards if there is a list for them.
-    /// Returns whether the budget allowed all.
+    /// Returns whether the budgets allowed all.
     fn trace_new_starts(&mut self, budget: usize, mut wild: Option<&mut Vec<BlockId>>) -> bool {
         let mut complete = true;
-        while let Some(&Start { state, case }) = self.starts.get(self.blocks.next_key()) {
-            let id = self.blocks.push(Block::leaving(state));
-            match (&mut wild, case) {
-                (Some(wild), Some(Arm::Wild)) => wild.push(id),
+        while let Some((start, _)) = self.starts.get(self.graph.blocks.next_key()) {
+            let id = self.graph.blocks.push(Block::leaving(start.state));
+            match &mut wild {
+                Some(wild) if start.given.contains(&Given::Next(Test::EveryInstruction)) => wild.push(id),
                 _ => complete &= self.trace_start(id, budget),
             }
         }
@@ -95,164 +120,132 @@ impl Tracer<'_, '_> {
     }
 
     fn trace_start(&mut self, id: BlockId, budget: usize) -> bool {
-        let is_affordable = self.spent < budget && self.reachable.contains(self.starts[id].state);
+        let (start, guess) = self.starts[id].clone();
+        let is_explored = !matches!(self.ways, Ways::Explored(reachable) if !reachable.contains(start.state));
+        let is_affordable = self.spent < budget && is_explored;
         if is_affordable {
-            self.blocks[id] = self.block(self.starts[id]);
+            self.guess = guess;
+            self.graph.blocks[id] = self.block(start);
         }
-        self.spent += self.blocks[id].size();
+        self.spent += self.graph.blocks[id].size();
         is_affordable
     }
 
-    fn block_at(&mut self, state: State, case: Option<Arm>) -> BlockId {
-        let start = Start { state, case };
-        *self.ids.entry(start).or_insert_with(|| self.starts.push(start))
+    pub fn block_at(&mut self, state: State) -> BlockId {
+        if let Ways::Followed(course) = &mut self.ways {
+            course.joins.insert(state);
+        }
+        self.block_given(state, Vec::new())
+    }
+
+    /// A block that takes this step again, and knows one thing more.
+    pub fn arm(&mut self, state: State, more: Given) -> BlockId {
+        let known =
+            self.given.iter().copied().filter(|given| !matches!(given, Given::Next(_)) || !more.is_of_the_cell());
+        self.block_given(state, known.chain([more]).collect())
+    }
+
+    pub fn block_given(&mut self, state: State, given: Vec<Given>) -> BlockId {
+        let start = Start { state, given };
+        *self.ids.entry(start.clone()).or_insert_with(|| self.starts.push((start, self.guess.clone())))
     }
 
     fn block(&mut self, start: Start) -> Block {
         let source = self.plan.source;
         let mut builder = Builder::new(source.grid.size, source.rules.outside, start.state);
         self.begin_assumption(&mut builder);
-        let mut next = self.cell(&mut builder, start.state, start.case);
+        self.given.clone_from(&start.given);
+        let mut state = start.state;
         let end = loop {
-            next = match next {
+            let next = match self.ways {
+                Ways::Explored(_) => self.cell(&mut builder, Site { state, pos: state.pos }),
+                Ways::Followed(_) => self.funge98_step(&mut builder, state),
+            };
+            self.given.clear();
+            state = match next {
                 Next::End(end) => break end,
-                Next::Cell(state) if self.reachable.is_interior(state) && !builder.is_full() => {
-                    self.cell(&mut builder, state, None)
-                }
-                Next::Cell(state) => break End::Jump(self.block_at(state, None)),
+                Next::Step(next) if self.is_interior(state, next) && !builder.is_full() => next,
+                Next::Step(next) => break End::Jump(self.block_at(next)),
             };
         };
-        let case = if let Some(Arm::Exact(value)) = start.case { Some(ir::Case::Holding(value)) } else { None };
-        Block { case, ..builder.finish(end) }
+        let mut block = builder.finish(end);
+        start.given.into_iter().for_each(|given| given.restrict(&mut block));
+        block
     }
 
-    fn begin_assumption(&mut self, builder: &mut Builder) {
-        builder.emit(Op::Assume(self.assumptions.push(Assumption::default())));
+    /// Whether a block may run on from one state to the next: nothing else leads there.
+    fn is_interior(&mut self, from: State, to: State) -> bool {
+        match &mut self.ways {
+            Ways::Explored(reachable) => reachable.is_interior(to),
+            Ways::Followed(course) => course.is_only_way(from, to),
+        }
     }
 
-    fn update_assumption(&mut self, update: impl FnOnce(&mut Assumption)) {
-        if let Some((_, assumption)) = self.assumptions.last_mut() {
+    pub fn begin_assumption(&mut self, builder: &mut Builder) {
+        builder.emit(Op::Assume(self.graph.assumptions.push(Assumption::default())));
+    }
+
+    pub fn update_assumption(&mut self, update: impl FnOnce(&mut Assumption)) {
+        if let Some((_, assumption)) = self.graph.assumptions.last_mut() {
             update(assumption);
         }
     }
 
+    /// Notes that a cell is traced as this value.
+    #[inline]
+    pub fn assume(&mut self, pos: Pos, value: i64, quoted: bool) {
+        let (was_written, is_patched) = (self.profile.was_written(pos), value != self.plan.source.initial(pos));
+        let is_exact = quoted || self.graph.rules.is_funge98();
+        self.update_assumption(|assumption| {
+            assumption.add(pos, is_exact);
+            assumption.may_be_data |= was_written;
+            assumption.awaits_writes |= is_patched;
+        });
+    }
+
     /// Finds out what a cell holds, and executes that.
-    fn cell(&mut self, builder: &mut Builder, state: State, case: Option<Arm>) -> Next {
-        builder.pos = state.pos;
-        match (case, self.plan.traced_as(state)) {
-            (Some(Arm::Exact(value)), _) => self.execute(builder, state, value),
-            (_, TracedAs::Value(value)) => {
-                let (was_written, is_patched) =
-                    (self.profile.was_written(state.pos), value != self.plan.source.initial(state.pos));
-                self.update_assumption(|assumption| {
-                    assumption.add(state);
-                    assumption.may_be_data |= was_written;
-                    assumption.awaits_writes |= is_patched;
-                });
-                self.execute(builder, state, value)
+    pub fn cell(&mut self, builder: &mut Builder, site: Site) -> Next {
+        builder.pos = site.pos;
+        match self.plan.traced_as(site.pos, site.state.quoted) {
+            TracedAs::Value(value) => {
+                self.assume(site.pos, value, site.state.quoted);
+                self.execute(builder, site, value)
             }
-            (_, TracedAs::Cases(exact, class)) => {
-                self.volatile_runs.push(VolatileRun {
-                    cell: state.pos,
-                    block: builder.start(),
-                    steps: builder.exit(state).steps,
-                });
-                self.volatile_cell(builder, state, case, &exact, class)
-            }
+            TracedAs::Cases(exact, class) => self.volatile_cell(builder, site, &exact, class),
         }
     }
 
-    /// Tests the values that the cell is known to take, then their class, and in a wildcard then all the others.
-    fn volatile_cell(
-        &mut self,
-        builder: &mut Builder,
-        state: State,
-        case: Option<Arm>,
-        exact: &[i64],
-        class: Option<Class>,
-    ) -> Next {
-        let value = builder.emit(Op::Load(state.pos.into()));
-        let is_wildcard = self.plan.is_wildcard(state);
-        let (untested, class) = match case {
-            None => (exact, class),
-            Some(Arm::Inert) => (&[][..], Some(Class::Inert)),
-            Some(Arm::Wild) => return self.switch(state, value, &self.plan.instructions(), Arm::Inert),
-            Some(_) => (&[][..], class),
-        };
-        match (untested, class) {
-            ([], None) if is_wildcard => Next::End(End::Jump(self.block_at(state, Some(Arm::Wild)))),
-            ([], None) => Next::End(End::Leave(state)),
-            ([], Some(class)) if is_wildcard && matches!(case, None | Some(Arm::Rest)) => {
-                let value = self.operations(builder, state).is_of_class(value, class);
-                let targets = [Arm::Wild, Arm::InClass].map(|arm| self.block_at(state, Some(arm)));
-                Next::End(End::Branch { value, targets, odds: Odds { taken: [1, 100], flips: 1 } })
-            }
-            ([], Some(class)) => {
-                self.operations(builder, state).any_of_class(value, class);
-                self.advance(builder, state, Instruction::Nothing)
-            }
-            (&[only], None) if !is_wildcard => {
-                let is_same = builder.binary(Operator::Equal, value, Value::Const(only));
-                self.operations(builder, state).guard_code(is_same);
-                self.execute(builder, state, only)
-            }
-            _ => self.switch(state, value, exact, Arm::Rest),
+    pub fn execute(&mut self, builder: &mut Builder, site: Site, value: i64) -> Next {
+        match self.ways {
+            Ways::Explored(_) => self.execute_befunge93(builder, site, value),
+            Ways::Followed(_) => self.execute_funge98(builder, site, value),
         }
     }
 
-    fn switch(&mut self, state: State, value: Value, exact: &[i64], rest: Arm) -> Next {
-        let cases = exact.iter().map(|&n| (n, self.block_at(state, Some(Arm::Exact(n))))).collect();
-        Next::End(End::Switch { value, cases, default: self.block_at(state, Some(rest)) })
+    pub fn operations<'o>(&'o mut self, builder: &'o mut Builder, site: Site) -> Operations<'o> {
+        let (source, offset) = (self.plan.source, [Value::Const(0); 2]);
+        Operations { builder, site, source, offset, findings: &mut self.findings }
+    }
+}
+
+impl Given {
+    fn is_of_the_cell(self) -> bool {
+        matches!(self, Self::Holding(..) | Self::Next(_))
     }
 
-    fn operations<'o>(&'o mut self, builder: &'o mut Builder, state: State) -> Operations<'o> {
-        Operations { builder, state, source: self.plan.source, findings: &mut self.findings }
-    }
-
-    fn execute(&mut self, builder: &mut Builder, state: State, value: i64) -> Next {
-        let instruction = Instruction::decode(value, state.quoted, &self.plan.source.rules);
-        let may_change_code = instruction == Instruction::Put && self.may_hit_a_fixed_cell(builder);
-        if instruction != Instruction::Nothing {
-            self.operations(builder, state).add(instruction);
-        }
-        // The cells before it may not need a watch where those after it do.
-        if may_change_code {
-            self.begin_assumption(builder);
-        }
-        self.advance(builder, state, instruction)
-    }
-
-    /// Whether a `p` may, with the stack as it is now.
-    fn may_hit_a_fixed_cell(&self, builder: &mut Builder) -> bool {
-        let (Value::Const(y), Value::Const(x)) = (builder.peek(0), builder.peek(1)) else { return true };
-        self.plan.source.grid.size.locate(x, y).is_some_and(|pos| !self.plan.is_volatile(pos))
-    }
-
-    /// Counts an instruction's step, and moves the pointer.
-    fn advance(&mut self, builder: &mut Builder, state: State, instruction: Instruction) -> Next {
-        let grid = &self.plan.source.grid;
-        builder.count_steps(1, &[grid.byte(state.pos)]);
-        let ahead = |way| State { pos: grid.size.wrapping_neighbour(state.pos, way), direction: way, quoted: false };
-        match instruction {
-            Instruction::Branch(ways) => {
-                let targets = ways.map(|way| self.block_at(ahead(way), None));
-                let odds = self.profile.branches.get(&state.pos).copied().unwrap_or_default();
-                Next::End(End::Branch { value: builder.pop(), targets, odds })
+    /// Keeps the fallback from entering an arm where this does not hold.
+    fn restrict(self, block: &mut Block) {
+        match self {
+            Self::Holding(cell, value) => block.case = block.case.or(Some(Case::Holding(cell, value))),
+            Self::Operand(depth, value) => {
+                let stack = &mut block.facts.stack;
+                stack.resize(stack.len().max(depth + 1), Range::ANY);
+                stack[depth] = Range::exactly(value);
+                debug_assert!(depth < Facts::STACK_DEPTH);
             }
-            Instruction::Random => {
-                if Direction::ALL.iter().any(|&way| grid.byte(ahead(way).pos) == b'?') {
-                    self.spent += RANDOM_COST;
-                }
-                let [first @ .., default] = Direction::ALL.map(|way| self.block_at(ahead(way), None));
-                Next::End(End::Switch { value: builder.emit(Op::Random), cases: (0..).zip(first).collect(), default })
-            }
-            _ => match instruction.successors(state, grid.size).next() {
-                Some(next) => {
-                    self.update_assumption(|assumption| assumption.may_be_data |= wraps(state, next));
-                    Next::Cell(next)
-                }
-                None => Next::End(End::Halt),
-            },
+            Self::Input(_) => block.case = Some(Case::Other),
+            // These arms test all that they rely on.
+            Self::Next(_) | Self::OtherOperand | Self::Changed(_) => {}
         }
     }
 }

@@ -3,9 +3,12 @@
 pub mod befungulator;
 mod blocks;
 mod explore;
+mod funge98;
 mod instruction;
 mod operations;
 mod plan;
+mod steps;
+mod volatile;
 
 pub use explore::Reachable;
 pub use instruction::{Instruction, wraps};
@@ -18,6 +21,8 @@ use crate::geometry::{Pos, State};
 use crate::ir::{Block, End, Graph, Hazard, Op, Ranges};
 use crate::profile::Profile;
 use crate::source::Source;
+use blocks::Ways;
+use funge98::Course;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Stopping short of the fixed point is safe: a store to a cell that is not volatile keeps its watch.
@@ -46,6 +51,14 @@ pub enum Finding {
     Outside(i64, i64),
     /// A constant, and what a cell keeps of it.
     Cut(i64, i64),
+    /// A constant name that `(` is given.
+    UnknownFingerprint(i64),
+    /// A letter that no `(` on any way binds.
+    Unbound(u8),
+    /// An instruction that is not allowed.
+    Refused(u8),
+    /// The line ahead holds no instruction.
+    Lost,
 }
 
 /// A place where a volatile cell is executed: this many steps into the block that starts at `block`.
@@ -57,12 +70,12 @@ pub struct VolatileRun {
 
 /// Stores make cells volatile, and volatile cells lead to more code: this repeats until neither happens.
 ///
-/// The `wildcards` get a case for every instruction.
+/// For a general version there are `wildcards`, which in Befunge-93 get a case for every instruction.
 pub fn trace<'a>(
     source: &'a Source,
     profile: &Profile,
     budgets: &Budgets,
-    wildcards: &[Pos],
+    wildcards: Option<&[Pos]>,
 ) -> Result<Trace<'a>, Diagnostic> {
     if source.rules.is_befungulator() {
         return Ok(Trace {
@@ -73,33 +86,61 @@ pub fn trace<'a>(
             complete: true,
         });
     }
-    if source.rules.is_funge98() {
-        let blocks = [Block::leaving(State { pos: Pos { x: source.grid.size.width - 1, y: 0 }, ..State::default() })];
-        let graph = Graph::new(&source.grid, source.rules, blocks.into_iter().collect());
-        return Ok(Trace { source, graph, findings: Vec::new(), volatile_runs: Vec::new(), complete: true });
-    }
     let mut plan = Plan::from_profile(source, profile, budgets.states);
+    let mut trace = match source.rules.is_funge98() {
+        true => trace_funge98(&mut plan, profile, budgets.graph, wildcards.is_some()),
+        false => trace_befunge93(&mut plan, profile, budgets.graph, wildcards.unwrap_or_default()),
+    };
+    trace.graph.budgets = *budgets;
+    trace.graph.tidy();
+    Ok(trace)
+}
+
+fn is_last_round(round: usize, trace: &Trace) -> bool {
+    round == MAX_ROUNDS || round >= 2 && trace.graph.blocks.len() > LARGE
+}
+
+fn trace_befunge93<'a>(plan: &mut Plan<'a>, profile: &Profile, budget: usize, wildcards: &[Pos]) -> Trace<'a> {
     let mut round = 1;
     loop {
-        let reachable = Reachable::explore(&plan, false);
-        let mut trace = blocks::build(&plan, &reachable, profile, budgets.graph);
-        let is_last = round == MAX_ROUNDS || round >= 2 && trace.graph.blocks.len() > LARGE;
-        if is_last || !learn_from_stores(&trace.graph, &reachable, &mut plan) {
+        let reachable = Reachable::explore(plan, false);
+        let mut trace = blocks::build(plan, Ways::Explored(&reachable), profile, budget);
+        if is_last_round(round, &trace) || !learn_from_stores(&trace.graph, |pos| reachable.executes(pos), plan) {
             if !wildcards.is_empty() {
                 wildcards.iter().for_each(|&pos| plan.make_wildcard(pos));
-                trace = blocks::build(&plan, &Reachable::explore(&plan, false), profile, budgets.graph);
+                trace = blocks::build(plan, Ways::Explored(&Reachable::explore(plan, false)), profile, budget);
             }
             forget_assumptions_if_unwritable(&mut trace);
-            trace.graph.budgets = *budgets;
-            trace.graph.tidy();
-            return Ok(trace);
+            return trace;
+        }
+        round += 1;
+    }
+}
+
+/// Each round also starts from the joins and the calls that the last one found.
+fn trace_funge98<'a>(plan: &mut Plan<'a>, profile: &Profile, budget: usize, is_general: bool) -> Trace<'a> {
+    let (mut course, mut round) = (Course::new(plan.source), 1);
+    loop {
+        let mut trace = blocks::build(plan, Ways::Followed(&mut course), profile, budget);
+        let (assumed, is_settled) = (trace.graph.assumed_cells(), course.next_round());
+        let loaded: BTreeSet<Pos> = trace.volatile_runs.iter().map(|run| run.cell).collect();
+        let runs = |pos: Pos| assumed.contains(pos.into()) || loaded.contains(&pos);
+        if is_last_round(round, &trace) || !learn_from_stores(&trace.graph, runs, plan) && is_settled {
+            if is_general && course.has_blocks {
+                plan.guesses_offset = false;
+                trace = blocks::build(plan, Ways::Followed(&mut course), profile, budget);
+            }
+            trace
+                .findings
+                .retain(|&(_, finding)| !matches!(finding, Finding::Unbound(letter) if course.may_bind(letter)));
+            return trace;
         }
         round += 1;
     }
 }
 
 /// Returns whether an executed cell gained a case.
-fn learn_from_stores(graph: &Graph, reachable: &Reachable, plan: &mut Plan) -> bool {
+fn learn_from_stores(graph: &Graph, runs: impl Fn(Pos) -> bool, plan: &mut Plan) -> bool {
     let mut stored: BTreeMap<Pos, BTreeSet<i64>> = BTreeMap::new();
     for block in graph.blocks.values() {
         let ranges = Ranges::of(graph, block);
@@ -116,8 +157,10 @@ fn learn_from_stores(graph: &Graph, reachable: &Reachable, plan: &mut Plan) -> b
     }
     let mut changed = false;
     for (pos, values) in stored {
-        let cases = if values.len() <= MAX_STORED_VALUES { values } else { BTreeSet::new() };
-        changed |= plan.make_volatile(pos, cases) && reachable.executes(pos);
+        let mut cases = if values.len() <= MAX_STORED_VALUES { values } else { BTreeSet::new() };
+        // In Befunge-98 data would reflect, and lead the tracer backwards through the code.
+        cases.retain(|value| !graph.rules.is_funge98() || (32..127).contains(value));
+        changed |= plan.make_volatile(pos, cases) && runs(pos);
     }
     changed
 }
@@ -128,7 +171,7 @@ fn forget_assumptions_if_unwritable(trace: &mut Trace) {
     let watched = graph.assumed_cells();
     let may_change_code = |op: Op| match op {
         Op::Put { .. } => true,
-        Op::Store(address, _) => graph.on_torus(address).is_some_and(|pos| watched.contains(pos)),
+        Op::Store(address, _) => watched.contains(address),
         // The user's answer need not be the quotient that addresses and branches were folded with.
         Op::Guard(_, Hazard::ZeroDivisor) => graph.rules.zero_divisor == ZeroDivisor::Asks,
         _ => false,

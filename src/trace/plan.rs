@@ -5,6 +5,7 @@
 
 use super::Instruction;
 use crate::budgets::{Budgets, MAX_CASES};
+use crate::common::funge98::BLANK;
 use crate::geometry::{Pos, State};
 use crate::ir::is_inert;
 use crate::profile::Profile;
@@ -20,6 +21,8 @@ pub struct Plan<'a> {
     volatile: FxHashMap<Pos, Vec<i64>>,
     /// The volatile cells that have a case for every instruction.
     wildcards: FxHashSet<Pos>,
+    /// Whether Befunge-98's storage offset is guessed, and not loaded where it is used.
+    pub guesses_offset: bool,
     /// For each cell, whether it is patched or volatile.
     is_changed: Vec<bool>,
 }
@@ -49,6 +52,7 @@ impl<'a> Plan<'a> {
             patched: FxHashMap::default(),
             volatile: FxHashMap::default(),
             wildcards: FxHashSet::default(),
+            guesses_offset: true,
             is_changed: vec![false; source.grid.size.cells()],
         }
     }
@@ -119,18 +123,19 @@ impl<'a> Plan<'a> {
     }
 
     #[inline]
-    pub fn traced_as(&self, state: State) -> TracedAs {
-        if !self.is_changed[self.source.grid.size.index(state.pos)] {
-            return TracedAs::Value(self.source.initial(state.pos));
+    pub fn traced_as(&self, pos: Pos, quoted: bool) -> TracedAs {
+        if !self.is_changed[self.source.grid.size.index(pos)] {
+            return TracedAs::Value(self.source.initial(pos));
         }
-        match self.patched.get(&state.pos) {
+        match self.patched.get(&pos) {
             Some(&byte) => TracedAs::Value(self.source.rules.cells.narrow(byte.into())),
-            None => self.cases(&self.volatile[&state.pos], state.quoted),
+            None => self.cases(&self.volatile[&pos], quoted),
         }
     }
 
     fn cases(&self, values: &[i64], quoted: bool) -> TracedAs {
         let class_of = |value: i64| match Instruction::decode(value, quoted, &self.source.rules) {
+            Instruction::Push(BLANK) | Instruction::Nothing if self.source.rules.is_funge98() => None,
             Instruction::Push(_) if quoted => Some(Class::Text),
             Instruction::Push(_) => Some(Class::Digit),
             Instruction::Nothing => Some(Class::Inert),
@@ -146,7 +151,7 @@ impl<'a> Plan<'a> {
     #[inline]
     pub fn for_each_instruction(&self, state: State, with_wildcards: bool, mut visit: impl FnMut(Instruction)) {
         let decode = |value: i64| Instruction::decode(value, state.quoted, &self.source.rules);
-        match self.traced_as(state) {
+        match self.traced_as(state.pos, state.quoted) {
             _ if with_wildcards && self.is_wildcard(state) => {
                 self.instructions().into_iter().map(decode).chain([Instruction::Nothing]).for_each(visit)
             }

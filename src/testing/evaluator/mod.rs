@@ -4,6 +4,9 @@
 //! only at an entry. The interpreter holds the machine's state, and stands in for the fallback, which comes back at
 //! entries, counts misses, and turns to the general version.
 
+mod funge98;
+
+use crate::common::funge98::BLANK;
 use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
@@ -40,7 +43,8 @@ pub struct Evaluator<'a, C> {
 enum Next {
     /// With the block that leads there.
     Block(BlockId, Option<BlockId>),
-    Fallback(State),
+    /// From this state, or from where a call has left the pointer.
+    Fallback(Option<State>),
 }
 
 impl<'a, C: Console> Evaluator<'a, C> {
@@ -72,26 +76,35 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     /// Takes at least one step, and goes on to the first entry that may be entered.
-    fn fall_back(&mut self, state: State) -> Result<BlockId, Stop> {
-        self.machine.state = state;
+    fn fall_back(&mut self, state: Option<State>) -> Result<BlockId, Stop> {
+        state.inspect(|&state| funge98::move_to(&mut self.machine, state));
         loop {
-            if let Some(limit) = self.graph.rules.max_steps.filter(|&limit| self.steps >= limit as i64) {
-                return Err(Stop::StepLimit(limit));
-            }
-            self.steps += 1;
-            self.machine.steps = 0;
-            self.machine.step(&mut self.console)?;
-            if self.machine.written.is_some() {
-                self.verified.clear();
-            }
+            self.step()?;
             if let Some(entry) = self.entry_here() {
                 return Ok(entry);
             }
         }
     }
 
+    fn step(&mut self) -> Result<(), Stop> {
+        if let Some(limit) = self.graph.rules.max_steps.filter(|_| self.passes_limit(1)) {
+            return Err(Stop::StepLimit(limit));
+        }
+        self.steps += 1;
+        self.machine.steps = 0;
+        self.machine.step(&mut self.console)?;
+        if self.machine.written.is_some() {
+            self.verified.clear();
+        }
+        Ok(())
+    }
+
+    fn passes_limit(&self, steps: i64) -> bool {
+        self.graph.rules.max_steps.is_some_and(|limit| self.steps + steps > limit as i64)
+    }
+
     fn entry_here(&mut self) -> Option<BlockId> {
-        let (graph, state) = (self.graph, self.machine.state);
+        let (graph, state) = (self.graph, funge98::state(&self.machine)?);
         let is_here = |&id: &BlockId| graph.blocks[id].start == state && graph.blocks[id].case != Some(Case::Other);
         let mut candidates = graph.entries.iter().copied().filter(is_here).peekable();
         self.misses += u64::from(candidates.peek().is_some());
@@ -104,10 +117,11 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     fn meets_facts(&self, block: &Block) -> bool {
-        let (field, facts) = (&self.machine.field, &block.facts);
-        !matches!(block.case, Some(Case::Holding(value)) if field.get(block.start.pos) != value)
-            && facts.stack.iter().enumerate().all(|(depth, range)| range.contains(self.peek(depth)))
-            && facts.cells.iter().zip(&self.graph.variables).all(|(range, &cell)| range.contains(field.read(cell)))
+        let (machine, facts) = (&self.machine, &block.facts);
+        !matches!(block.case, Some(Case::Holding(pos, value)) if machine.read(pos.into()) != value)
+            && facts.stack.iter().enumerate().all(|(depth, range)| range.contains(machine.peek(depth)))
+            && facts.cells.iter().zip(&self.graph.variables).all(|(range, &cell)| range.contains(machine.read(cell)))
+            && facts.registers.iter().zip(funge98::registers(machine)).all(|(range, value)| range.contains(value))
     }
 
     /// What the zone's stale flag says.
@@ -123,13 +137,13 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     fn holds(&self, assumption: &Assumption) -> bool {
-        assumption.spans.iter().all(|span| {
-            (0..span.len()).map(|index| span.cell(index)).all(|pos| {
-                let (traced, now) =
-                    (self.graph.rules.cells.narrow(self.graph.traced_byte(pos).into()), self.machine.field.get(pos));
-                traced == now || !span.quoted && is_inert(traced) && is_inert(now)
-            })
-        })
+        let holds = |pos: Pos, is_exact: bool| {
+            let traced = self.graph.rules.cells.narrow(self.graph.traced_byte(pos).into());
+            let now = self.machine.read(pos.into());
+            traced == now || !is_exact && is_inert(traced) && is_inert(now)
+        };
+        assumption.spans.iter().all(|span| (0..span.len()).all(|index| holds(span.cell(index), span.is_exact)))
+            && assumption.lines.iter().all(|&line| funge98::is_clear(&self.machine, line))
     }
 
     fn block(&mut self, id: BlockId, from: Option<BlockId>) -> Result<Next, Stop> {
@@ -140,11 +154,10 @@ impl<'a, C: Console> Evaluator<'a, C> {
         assert!(self.native_blocks < MAX_BLOCKS, "the graph does not end");
         let place = |id: BlockId| (graph.blocks[id].zone, graph.blocks[id].region);
         let is_stale = from.map(place) != Some(place(id)) && !self.is_fresh(block.zone);
-        let passes_limit = |steps: i64| graph.rules.max_steps.is_some_and(|limit| self.steps + steps > limit as i64);
-        if is_stale || (id == BlockId::START || graph.is_entry(id)) && passes_limit(graph.horizons[id]) {
-            return Ok(Next::Fallback(block.start));
+        if is_stale || (id == BlockId::START || graph.is_entry(id)) && self.passes_limit(graph.horizons[id]) {
+            return Ok(Next::Fallback(Some(block.start)));
         }
-        assert!(!passes_limit(block.steps.into()), "{id} runs past the step limit");
+        assert!(!self.passes_limit(block.steps.into()), "{id} runs past the step limit");
 
         let ranges = self.ranges[id].get_or_insert_with(|| Rc::new(Ranges::of(self.graph, block))).clone();
         self.temps.clear();
@@ -152,7 +165,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             let Some(result) = self.inst(inst)? else {
                 let exit = inst.exit.as_ref().unwrap_or_else(|| panic!("{temp} of {id} must leave, and has no exit"));
                 self.finish(&exit.stack, exit.steps);
-                return Ok(Next::Fallback(exit.state));
+                return Ok(Next::Fallback(Some(exit.state)));
             };
             let range = ranges.range(Value::Temp(temp));
             assert!(range.contains(result), "{temp} of {id} is {result}, and not {range}");
@@ -166,7 +179,9 @@ impl<'a, C: Console> Evaluator<'a, C> {
             End::Switch { value, ref cases, default } => {
                 cases.iter().find(|&&(case, _)| case == self.value(value)).map_or(default, |&(_, target)| target)
             }
-            End::Leave(state) => return Ok(Next::Fallback(state)),
+            End::Call { at, may, ref cases } => return self.call(id, at, may, cases),
+            End::Restack(change, target) => self.restack(change).map(|()| target)?,
+            End::Leave(state) => return Ok(Next::Fallback(Some(state))),
             End::Halt => return Err(Stop::End),
         };
         Ok(Next::Block(target, Some(id)))
@@ -176,17 +191,27 @@ impl<'a, C: Console> Evaluator<'a, C> {
     fn inst(&mut self, inst: &Inst) -> Result<Option<i64>, Stop> {
         let address = |x: Value, y: Value| Address { x: self.value(x), y: self.value(y) };
         Ok(Some(match inst.op {
-            Op::Input(depth) => self.peek(depth),
+            Op::Input(depth) => self.machine.peek(depth),
+            Op::Depth => self.machine.stack().len() as i64,
+            Op::Register(register) => funge98::registers(&self.machine)[register as usize],
             Op::Binary(operator, a, b) => operator.apply(self.value(a), self.value(b)),
             Op::Select(test, a, b) => self.value(if self.value(test) != 0 { a } else { b }),
             Op::IsInert(value) => is_inert(self.value(value)).into(),
-            Op::Load(address) => self.machine.field.read(address),
-            Op::Get(x, y, _) => self.machine.field.read(address(x, y)),
+            Op::Load(address) => self.machine.read(address),
+            Op::Get(x, y, _) => self.machine.read(address(x, y)),
             Op::Store(address, value) => return self.write(address, self.value(value)),
             Op::Put { x, y, value, reach } => match self.graph.on_torus(address(x, y)) {
                 Some(pos) if reach.is_none_or(|reach| !reach.contains(pos)) => return Ok(None),
                 _ => return self.write(address(x, y), self.value(value)),
             },
+            Op::SetRegister(..) | Op::PopUnder | Op::PushUnder(_) | Op::HasByte | Op::HasNumber => {
+                self.funge98_op(inst.op)?
+            }
+            Op::ReadByte | Op::ReadNumber | Op::Random | Op::PrintByte(_) | Op::PrintNumber(..)
+                if self.graph.rules.is_funge98() =>
+            {
+                self.funge98_op(inst.op)?
+            }
             // The IR has the byte before the dialect narrows it.
             Op::ReadByte => self.execute(inst.pos, b'~', 0).map(|byte| if byte < -1 { byte + 256 } else { byte })?,
             Op::ReadNumber => self.execute(inst.pos, b'&', 0)?,
@@ -207,19 +232,23 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     fn write(&mut self, address: Address, value: i64) -> Result<Option<i64>, Stop> {
         assert_eq!(value, self.graph.rules.cells.narrow(value), "a stored value does not fit its cell");
-        let must_leave = match self.graph.on_torus(address) {
-            Some(pos) => self.graph.watched.contains(pos) && self.machine.field.get(pos) != value,
-            None => {
-                self.graph.rules.outside == Outside::LostWithAWarning && self.machine.lost_write.is_none() && value != 0
-            }
+        let is_watched = self.graph.watched.contains(address);
+        let must_leave = match (self.graph.on_torus(address), self.graph.rules.outside) {
+            (Some(_), _) => is_watched && self.machine.read(address) != value,
+            (None, Outside::LostWithAWarning) => self.machine.lost_write.is_none() && value != 0,
+            (None, _) => is_watched && value != BLANK,
         };
         if must_leave {
             return Ok(None);
         }
-        if self.graph.on_torus(address).is_some_and(|pos| self.assumed.contains(pos)) {
+        if self.assumed.contains(address) {
             self.verified.clear();
         }
-        self.machine.field.write(address, value).map(|()| Some(0))
+        match self.graph.rules.is_funge98() {
+            true => self.machine.with_world(&mut self.console, |machine, _| machine.put(address, value))?,
+            false => self.machine.field.write(address, value)?,
+        }
+        Ok(Some(0))
     }
 
     /// Has the interpreter do an instruction's input, output or choice, on a stack of one value. Returns the new top.
@@ -233,13 +262,10 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     fn finish(&mut self, effect: &StackEffect, steps: u32) {
         let pushed: Vec<i64> = effect.pushed.iter().map(|&value| self.value(value)).collect();
-        self.machine.stack.truncate(self.machine.stack.len().saturating_sub(effect.popped));
-        self.machine.stack.extend(pushed);
+        let stack = funge98::top_stack(&mut self.machine);
+        stack.truncate(stack.len().saturating_sub(effect.popped));
+        stack.extend(pushed);
         self.steps += i64::from(steps);
-    }
-
-    fn peek(&self, depth: usize) -> i64 {
-        self.machine.stack.iter().nth_back(depth).copied().unwrap_or(0)
     }
 
     fn value(&self, value: Value) -> i64 {

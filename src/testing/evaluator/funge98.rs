@@ -1,0 +1,109 @@
+//! The operations and the ends that only Befunge-98 has, and those that there work on its own machine.
+
+use super::{Evaluator, Next};
+use crate::common::abi::{self, Register};
+use crate::common::funge98::{Stack, numbers};
+use crate::common::random;
+use crate::common::vector::Vector;
+use crate::geometry::{Direction, State};
+use crate::interpret::{Console, Machine, Stop};
+use crate::ir::{Block, BlockId, Line, Op, Restack};
+
+/// Where native code would have the pointer, if it could have it.
+pub fn state(machine: &Machine) -> Option<State> {
+    let Some(funge) = &machine.funge else { return Some(machine.state) };
+    let pointer = Some(funge.machine.pointer()).filter(|_| funge.machine.has_one_pointer())?;
+    let pos = machine.field.size().locate(pointer.at.x, pointer.at.y).filter(|_| !funge.machine.is_repeating())?;
+    Some(State { pos, direction: Direction::of(pointer.delta)?, quoted: pointer.quoted })
+}
+
+pub fn move_to(machine: &mut Machine, state: State) {
+    machine.state = state;
+    if let Some(funge) = &mut machine.funge {
+        let pointer = funge.machine.pointer_mut();
+        (pointer.at, pointer.delta, pointer.quoted) = (state.pos.into(), state.direction.delta(), state.quoted);
+    }
+}
+
+pub fn registers(machine: &Machine) -> [i64; 6] {
+    machine.funge.as_ref().map_or([0; 6], |funge| funge.machine.pointer().registers())
+}
+
+pub fn top_stack<'m>(machine: &'m mut Machine) -> &'m mut Vec<i64> {
+    machine.funge.as_mut().map_or(&mut machine.stack, |funge| funge.machine.pointer_mut().stacks.top())
+}
+
+pub fn is_clear(machine: &Machine, line: Line) -> bool {
+    let along = if line.is_vertical { Vector::new(0, 1) } else { Vector::RIGHT };
+    let origin = Vector::new(along.y, along.x) * line.index.into();
+    machine.funge.as_ref().is_some_and(|funge| funge.machine.space.is_blank_outside(origin, along))
+}
+
+impl<C: Console> Evaluator<'_, C> {
+    pub(super) fn funge98_op(&mut self, op: Op) -> Result<i64, Stop> {
+        let mut operand = 0;
+        op.for_each_operand(|value| operand = self.value(value));
+        self.machine.with_world(&mut self.console, |machine, world| {
+            let (settings, pointer) = (machine.globals.settings, machine.pointer_mut());
+            let under = pointer.stacks.level.wrapping_sub(1);
+            match op {
+                Op::HasByte => return Ok(world.peek()?.is_some().into()),
+                Op::HasNumber => return Ok(numbers::skip_to_a_digit(world, 10)?.into()),
+                Op::ReadByte => return Ok(world.read_character()?.expect("there is input").into()),
+                Op::ReadNumber => return Ok(numbers::read_number(world, 10, settings)?.expect("there is input")),
+                Op::Random => return Ok(random::direction(&mut machine.globals.random).into()),
+                Op::PopUnder => return Ok(Stack::pop(&mut pointer.stacks.all[under])),
+                Op::PushUnder(_) => pointer.stacks.all[under].push(operand),
+                Op::PrintByte(_) => world.write(&[operand as u8])?,
+                Op::PrintNumber(..) => world.write(format!("{operand} ").as_bytes())?,
+                Op::SetRegister(Register::OffsetX, _) => pointer.offset.x = operand,
+                Op::SetRegister(Register::OffsetY, _) => pointer.offset.y = operand,
+                Op::SetRegister(register, _) => assert_eq!(pointer.registers()[register as usize], operand),
+                _ => unreachable!("{op:?} is not the machine's"),
+            }
+            Ok(0)
+        })
+    }
+
+    pub(super) fn restack(&mut self, change: Restack) -> Result<(), Stop> {
+        self.machine.with_world(&mut self.console, |machine, _| {
+            let (stacks, memory) = machine.stacks();
+            let left = stacks.values().len() - change.carried();
+            let carried = stacks.top().split_off(left);
+            match change {
+                Restack::Begin(_) => stacks.begin(memory)?,
+                Restack::Finish(_) => stacks.level -= 1,
+                Restack::Clear => stacks.top().clear(),
+            }
+            stacks.top().extend(carried);
+            Ok(())
+        })
+    }
+
+    /// An executable leaves if any watched cell has changed. This one goes on for as long as it soundly can.
+    pub(super) fn call(&mut self, id: BlockId, at: State, may: u64, cases: &[(i64, BlockId)]) -> Result<Next, Stop> {
+        move_to(&mut self.machine, at);
+        let pointer = self.machine.funge.as_mut().expect("only Befunge-98 calls").machine.pointer_mut();
+        pointer.at = pointer.at - pointer.delta;
+        let (before, mut changes) = (registers(&self.machine), 0);
+        loop {
+            self.step()?;
+            changes |= if self.machine.written.is_some() { abi::MAY_WRITE_CELLS } else { 0 };
+            if !self.machine.funge.as_ref().is_some_and(|funge| funge.machine.is_repeating()) {
+                break;
+            }
+        }
+        let after = registers(&self.machine);
+        for register in Register::ALL {
+            changes |= if before[register as usize] == after[register as usize] { 0 } else { register.bit() };
+        }
+
+        let number = state(&self.machine).map(|state| i64::from(self.graph.number(state)));
+        let target = cases.iter().find(|&&(case, _)| Some(case) == number).map(|&(_, target)| target);
+        let Block { zone, .. } = self.graph.blocks[id];
+        Ok(match target.filter(|_| changes & !may == 0 && self.is_fresh(zone)) {
+            Some(target) if !self.passes_limit(self.graph.horizons[target]) => Next::Block(target, Some(id)),
+            _ => Next::Fallback(None),
+        })
+    }
+}
