@@ -17,7 +17,7 @@ use std::cell::RefCell;
 use std::{fmt, io};
 
 /// A program that has not ended by now gets a step limit.
-const MAX_STEPS: u64 = 20_000;
+pub const MAX_STEPS: u64 = 20_000;
 
 pub struct Case {
     pub text: String,
@@ -48,7 +48,7 @@ pub fn check<Tally: Default + fmt::Debug>(
     cases: impl Strategy<Value = Case>,
     test: impl Fn(&Case, &mut Tally),
 ) -> Tally {
-    let mut config = ProptestConfig { max_shrink_iters: 1000, ..super::config() };
+    let mut config = ProptestConfig { max_shrink_iters: 1000, max_local_rejects: u32::MAX, ..super::config() };
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = default_count;
     }
@@ -198,6 +198,7 @@ fn add_noise(profile: &mut Profile, source: &Source, dice: &mut Dice) {
                 let (on_torus, outside) = (dice.pick(&[None, Some(a.hull(b))]), dice.pick(&[None, Some(c.hull(d))]));
                 profile.puts.insert(pos, Footprint { on_torus, outside, times_outside: dice.pick(&[1, 1 << 40]) });
             }
+            b'j' | b'k' | b'x' => _ = profile.operands.insert(pos, vec![[number(dice), number(dice)]]),
             _ => {}
         }
     }

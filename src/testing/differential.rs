@@ -3,10 +3,10 @@
 //! `BEFC_TEST_TARGET` names another target to compile for, and `BEFC_TEST_RUNNER` the emulator that runs it.
 
 use super::cases::{self, Case};
-use super::idioms;
+use super::{funge98, idioms};
 use crate::interpret::{Machine, Stop, Streams, Warning};
 use crate::source::Source;
-use crate::{Build, Dialect, Ending, Memory, Options, compile, link};
+use crate::{Build, Dialect, Ending, Limit, Memory, Options, compile, link};
 use proptest::prelude::*;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Output;
@@ -140,4 +140,47 @@ fn random_characters() {
 #[test]
 fn befungulator_grids() {
     check(idioms::befungulator(), Just(Options { dialect: Some(Dialect::Befungulator), ..Options::default() }));
+}
+
+#[test]
+fn befunge98_programs() {
+    let tally: Tally = cases::check(2 * COUNT, funge98::cases(), compare);
+    assert!(tally.output > tally.cases / 2 && tally.no_step_limit > tally.cases / 10);
+    assert!(tally.re_entry > tally.cases / 10 && tally.general_version > tally.cases / 40);
+}
+
+/// `BEFC_TEST_CFUNGE` names cfunge's executable. It has no step limit, so only programs that end are compared.
+#[test]
+#[ignore = "it needs cfunge"]
+fn befunge98_programs_agree_with_cfunge() {
+    let options =
+        Options { dialect: Some(Dialect::Cfunge), max_steps: Some(Limit::At(cases::MAX_STEPS)), ..Options::default() };
+    let run = move |case: &Case| {
+        let (source, mut output) = (super::source(&case.text, &options), Vec::new());
+        let mut machine = Machine::new(&source, 0);
+        let mut console = Streams::new(&case.input[..], &mut output);
+        let stop = loop {
+            // See "Where cfunge differs" in docs/befunge98.md.
+            let (next, funge) = (machine.upcoming(), &machine.funge.as_ref().unwrap().machine);
+            let is_instruction = |bytes: &[u8]| !next.quoted && bytes.iter().any(|&byte| next.value == i64::from(byte));
+            if is_instruction(b"?")
+                || is_instruction(b"j") && funge.is_repeating()
+                || is_instruction(b"@") && funge.pointers().count() > 2
+            {
+                return None;
+            }
+            if let Err(stop) = machine.step(&mut console) {
+                break stop;
+            }
+        };
+        matches!(stop, Stop::End | Stop::Quit(_)).then(|| output.escape_ascii().to_string())
+    };
+    let comparable = funge98::cases().prop_filter("it does not end", move |case| run(case).is_some());
+    cases::check(5000, comparable, |case, (): &mut ()| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, &case.text).unwrap();
+        let mut cfunge = assert_cmd::Command::new(env::var_os("BEFC_TEST_CFUNGE").unwrap());
+        let ran = cfunge.arg("-S").arg(file.path()).write_stdin(case.input.clone()).timeout(Duration::from_secs(2));
+        assert_eq!(Some(ran.output().unwrap().stdout.escape_ascii().to_string()), run(case));
+    });
 }

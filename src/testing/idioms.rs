@@ -10,22 +10,22 @@ const MAX_BLOCKS: usize = 7;
 
 /// A row of code, and where it goes on zero and otherwise.
 #[derive(Clone, Debug)]
-struct Block {
-    code: Vec<String>,
+pub struct Block {
+    pub code: Vec<String>,
     test: String,
-    targets: [usize; 2],
+    pub targets: [usize; 2],
     is_random: bool,
 }
 
-fn number(n: usize) -> String {
+pub fn number(n: usize) -> String {
     if n < 10 { n.to_string() } else { format!("{}9*{}+", n / 9, n % 9) }
 }
 
-fn code_row(block: usize) -> usize {
+pub fn code_row(block: usize) -> usize {
     DATA_ROWS + 3 * block + 1
 }
 
-fn one_of(texts: &[&str]) -> BoxedStrategy<String> {
+pub fn one_of(texts: &[&str]) -> BoxedStrategy<String> {
     select(texts.iter().map(|text| text.to_string()).collect::<Vec<_>>()).boxed()
 }
 
@@ -62,7 +62,7 @@ fn element() -> BoxedStrategy<String> {
 }
 
 /// Code that keeps to the data rows, mostly.
-fn computation() -> BoxedStrategy<String> {
+pub fn computation() -> BoxedStrategy<String> {
     prop_oneof![
         4 => operand(),
         6 => (operand(), "[-+*/%`]").prop_map(|(operand, operator)| operand + &operator),
@@ -79,7 +79,7 @@ fn computation() -> BoxedStrategy<String> {
 }
 
 /// Code that writes on code, at a constant or a computed address.
-fn rewrite() -> BoxedStrategy<String> {
+pub fn rewrite() -> BoxedStrategy<String> {
     let value = prop_oneof![
         4 => r##""[-+*0-9 :$\\.!#<>v^_|@gp]""##,
         1 => one_of(&["57*1-", "\"d\"3*", "0"]),
@@ -102,13 +102,13 @@ fn test() -> BoxedStrategy<String> {
     .boxed()
 }
 
-fn block(code: BoxedStrategy<String>, most: usize) -> impl Strategy<Value = Block> {
+pub fn block(code: BoxedStrategy<String>, most: usize) -> impl Strategy<Value = Block> {
     (vec(code, 0..most), test(), [0..MAX_BLOCKS + 1, 0..MAX_BLOCKS + 1], prop::bool::weighted(0.1))
         .prop_map(|(code, test, targets, is_random)| Block { code, test, targets, is_random })
 }
 
 /// Block `n` is reached by way of column `n`, so any graph can be laid out. A last block prints and ends.
-fn lay_out(mut blocks: Vec<Block>) -> String {
+pub fn lay_out(mut blocks: Vec<Block>) -> String {
     let code = vec!["...00g.10g.11g.22g.@".into()];
     blocks.push(Block { code, test: String::new(), targets: [0, 0], is_random: false });
     let mut rows = vec![String::new(); DATA_ROWS];

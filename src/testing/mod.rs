@@ -3,6 +3,7 @@
 mod cases;
 mod differential;
 pub mod evaluator;
+mod funge98;
 pub mod generator;
 mod idioms;
 mod soundness;

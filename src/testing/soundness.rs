@@ -3,7 +3,7 @@
 use super::cases::{self, Case};
 use super::evaluator::Evaluator;
 use super::generator::{Dice, flat};
-use super::idioms;
+use super::{funge98, idioms};
 use crate::interpret::{LostWrite, Machine, Stop, Streams};
 use crate::ir::{Graph, Role, Sealed};
 use crate::passes::{self, OPTIMISED, Pass};
@@ -149,4 +149,19 @@ fn the_versions_are_sound_together() {
 fn ladders_that_are_overwritten_and_entered_from_the_side() {
     let options = cases::large_options(vec![Some(Memory::Torus)]);
     cases::check(1000, cases::of(any::<u64>().prop_map(flat::ladder), options), check_versions);
+}
+
+#[test]
+fn befunge98_is_sound_after_each_pass_in_any_order() {
+    cases::check(600, funge98::cases(), |case, tally: &mut Tally| {
+        let mut dice = Dice(case.seed);
+        let shuffled: Vec<Pass> = (0..6).map(|_| dice.pick(OPTIMISED)).collect();
+        check_passes(case, if case.seed % 2 == 0 { OPTIMISED } else { &shuffled }, tally);
+    });
+}
+
+#[test]
+fn the_versions_of_befunge98_are_sound_together() {
+    let tally: Tally = cases::check(1000, funge98::cases(), check_versions);
+    assert!(tally.general > tally.cases / 40);
 }
