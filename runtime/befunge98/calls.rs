@@ -1,7 +1,7 @@
 //! What native code calls. `abi` describes each function.
 
-use super::{Fallback, fallback};
-use crate::abi::{self, Cause};
+use super::{Fallback, count_a_step, fallback};
+use crate::abi::{self, Cause, Register};
 use crate::common::funge98::{Stop, numbers};
 use crate::common::vector::Vector;
 use crate::{input, shared};
@@ -63,50 +63,50 @@ fn change_stacks(change: impl FnOnce(&mut Fallback) -> Result<(), Stop>) {
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn befc_call(state: u64, may: u64) -> u64 {
-    with(|this| match this.call(state as u32, may) {
-        Ok(state) => {
-            // If the graph has no block for that state.
-            this.after_a_call = Cause::UnknownCode;
-            this.publish();
-            state.into()
-        }
-        Err(cause) => {
-            this.after_a_call = cause;
-            abi::NOWHERE
-        }
-    })
+extern "C" fn befc_call(instruction: u64, x: i64, y: i64, direction: usize, may: u64) -> u64 {
+    with(|this| this.call(instruction as u8, Vector::new(x, y), Vector::CARDINAL[direction % 4], may))
 }
 
 impl Fallback {
-    #[inline(always)]
-    fn call(&mut self, state: u32, may: u64) -> Result<u32, Cause> {
+    /// As a function of its own, it is known to have the only reference, and keeps more in registers.
+    #[inline(never)]
+    fn call(&mut self, instruction: u8, at: Vector, delta: Vector, may: u64) -> u64 {
         self.collect();
-        self.move_to(state);
         let pointer = self.machine.pointer_mut();
-        pointer.at = pointer.at - pointer.delta;
+        (pointer.at, pointer.delta, pointer.quoted) = (at, delta, false);
         let (registers, writes) = (pointer.registers(), self.machine.space.writes);
         self.machine.space.cells.has_changed_code = false;
-        loop {
-            self.step();
-            if !self.machine.is_repeating() {
-                break;
-            }
+        count_a_step();
+        let result = self.machine.step_here(instruction, &mut self.world);
+        self.or_finish(result);
+        if self.machine.is_repeating() {
+            self.finish_repeats();
         }
 
         let (space, now) = (&self.machine.space, self.machine.pointer().registers());
-        let mut changes = if space.writes == writes { 0 } else { abi::MAY_WRITE_CELLS };
-        for register in abi::Register::ALL {
-            changes |= if now[register as usize] == registers[register as usize] { 0 } else { register.bit() };
-        }
-        if !self.machine.has_one_pointer() {
+        let is_kept =
+            |register: &Register| now[*register as usize] == registers[*register as usize] || may & register.bit() != 0;
+        let state = if !self.machine.has_one_pointer() {
             Err(Cause::Threads)
         } else if space.cells.has_changed_code {
             Err(Cause::CodeChanged)
-        } else if changes & !may != 0 {
+        } else if !Register::ALL.iter().all(is_kept) || space.writes != writes && may & abi::MAY_WRITE_CELLS == 0 {
             Err(Cause::Binding)
         } else {
             self.state()
+        };
+        self.publish();
+        // The graph may have no block for the state.
+        self.after_a_call = state.err().unwrap_or(Cause::UnknownCode);
+        state.map_or(abi::NOWHERE, u64::from)
+    }
+
+    #[inline(never)]
+    fn finish_repeats(&mut self) {
+        while self.machine.is_repeating() {
+            count_a_step();
+            let result = self.machine.step(&mut self.world);
+            self.or_finish(result);
         }
     }
 }

@@ -9,6 +9,9 @@ use crate::native::{self, Backoff};
 use crate::stats::STATS;
 use crate::{image, shared};
 
+/// Going in and out takes as long as about 30 steps.
+const MAX_PATIENCE: i64 = 1000;
+
 pub fn start() {
     // SAFETY: it is not used once native code runs.
     let this = unsafe { fallback() };
@@ -59,6 +62,10 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
     // SAFETY: native code has returned.
     let this = unsafe { fallback() };
     let (cause, mut unused) = (this.take_over(exit), Backoff::NONE);
+    // A loop that does so on each lap is faster in the fallback.
+    let is_an_excursion = matches!(cause, Cause::Threads | Cause::Flying | Cause::OffTheSource);
+    this.excursions = if is_an_excursion { this.excursions + 1 } else { 0 };
+    this.patience = (this.excursions / 16).min(MAX_PATIENCE);
     let (space, backoff) = (&this.machine.space, entry.map_or(&mut unused, |entry| &mut this.backoffs[entry as usize]));
     space.cells.native.borrow_mut().review(cause, backoff, &|line| is_clear(space, line));
 }
@@ -104,7 +111,7 @@ impl Fallback {
         pointer.stacks.top().0.top = shared.stack_top.get();
     }
 
-    pub(super) fn move_to(&mut self, state: u32) {
+    fn move_to(&mut self, state: u32) {
         let ((cell, direction, quoted), width) = (abi::split_state(state), image::program().width);
         let pointer = self.machine.pointer_mut();
         pointer.at = Vector::new((cell % width).into(), (cell / width).into());

@@ -29,6 +29,10 @@ struct Fallback {
     backoffs: Vec<Backoff>,
     /// Why the last call from native code gave it no state to go on from.
     after_a_call: abi::Cause,
+    /// How many times in a row the pointer has gone where native code cannot follow.
+    excursions: i64,
+    /// How many steps to take before looking for an entry.
+    patience: i64,
 }
 
 static FALLBACK: Global<Cell<*mut Fallback>> = Global(Cell::new(core::ptr::null_mut()));
@@ -49,8 +53,14 @@ pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
     };
     windows::open();
     let machine = Machine::new(Arrays::new(Field::new()), settings, shared::get().random.get());
-    let mut state =
-        Fallback { machine, world: System::new(arguments), backoffs: Vec::new(), after_a_call: abi::Cause::End };
+    let mut state = Fallback {
+        machine,
+        world: System::new(arguments),
+        backoffs: Vec::new(),
+        after_a_call: abi::Cause::End,
+        excursions: 0,
+        patience: 0,
+    };
     FALLBACK.set(&raw mut state);
 
     crossing::start();
@@ -61,34 +71,41 @@ pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
     }
 }
 
+/// Before it is taken.
+#[inline(always)]
+fn count_a_step() {
+    let steps = &shared::get().steps;
+    if steps.get() <= 0 {
+        output::limit_reached(b"step", image::program().max_steps);
+    }
+    steps.set(steps.get() - 1);
+}
+
 impl Fallback {
     /// Takes at least one step, and goes on until one pointer is on a cell that has an entry. Returns its state.
     #[inline(never)]
     fn interpret(&mut self) -> u32 {
         let field = self.machine.space.cells.field;
+        let (steps, patience) = (&shared::get().steps, core::mem::take(&mut self.patience));
+        let first_look = (steps.get() - patience).max(0);
         loop {
-            self.step();
-            if self.machine.has_one_pointer()
-                && let at = self.machine.pointer().at
-                && field.index(at.x, at.y).is_some_and(|cell| field.has(cell, ENTRY))
-                && !self.machine.is_repeating()
-                && let Ok(state) = self.state()
-            {
+            count_a_step();
+            let result = self.machine.run(&mut self.world, |alone| {
+                if steps.get() > first_look {
+                    steps.set(steps.get() - 1);
+                    return false;
+                }
+                let cell = alone.and_then(|pointer| field.index(pointer.at.x, pointer.at.y));
+                let is_at_an_entry = cell.is_some_and(|cell| field.has(cell, ENTRY));
+                if !is_at_an_entry {
+                    count_a_step();
+                }
+                is_at_an_entry
+            });
+            self.or_finish(result);
+            if let Ok(state) = self.state() {
                 return state;
             }
-        }
-    }
-
-    /// Takes one step and counts it.
-    #[inline(always)]
-    fn step(&mut self) {
-        let steps = &shared::get().steps;
-        if steps.get() <= 0 {
-            output::limit_reached(b"step", image::program().max_steps);
-        }
-        steps.set(steps.get() - 1);
-        if let Err(stop) = self.machine.step(&mut self.world) {
-            self.finish(stop);
         }
     }
 

@@ -4,6 +4,7 @@
 //! cells. So each time that the store has doubled, it samples its cells and takes the shape that would suit them best.
 
 use super::vector::Vector;
+use core::ops::Range;
 
 /// An array that grows with zeros, and is freed when it is dropped.
 pub trait Words: Default {
@@ -94,6 +95,23 @@ impl<W: Words> Pages<W> {
     #[inline(always)]
     pub fn get(&self, x: i64, y: i64) -> i64 {
         self.find(x, y).and_then(|index| self.cells.words().get(index)).copied().unwrap_or(0)
+    }
+
+    /// A cell and those to its right in its page. Without a page there are none.
+    #[inline(always)]
+    pub fn row(&self, x: i64, y: i64) -> &[i64] {
+        self.row_indices(x, y).and_then(|indices| self.cells.words().get(indices)).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, x: i64, y: i64) -> &mut [i64] {
+        self.row_indices(x, y).and_then(|indices| self.cells.words_mut().get_mut(indices)).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn row_indices(&self, x: i64, y: i64) -> Option<Range<usize>> {
+        let first = self.find(x, y)?;
+        Some(first..(first | ((1 << self.shape.0) - 1)) + 1)
     }
 
     /// `limit` is the most bytes that the pages may come to take.

@@ -95,6 +95,7 @@ pub enum End {
     /// after it. Without one, or if the instruction does more than it `may`, the fallback keeps the run.
     Call {
         at: State,
+        instruction: u8,
         /// See [`abi::CALL`].
         may: u64,
         cases: Vec<(i64, BlockId)>,

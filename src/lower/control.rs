@@ -84,7 +84,7 @@ impl Emitter<'_> {
                     None => self.switch_by_tests(edge, value, cases, default),
                 }
             }
-            End::Call { at, may, ref cases } => self.call_the_fallback(edge, at, may, cases),
+            End::Call { at, instruction, may, ref cases } => self.call_the_fallback(edge, at, instruction, may, cases),
             End::Restack(change, target) => {
                 let carried = self.restack(&block.stack, change);
                 self.jump(Edge { stack: &carried, ..edge }, target);
@@ -97,11 +97,11 @@ impl Emitter<'_> {
     }
 
     /// All goes to memory, and nothing is at hand afterwards. A `k` may have taken any number of steps.
-    fn call_the_fallback(&mut self, edge: Edge, at: State, may: u64, cases: &[(i64, BlockId)]) {
+    fn call_the_fallback(&mut self, edge: Edge, at: State, instruction: u8, may: u64, cases: &[(i64, BlockId)]) {
         self.hold(edge.stack, 0);
         self.save_steps(edge.steps);
-        let state = self.graph.number(at);
-        let arguments = [self.constant(state.into()), self.constant(may as i64)];
+        let arguments = [instruction.into(), at.pos.x.into(), at.pos.y.into(), at.direction as i64, may as i64];
+        let arguments = arguments.map(|word| self.constant(word));
         let after = self.call(Callee::Runtime(Import::Call), &arguments)[0];
         let counter = self.registers.counter.map(|_| self.load_shared(offset_of!(Shared, steps)));
         self.registers = Registers { counter, ..Registers::default() };
@@ -114,7 +114,7 @@ impl Emitter<'_> {
                 this.jump(edge, target);
             });
         }
-        self.return_with(abi::Exit { state, ..abi::Exit::of(Cause::AfterACall) });
+        self.return_with(abi::Exit { state: self.graph.number(at), ..abi::Exit::of(Cause::AfterACall) });
     }
 
     fn two_way(&mut self, id: BlockId, edge: Edge, value: Value, [zero, nonzero]: [BlockId; 2]) {

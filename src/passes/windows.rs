@@ -14,7 +14,7 @@ pub fn choose(graphs: &[Sealed]) -> Windows {
     let mut windows = Windows::default();
     let Some(first) = graphs.first().filter(|graph| graph.rules.is_unbounded()) else { return windows };
     // `y` would have to search them for the bounds.
-    let asks = |block: &Block| matches!(block.end, End::Call { at, .. } if first.grid.byte(at.pos) == b'y');
+    let asks = |block: &Block| matches!(block.end, End::Call { instruction: b'y', .. });
     for (band, start) in if first.blocks.values().any(asks) { Vec::new() } else { wanted_bands(first) } {
         add(&mut windows.all, band, start, first.grid.size);
     }

@@ -29,6 +29,8 @@ pub(super) enum Given {
     Input(bool),
     /// The step before has changed these registers.
     Changed(u64),
+    /// The step before has failed, and reflected.
+    Reflected,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -77,8 +79,9 @@ pub(super) struct Tracer<'p, 'a> {
 
 /// What is left when the graph has grown to `budget` goes to the fallback.
 ///
-/// The cases of wildcards lead to much code that never runs. They are traced last, and get only twice as much again as
-/// the rest took. So they neither crowd out the code of another loop, nor cut it into more blocks.
+/// Unlikely ways are traced last, so that a join has the guess of a likely one. Among them, the cases of wildcards lead to
+/// much code that never runs, and get only twice as much again as the rest took. So they neither crowd out the code of
+/// another loop, nor cut it into more blocks.
 pub(super) fn build<'a>(plan: &Plan<'a>, ways: Ways, profile: &Profile, budget: usize) -> Trace<'a> {
     let wider;
     let mut graph = Graph::new(&plan.source.grid, plan.source.rules, PrimaryMap::new());
@@ -88,32 +91,34 @@ pub(super) fn build<'a>(plan: &Plan<'a>, ways: Ways, profile: &Profile, budget: 
         Tracer { plan, profile, ways, graph, starts, ids, given, guess, findings, volatile_runs, spent: 0 };
     tracer.block_at(tracer.graph.start());
 
-    let mut wild = Vec::new();
-    let complete = tracer.trace_new_starts(budget, Some(&mut wild));
-    if !wild.is_empty() {
+    let mut unlikely = Vec::new();
+    let (mut complete, mut budget) = (tracer.trace_new_starts(budget, &mut unlikely), budget);
+    let has_wildcards = !unlikely.is_empty() && matches!(tracer.ways, Ways::Explored(_));
+    if has_wildcards {
         wider = Reachable::explore(plan, true);
-        tracer.ways = Ways::Explored(&wider);
+        (tracer.ways, budget) = (Ways::Explored(&wider), budget.min(3 * tracer.spent + 4000));
     }
-    let budget = budget.min(3 * tracer.spent + 4000);
-    for id in wild {
-        tracer.trace_start(id, budget);
+    while !unlikely.is_empty() {
+        for id in std::mem::take(&mut unlikely) {
+            complete &= tracer.trace_start(id, budget) || has_wildcards;
+        }
+        complete &= tracer.trace_new_starts(budget, &mut unlikely) || has_wildcards;
     }
-    tracer.trace_new_starts(budget, None);
 
     let Tracer { graph, findings, volatile_runs, .. } = tracer;
     Trace { source: plan.source, graph, findings, volatile_runs, complete }
 }
 
 impl Tracer<'_, '_> {
-    /// Traces until every start has a block, but puts off the cases of wildcards if there is a list for them.
-    /// Returns whether the budgets allowed all.
-    fn trace_new_starts(&mut self, budget: usize, mut wild: Option<&mut Vec<BlockId>>) -> bool {
+    /// Traces until every start has a block, but puts off the unlikely ones. Returns whether the budgets allowed all.
+    fn trace_new_starts(&mut self, budget: usize, unlikely: &mut Vec<BlockId>) -> bool {
         let mut complete = true;
         while let Some((start, _)) = self.starts.get(self.graph.blocks.next_key()) {
             let id = self.graph.blocks.push(Block::leaving(start.state));
-            match &mut wild {
-                Some(wild) if start.given.contains(&Given::Next(Test::EveryInstruction)) => wild.push(id),
-                _ => complete &= self.trace_start(id, budget),
+            if start.given.last().is_some_and(|given| given.is_unlikely()) {
+                unlikely.push(id);
+            } else {
+                complete &= self.trace_start(id, budget);
             }
         }
         complete
@@ -229,6 +234,10 @@ impl Tracer<'_, '_> {
 }
 
 impl Given {
+    fn is_unlikely(self) -> bool {
+        matches!(self, Self::Next(Test::EveryInstruction) | Self::Input(false) | Self::Reflected)
+    }
+
     fn is_of_the_cell(self) -> bool {
         matches!(self, Self::Holding(..) | Self::Next(_))
     }
@@ -245,7 +254,7 @@ impl Given {
             }
             Self::Input(_) => block.case = Some(Case::Other),
             // These arms test all that they rely on.
-            Self::Next(_) | Self::OtherOperand | Self::Changed(_) => {}
+            Self::Next(_) | Self::OtherOperand | Self::Changed(_) | Self::Reflected => {}
         }
     }
 }

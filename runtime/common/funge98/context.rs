@@ -115,7 +115,10 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
 
     #[inline(always)]
     pub fn push_all(&mut self, values: impl IntoIterator<Item = i64>) -> Outcome {
-        values.into_iter().try_for_each(|value| self.push(value))
+        for value in values {
+            self.push(value)?;
+        }
+        Ok(())
     }
 
     /// The top is last.
@@ -127,6 +130,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         self.values().iter().nth_back(depth).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
     pub fn discard(&mut self, count: usize) {
         let len = self.values().len().saturating_sub(count);
         self.pointer.stacks.top().truncate(len);
@@ -172,6 +176,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     }
 
     /// The string whose first character lies this deep, backwards, and without its 0.
+    #[inline(always)]
     pub fn string_at(&self, depth: usize) -> &[i64] {
         let values = &self.values()[..self.values().len().saturating_sub(depth)];
         &values[values.iter().rposition(|&value| value == 0).map_or(0, |zero| zero + 1)..]

@@ -53,10 +53,6 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
             b'|' => self.branch_down(),
             b'[' => self.turn(self.pointer.delta.turned_left()),
             b']' => self.turn(self.pointer.delta.turned_right()),
-            b'x' => {
-                let delta = self.pop_vector();
-                self.turn(delta)
-            }
             b'#' => self.skip(1),
             b'z' => Ok(()),
             b'"' => {
@@ -78,7 +74,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
 
     /// It takes a context of its own, so that the one of the common instructions can stay in registers.
     #[inline(never)]
-    fn run_rare(mut self, instruction: u8) -> Outcome {
+    pub fn run_rare(mut self, instruction: u8) -> Outcome {
         match instruction {
             b'\'' => self.skip(1).and_then(|()| self.push(self.space.get(self.pointer.at))),
             b's' => self.skip(1).and_then(|()| self.store(self.pointer.at)),
@@ -89,6 +85,10 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
             b'?' => {
                 let direction = random::direction(&mut self.globals.random);
                 self.head(direction as usize)
+            }
+            b'x' => {
+                let delta = self.pop_vector();
+                self.turn(delta)
             }
             b'w' => self.compare(),
             b'k' => self.iterate(),

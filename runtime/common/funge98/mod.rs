@@ -28,7 +28,7 @@ pub use world::{Function, World};
 
 use super::vector::Vector;
 use alloc::vec::Vec;
-use context::{Break, Context, Globals, Repeat};
+use context::{Break, Context, Globals, Outcome, Repeat};
 
 /// Why there is no next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,16 +105,61 @@ impl<S: Stack, C: Cells> Machine<S, C> {
     /// Runs one instruction of one pointer, or one repeat of a `k`.
     #[inline(always)]
     pub fn step(&mut self, world: &mut dyn World) -> Result<(), Stop> {
+        self.run(world, |_| true)
+    }
+
+    /// Takes steps, and asks after each whether to pause. That is shown the pointer if it is alone, and not in a `k`.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        world: &mut dyn World,
+        mut pauses: impl FnMut(Option<&Pointer<S>>) -> bool,
+    ) -> Result<(), Stop> {
+        loop {
+            let (is_alone, mut current) = (self.has_one_pointer(), self.current);
+            let mut pointer = &mut self.pointers[current];
+            let mut value = match self.globals.repeats.last_mut() {
+                Some(repeat) => repeat.take(pointer),
+                None => pointer.advance(&self.space)?,
+            };
+            // Most steps leave the machine nothing to do but to pass the turn on.
+            let outcome = loop {
+                let outcome = Context { pointer, space: &mut self.space, globals: &mut self.globals, world }.run(value);
+                if outcome.is_err() || !self.globals.repeats.is_empty() {
+                    break outcome;
+                }
+                if !is_alone {
+                    (self.previous, self.current, current) = (current, pointer.next, pointer.next);
+                    pointer = &mut self.pointers[current];
+                }
+                if pauses(is_alone.then_some(pointer)) {
+                    return Ok(());
+                }
+                value = pointer.advance(&self.space)?;
+            };
+            self.end_step(outcome)?;
+            if pauses((self.has_one_pointer() && !self.is_repeating()).then(|| self.pointer())) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Takes a step that is known to run this rare instruction, on the cell that the pointer has been moved to.
+    #[inline(always)]
+    pub fn step_here(&mut self, value: u8, world: &mut dyn World) -> Result<(), Stop> {
         let pointer = &mut self.pointers[self.current];
-        let value = if let Some(repeat) = self.globals.repeats.last_mut() {
-            repeat.take(pointer)
-        } else {
-            let (cell, value) = pointer.upcoming(&self.space).ok_or(Stop::Lost)?;
-            pointer.at = cell;
-            value
-        };
-        let pointer = &mut self.pointers[self.current];
-        match (Context { pointer, space: &mut self.space, globals: &mut self.globals, world }).run(value) {
+        let mut context = Context { pointer, space: &mut self.space, globals: &mut self.globals, world };
+        match if value.is_ascii_uppercase() { fingerprints::run(&mut context, value) } else { context.run_rare(value) }
+        {
+            Ok(()) if self.has_one_pointer() && !self.is_repeating() => Ok(()),
+            outcome => self.end_step(outcome),
+        }
+    }
+
+    /// Does what an instruction has left to the machine, and passes the turn on.
+    #[inline(always)]
+    fn end_step(&mut self, outcome: Outcome) -> Result<(), Stop> {
+        match outcome {
             Ok(()) => {}
             Err(Break::Reflect) => self.pointer_mut().reflect(),
             Err(Break::Fork) => self.fork()?,

@@ -71,6 +71,14 @@ impl<S: Stack> Pointer<S> {
         }
     }
 
+    /// Moves to the upcoming cell, and returns its value.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, space: &Space<impl Cells>) -> Result<i64, Stop> {
+        let (cell, value) = self.upcoming(space).ok_or(Stop::Lost)?;
+        self.at = cell;
+        Ok(value)
+    }
+
     /// Moves to the last of a run of spaces in a string.
     pub(super) fn skip_spaces(&mut self, space: &Space<impl Cells>) -> Result<(), Stop> {
         if space.get(self.ahead()) == BLANK {

@@ -26,7 +26,7 @@ pub trait Cells {
 #[derive(Clone, PartialEq)]
 pub struct Space<C> {
     pub cells: C,
-    /// They hold each value XOR 32, so that a new page is blank.
+    /// They hold each value XOR 32, so that a new page is blank. A cell that the host keeps is blank here.
     pages: Pages<Vec<i64>>,
     /// Around all in the pages that is not blank.
     hull: Option<Patch>,
@@ -51,13 +51,61 @@ impl<C: Cells> Space<C> {
 
     #[inline(never)]
     fn get_outside(&self, at: Vector) -> i64 {
-        self.cells.elsewhere(at).unwrap_or_else(|| self.pages.get(at.x, at.y) ^ BLANK)
+        match self.pages.get(at.x, at.y) {
+            0 => self.cells.elsewhere(at).unwrap_or(BLANK),
+            stored => stored ^ BLANK,
+        }
+    }
+
+    /// The values from a cell to the right, without end. It looks each page up once.
+    #[inline(always)]
+    pub fn row(&self, mut at: Vector) -> impl Iterator<Item = i64> {
+        let mut page = [].iter();
+        core::iter::repeat_with(move || {
+            let here = at;
+            at = at + Vector::RIGHT;
+            if page.len() == 0 {
+                match self.cells.in_source(here) {
+                    Some(value) => return value,
+                    None => page = self.pages.row(here.x, here.y).iter(),
+                }
+            }
+            match page.next() {
+                Some(0) | None => self.get(here),
+                Some(stored) => stored ^ BLANK,
+            }
+        })
     }
 
     #[inline(always)]
     pub fn set(&mut self, at: Vector, value: i64, memory: &mut Memory) -> Result<(), Stop> {
         (self.writes, self.last_written) = (self.writes + 1, at);
-        if self.cells.set(at, value)? { Ok(()) } else { self.set_in_pages(at, value, memory) }
+        if self.cells.in_source(at).is_none() && self.overwrite(at, &[value]) == 1 || self.cells.set(at, value)? {
+            return Ok(());
+        }
+        self.set_in_pages(at, value, memory)
+    }
+
+    /// Writes to the right from a cell. The first value is the last of the list, as on a stack.
+    #[inline(always)]
+    pub fn set_row(&mut self, mut at: Vector, mut values: &[i64], memory: &mut Memory) -> Result<(), Stop> {
+        while let Some(&value) = values.last() {
+            self.set(at, value, memory)?;
+            let count = 1 + self.overwrite(at + Vector::RIGHT, &values[..values.len() - 1]);
+            (at, values) = (at + Vector::RIGHT * count as i64, &values[..values.len() - count]);
+        }
+        Ok(())
+    }
+
+    /// As `set_row`, for as long as one page's cells are not blank before or after: nothing needs to know of that.
+    /// Returns how many were written.
+    #[inline(always)]
+    fn overwrite(&mut self, at: Vector, values: &[i64]) -> usize {
+        let pairs = self.pages.row_mut(at.x, at.y).iter_mut().zip(values.iter().rev());
+        pairs
+            .take_while(|&(&mut stored, &value)| stored != 0 && value != BLANK)
+            .map(|(stored, value)| *stored = value ^ BLANK)
+            .count()
     }
 
     #[inline(never)]

@@ -29,16 +29,15 @@ impl Tracer<'_, '_> {
         let registers = may & !MAY_WRITE_CELLS;
         let mut cases = Vec::new();
         for state in ways {
-            let is_changed = registers != 0 && state == site.onwards();
-            let target = if is_changed {
-                self.block_given(state, vec![Given::Changed(registers)])
-            } else {
-                self.block_at(state)
+            let target = match registers {
+                1.. if state == site.onwards() => self.block_given(state, vec![Given::Changed(registers)]),
+                _ if state == site.reflected() => self.block_given(state, vec![Given::Reflected]),
+                _ => self.block_at(state),
             };
             cases.push((self.graph.number(state).into(), target));
         }
         builder.count_steps(0, &[self.graph.grid.byte(site.pos)]);
-        Next::End(End::Call { at: site.onwards(), may, cases })
+        Next::End(End::Call { at: site.onwards(), instruction: byte, may, cases })
     }
 
     fn effects(&self, byte: u8) -> u64 {

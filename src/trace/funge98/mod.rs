@@ -48,8 +48,10 @@ impl Site {
 
 impl Tracer<'_, '_> {
     pub(super) fn funge98_step(&mut self, builder: &mut Builder, state: State) -> Next {
-        if let [Given::Changed(registers)] = self.given[..] {
-            self.settle(builder, state, registers);
+        if let [given @ (Given::Changed(_) | Given::Reflected)] = self.given[..] {
+            if let Given::Changed(registers) = given {
+                self.settle(builder, state, registers);
+            }
             return Next::End(End::Jump(self.block_at(state)));
         }
         let next = match state.quoted {
@@ -76,6 +78,10 @@ impl Tracer<'_, '_> {
         match self.natively(builder, site, byte) {
             Ok(next) => next,
             Err(Lack::Operand(depth, likely)) if !likely.is_empty() && !self.given.contains(&Given::OtherOperand) => {
+                // An arm is another block, which would not see the constants above that operand.
+                for above in 0..depth {
+                    self.given.extend(builder.peek(above).constant().map(|n| Given::Operand(above, n)));
+                }
                 let cases = likely.into_iter().map(|n| (n, self.arm(site.state, Given::Operand(depth, n)))).collect();
                 let default = self.arm(site.state, Given::OtherOperand);
                 Next::End(End::Switch { value: builder.peek(depth), cases, default })

@@ -25,7 +25,11 @@ impl Tracer<'_, '_> {
     /// The warm-up knows better than the guess, but for a cell that changes things it knows only what came after.
     pub(super) fn adopt_what_was_seen(&mut self, pos: Pos, byte: u8) {
         if let Some(&(offset, letters)) = self.profile.contexts.get(&pos).filter(|_| !b"{}()".contains(&byte)) {
-            (self.guess.offset, self.guess.letters) = (offset, letters);
+            // For want of input it may have reflected, and run through code whose fingerprints were yet to be loaded.
+            let is_astray = byte.is_ascii_uppercase() && letters.get(byte).is_none();
+            if !is_astray {
+                (self.guess.offset, self.guess.letters) = (offset, letters);
+            }
         }
     }
 

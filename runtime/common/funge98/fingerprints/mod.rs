@@ -105,6 +105,7 @@ pub(super) fn unload(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     cx.pointer.bindings.letters.get(letter).ok_or(Break::Reflect)?.run(cx, letter)
 }

@@ -36,13 +36,21 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         b'N' => cx.push(cx.string_at(0).len() as i64),
         b'P' => {
             let (first, len) = (cx.pop_address(), cx.string_at(0).len());
-            (0..=cx.admit(len as u64)? as i64).try_for_each(|n| cx.store(first + Vector::RIGHT * n))
+            cx.admit(len as u64)?;
+            let values = cx.pointer.stacks.values();
+            cx.space.set_row(first, &values[values.len() - len..], &mut cx.globals.memory)?;
+            cx.discard(len + 1);
+            cx.put(first + Vector::RIGHT * len as i64, 0)
         }
         b'S' => {
             let number = Decimal::new(cx.pop());
             cx.push_string(number.bytes())
         }
-        _ => cx.pop_text().and_then(|text| cx.push(number(&text))),
+        _ => {
+            let (len, value) = (cx.string_at(0).len(), number(cx.string_at(0).iter().rev().map(|&value| value as u8)));
+            cx.discard(len + 1);
+            cx.push(value)
+        }
     }
 }
 
@@ -50,34 +58,43 @@ fn pop_string(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Vec<i64>> {
     cx.pop_string_as(|value| value)
 }
 
+#[inline(never)]
 fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let first = cx.string_at(0);
     let second = cx.string_at(first.len() + 1);
-    let pairs = first.iter().rev().chain(&[0]).zip(second.iter().rev().chain(&[0]));
-    let (a, b) = pairs.map(|(&a, &b)| (a, b)).find(|(a, b)| a != b).unwrap_or_default();
+    let same = first.iter().rev().zip(second.iter().rev()).take_while(|(a, b)| a == b).count();
+    let [a, b] = [first, second].map(|string| string.iter().nth_back(same).copied().unwrap_or(0));
     cx.discard(first.len() + second.len() + 2);
     cx.push(if cx.globals.settings.follows_cfunge { a.wrapping_sub(b) } else { a.cmp(&b) as i64 })
 }
 
 /// Reflects if the string starts outside the bounds, or runs out of them.
+#[inline(never)]
 fn get(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (first, mut len) = (cx.pop_address(), 0);
-    if cx.space.get(first) == BLANK && first.x < cx.space.bounds().min.x {
-        return Err(Break::Reflect);
-    }
-    loop {
-        let at = first + Vector::RIGHT * len;
-        match cx.space.get(at) {
-            0 => break,
-            BLANK => {
-                let blanks = cx.space.distance_to_next(at, Vector::RIGHT).ok_or(Break::Reflect)?;
-                len += cx.admit(blanks as u64)? as i64;
-            }
-            _ => len += 1,
+    let (first, depth) = (cx.pop_address(), cx.values().len());
+    let Context { pointer, space, globals, .. } = cx;
+    // Blanks are safe to read up to here, where something else lies.
+    let (mut len, mut safe_len) = (0, 0);
+    let mut is_out_of_bounds = false;
+    for value in space.row(first) {
+        if value == BLANK && len >= safe_len {
+            let blanks = space.distance_to_next(first + Vector::RIGHT * len as i64, Vector::RIGHT);
+            is_out_of_bounds = blanks.is_none();
+            safe_len = len + globals.memory.admit(blanks.unwrap_or(0) as u64)?;
+        }
+        pointer.stacks.push_on(pointer.stacks.level, value, &mut globals.memory)?;
+        len += 1;
+        if value == 0 || is_out_of_bounds {
+            break;
         }
     }
     cx.admit(len as u64)?;
-    (0..=len).rev().try_for_each(|n| cx.push(cx.space.get(first + Vector::RIGHT * n)))
+    if is_out_of_bounds || cx.values()[depth] == BLANK && first.x < cx.space.bounds().min.x {
+        cx.discard(len);
+        return Err(Break::Reflect);
+    }
+    cx.pointer.stacks.top().values_mut()[depth..].reverse();
+    Ok(())
 }
 
 fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
@@ -92,11 +109,9 @@ fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 }
 
 /// As C's `atol` reads it.
-fn number(text: &[u8]) -> i64 {
-    let (sign, digits) = match text.trim_ascii_start() {
-        [b'-', digits @ ..] => (-1, digits),
-        [b'+', digits @ ..] | digits => (1, digits),
-    };
-    let digits = digits.iter().take_while(|byte| byte.is_ascii_digit());
+fn number(text: impl Iterator<Item = u8>) -> i64 {
+    let mut text = text.skip_while(u8::is_ascii_whitespace).peekable();
+    let sign = if text.next_if(|byte| b"+-".contains(byte)) == Some(b'-') { -1 } else { 1 };
+    let digits = text.take_while(u8::is_ascii_digit);
     digits.fold(0, |number: i64, digit| number.saturating_mul(10).saturating_add(sign * i64::from(digit - b'0')))
 }
