@@ -23,6 +23,7 @@ mod field;
 mod global;
 mod image;
 mod input;
+mod lanes;
 mod native;
 mod output;
 mod outside;
@@ -63,7 +64,7 @@ fn each_module_uses_only_those_below_it() {
     #[rustfmt::skip]
     let layers = [
         "sys", "global", "image", "say", "shared", "unread", "stats", "exit", "output", "input", "stack",
-        "field", "outside", "zones", "native", "befunge93", "befunge98",
+        "field", "outside", "zones", "lanes", "native", "befunge93", "befunge98",
     ];
     for (height, module) in layers.iter().enumerate() {
         let files = walkdir::WalkDir::new("runtime").into_iter().map(|entry| entry.unwrap().into_path());

@@ -4,7 +4,7 @@ use crate::abi::{self, Cause, Entry, Exit, Fact, Port, Shared};
 use crate::field::{self, Field};
 use crate::stats::STATS;
 use crate::zones::{IsClear, Zones};
-use crate::{image, output, shared};
+use crate::{image, lanes, output, shared};
 
 unsafe extern "C" {
     fn befc_native(shared: *const Shared, region: *const u8, port: u64) -> u64;
@@ -53,6 +53,7 @@ impl Native {
         self.field.load(usize::MAX);
         field::list_instructions();
         self.zones.arm(is_clear);
+        lanes::arm(self.field);
         for entry in image::entries() {
             self.field.mark(abi::split_state(entry.state).0, field::ENTRY);
         }

@@ -15,6 +15,8 @@ unsafe impl Zeroed for u8 {}
 // SAFETY: an integer.
 unsafe impl Zeroed for u32 {}
 // SAFETY: an integer.
+unsafe impl Zeroed for u64 {}
+// SAFETY: an integer.
 unsafe impl Zeroed for i64 {}
 
 static SHARED: Global<Cell<*mut u8>> = Global(Cell::new(core::ptr::null_mut()));

@@ -6,7 +6,7 @@
 
 use crate::build::Build;
 use crate::error::Error;
-use crate::geometry::Pos;
+use crate::geometry::{Direction, Pos};
 use crate::ir::{End, Graph, Hazard, Loops, Op, Role, Sealed};
 use crate::lower::{self, Object};
 use crate::passes;
@@ -78,6 +78,9 @@ fn cells_tested_in_loops(graph: &Graph) -> Vec<Pos> {
             cells.push(state.pos);
         }
     }
+    // A lane has too many.
+    let lanes = Direction::ALL.map(|direction| graph.lane_cells(direction));
+    cells.retain(|&pos| !lanes.iter().flatten().any(|lane| lane.contains(pos.into())));
     cells
 }
 

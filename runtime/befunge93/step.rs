@@ -5,7 +5,7 @@ use super::{Fallback, number, outside};
 use crate::field::{self, DECODED};
 use crate::stack::Stack;
 use crate::text::Decimal;
-use crate::{abi, image, input, messages, output, random, shared};
+use crate::{abi, image, input, lanes, messages, output, random, shared};
 
 /// The instruction that a cell's value stands for outside a string, or a byte that is none.
 #[inline(always)]
@@ -99,7 +99,7 @@ impl Fallback {
     pub(super) fn store(&mut self, cell: u32, value: i64) {
         let value = field::narrow(value);
         let old = self.field.cells[cell as usize].replace(value);
-        if self.field.has(cell, abi::WATCHED | abi::WATCHED_BLANK | DECODED) && old != value {
+        if self.field.has(cell, abi::WATCHED | abi::WATCHED_BLANK | abi::SOUGHT | DECODED) && old != value {
             self.code_changed(cell);
         }
     }
@@ -108,6 +108,9 @@ impl Fallback {
     fn code_changed(&mut self, cell: u32) {
         if self.field.has(cell, field::forbidding_marks(self.field.get(cell))) {
             self.native.zones.watched_cell_changed(cell);
+        }
+        if self.field.has(cell, abi::SOUGHT) {
+            lanes::note(cell, self.field);
         }
         if self.field.has(cell, DECODED) {
             self.paths.decoded_cell_changed(cell, &self.field);

@@ -6,6 +6,7 @@ use crate::abi::{self, WATCHED};
 use crate::common::funge98::{BLANK, Cells, Patch, Space, Stop};
 use crate::common::vector::Vector;
 use crate::field::Field;
+use crate::lanes;
 use crate::native::Native;
 use crate::outside::windows::{self, Found};
 use core::cell::RefCell;
@@ -65,6 +66,9 @@ impl Cells for Arrays {
         if self.field.cells[cell as usize].replace(value) != value && self.field.has(cell, WATCHED) {
             self.native.get_mut().zones.watched_cell_changed(cell);
             self.has_changed_code = true;
+        }
+        if self.field.has(cell, abi::SOUGHT) {
+            lanes::note(cell, self.field);
         }
         Ok(true)
     }

@@ -24,6 +24,11 @@ pub const READ_NUMBER: &str = "befc_read_number";
 pub const GET: &str = "befc_get";
 /// `fn(x: i64, y: i64, value: i64)`: `p` outside the torus, where memory is unbounded.
 pub const PUT_OUTSIDE: &str = "befc_put_outside";
+/// `fn(bit, len, cell, stride, arrow) -> i64`: how many of `len` cells a pointer passes before one stops it. The first has
+/// this [`lane_bit`] and this index, and `arrow` points along them.
+pub const SEEK: &str = "befc_seek";
+/// `fn(bit: u64)`: the cell of this [`lane_bit`] is being written.
+pub const NOTE: &str = "befc_note";
 /// `fn() -> i64`: 1 if there is a byte to read, else 0. This and those below are Befunge-98's.
 pub const HAS_BYTE: &str = "befc_has_byte";
 /// `fn() -> i64`: skips the input up to a digit, and gives 1 if there is one, else 0.
@@ -60,6 +65,8 @@ pub const MAX_WINDOWS: usize = 16;
 pub const WATCHED: u8 = 1;
 /// In a cell's mark: native code depends only on the cell being no instruction.
 pub const WATCHED_BLANK: u8 = 2;
+/// In a cell's mark: it lies in a [`Lane`].
+pub const SOUGHT: u8 = 32;
 /// The most cells in a [`Span`].
 pub const MAX_SPAN: u32 = 64;
 
@@ -219,6 +226,7 @@ records! {
         spans: Slice,
         text: Slice,
         dependencies: Slice,
+        lanes: Slice,
         /// Sorted by state.
         entries: Slice,
         facts: Slice,
@@ -263,6 +271,13 @@ records! {
     struct Dependency {
         assumption: u32,
         zone: u32,
+    }
+
+    /// The cells of one [`SEEK`], by their indices.
+    struct Lane {
+        first: u32,
+        stride: u32,
+        len: u32,
     }
 
     /// A place where the fallback may go back to native code.
@@ -394,4 +409,11 @@ pub const fn line(index: u32, is_vertical: bool, height: u32) -> u32 {
 /// The index of the cell with this key, and what is added to it for the next key.
 pub const fn span_cells(key: u32, width: u32, height: u32) -> (u32, u32) {
     if key < width * height { (key, 1) } else { (key % height * width + (key / height - width), width) }
+}
+
+/// A number for a cell and a direction, such that those of a straight walk are in sequence. It is linear in `x` and `y`.
+#[inline(always)]
+pub fn lane_bit([x, y]: [i64; 2], direction: u32, [width, height]: [i64; 2]) -> i64 {
+    let (count, by_rows, by_columns) = (width * height, y * width + x, x * height + y);
+    [by_rows, count + by_columns, 3 * count - 1 - by_rows, 4 * count - 1 - by_columns][direction as usize]
 }

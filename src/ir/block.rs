@@ -343,7 +343,7 @@ impl Block {
             needed.extend(inst.exit.iter().flat_map(|exit| &exit.stack.pushed).filter_map(|value| value.temp()));
             match inst.op {
                 _ if inst.exit.is_some() => overwritten.clear(),
-                Op::Get(..) => overwritten.clear(),
+                Op::Get(..) | Op::Seek(..) => overwritten.clear(),
                 Op::Load(address) => overwritten.retain(|&other| other != address),
                 Op::Store(address, _) => overwritten.push(address),
                 _ => {}

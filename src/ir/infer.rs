@@ -1,6 +1,6 @@
 //! The range of every value in a block, given what holds on entry, and what then holds on each edge.
 
-use super::{Block, End, Graph, Op, Operator, Range, Restack, Temp, Value, is_inert};
+use super::{Block, End, Graph, Op, Operator, Range, Restack, Span, Temp, Value, is_inert};
 use crate::common::abi::{MAY_WRITE_CELLS, Register};
 use crate::geometry::{Address, Area, Rect};
 use cranelift_entity::PrimaryMap;
@@ -116,6 +116,7 @@ impl<'a> Ranges<'a> {
                 Op::ReadNumber if graph.rules.is_funge98() => Range::at_least(0),
                 Op::ReadByte if graph.rules.is_funge98() => Range::of::<0, 255>(),
                 Op::ReadByte => Range::of::<-1, 255>(),
+                Op::Seek(cells, _) => Range::spanning(0, Span { cells, is_exact: false }.len().into()),
                 Op::Random => Range::of::<0, 3>(),
                 op => this.compute(op),
             };

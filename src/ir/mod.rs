@@ -32,7 +32,7 @@ pub use windows::{Place, Window, Windows, place};
 use crate::budgets::Budgets;
 use crate::common::abi;
 use crate::dialect::Rules;
-use crate::geometry::{Address, Pos, State};
+use crate::geometry::{Address, Direction, Pos, State};
 use crate::grid::Grid;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -158,6 +158,21 @@ impl<'a> Graph<'a> {
     /// The cells that some block assumes. No pass adds to them.
     pub fn assumed_cells(&self) -> CellSet {
         self.cells_of(self.blocks.values().flat_map(Block::assumptions))
+    }
+
+    /// The cells of each seek, with its direction.
+    pub fn lanes(&self) -> impl Iterator<Item = (Span, Direction)> {
+        self.blocks.values().flat_map(Block::ops).filter_map(|op| match op {
+            Op::Seek(cells, direction) => Some((Span { cells, is_exact: false }, direction)),
+            _ => None,
+        })
+    }
+
+    /// Those of the seeks in one direction, if there are any.
+    pub fn lane_cells(&self, direction: Direction) -> Option<CellSet> {
+        let spans: Vec<Span> = self.lanes().filter(|&(_, way)| way == direction).map(|(span, _)| span).collect();
+        (!spans.is_empty())
+            .then(|| CellSet::new(self.grid.size, [&Assumption { spans, ..Assumption::default() }].into_iter()))
     }
 
     fn cells_of(&self, assumptions: impl Iterator<Item = AssumptionId>) -> CellSet {

@@ -3,7 +3,7 @@
 use super::AssumptionId;
 use crate::common::abi::Register;
 use crate::common::instructions;
-use crate::geometry::{Address, Rect};
+use crate::geometry::{Address, Direction, Rect};
 
 /// An instruction of a block, and its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +28,9 @@ pub enum Op {
     /// The address is that of a cell, here and in `Store`.
     Load(Address),
     Get(Value, Value, Expected),
+    /// How many of these cells, in one line, a pointer that goes this way passes before one stops it. It passes blanks,
+    /// and in Befunge-93 all that is inert, and arrows that point its way.
+    Seek(Rect, Direction),
     /// The value already fits a cell, here and in `Put`.
     Store(Address, Value),
     /// Leaves if the cell is watched, or on the torus but out of `reach`, or if a lost write is to be reported.
@@ -157,7 +160,7 @@ impl Op {
             Self::Refund(value) => Self::Refund(f(value)),
             Self::SetRegister(register, value) => Self::SetRegister(register, f(value)),
             Self::PushUnder(value) => Self::PushUnder(f(value)),
-            Self::Depth | Self::Register(_) | Self::PopUnder | Self::HasByte | Self::HasNumber => self,
+            Self::Seek(..) | Self::Depth | Self::Register(_) | Self::PopUnder | Self::HasByte | Self::HasNumber => self,
             Self::Input(_) | Self::Load(_) | Self::ReadByte | Self::ReadNumber | Self::Random | Self::Assume(_) => self,
         }
     }
@@ -176,7 +179,7 @@ impl Op {
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
-        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Get(..) | Self::Register(_))
+        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Get(..) | Self::Seek(..) | Self::Register(_))
     }
 
     pub fn has_result(self) -> bool {

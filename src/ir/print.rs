@@ -58,6 +58,7 @@ impl Display for Op {
             Self::Store(pos, value) => write!(f, "store {pos} <- {value}"),
             Self::Put { x, y, value, reach: Some(reach) } => write!(f, "put ({x}, {y}) <- {value} within {reach}"),
             Self::Put { x, y, value, reach: None } => write!(f, "put ({x}, {y}) <- {value} outside"),
+            Self::Seek(cells, direction) => write!(f, "seek {} in {cells}", direction.name()),
             Self::ReadByte => f.write_str("read_byte"),
             Self::ReadNumber => f.write_str("read_number"),
             Self::Random => f.write_str("random"),

@@ -3,6 +3,7 @@
 //! Which cells need a watch depends on every edge and entry, so it is decided last. Only this type is lowered.
 
 use super::{AssumptionId, BlockId, CellSet, Graph, ZoneId};
+use crate::geometry::Direction;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 /// For each zone, the assumptions that its stale flag covers, sorted.
@@ -13,6 +14,8 @@ pub struct Sealed<'a> {
     pub zones: Zones,
     /// The cells of those assumptions.
     pub watched: CellSet,
+    /// For each direction, the cells of its seeks. The runtime must hear of a write to one.
+    pub sought: [Option<CellSet>; 4],
     /// For each block, the most steps from its start to the next entry, where the step counter is next tested.
     pub horizons: SecondaryMap<BlockId, i64>,
 }
@@ -25,7 +28,7 @@ impl<'a> Sealed<'a> {
             let untested = block.end.targets().filter(|&target| !graph.is_entry(target));
             horizons[id] = i64::from(block.steps) + untested.map(|target| horizons[target]).max().unwrap_or(0);
         }
-        Self { graph, zones, watched, horizons }
+        Self { sought: Direction::ALL.map(|direction| graph.lane_cells(direction)), graph, zones, watched, horizons }
     }
 }
 

@@ -8,7 +8,7 @@ use super::functions::{Callee, Import};
 use crate::common::abi::{self, Cause, Shared};
 use crate::common::funge98::BLANK;
 use crate::dialect::Outside;
-use crate::geometry::{Address, Rect};
+use crate::geometry::{Address, Pos, Rect};
 use crate::ir::{Exit, Expected, Range, Value, Window, is_inert};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -132,17 +132,16 @@ impl Emitter<'_> {
     pub fn store(&mut self, address: Address, value: Value, exit: Option<&Exit>) {
         let stored = self.value(value);
         match (exit.filter(|_| self.graph.watched.contains(address)), self.graph.on_torus(address)) {
-            (Some(exit), Some(pos)) => self.leave_if_watched(
-                Index { variable: None, constant: self.graph.grid.size.index(pos) as i64 },
-                value,
-                exit,
-            ),
+            (Some(exit), Some(pos)) => self.leave_if_watched(self.index_of(pos), value, exit),
             (exit, _) => self.leave_if_on_a_wrap(Write {
                 x: Value::Const(address.x),
                 y: Value::Const(address.y),
                 value: stored,
                 exit,
             }),
+        }
+        if let Some(pos) = self.graph.on_torus(address) {
+            self.note_if_sought([address.x, address.y].map(Value::Const), self.index_of(pos), Rect::cell(pos), value);
         }
         self.write(Word::Cell(address), stored);
     }
@@ -153,7 +152,7 @@ impl Emitter<'_> {
         let on_torus = reach.and_then(|reach| reach.clip(area));
         if let (Some(reach), Some(on_torus), Some(exit)) = (reach, on_torus, exit) {
             let (tests, addressing) = self.address_on_torus(x, y, reach);
-            let hit = |this: &mut Self| this.put_on_torus(addressing, on_torus, value, exit);
+            let hit = |this: &mut Self| this.put_on_torus([x, y], addressing, on_torus, value, exit);
             self.fork(&tests, self.window(x, y).is_none(), hit, |this| this.put_outside(write));
         } else {
             self.put_outside(write);
@@ -167,11 +166,12 @@ impl Emitter<'_> {
         self.forget(|word| matches!(word, Word::Cell(cell) if may_be_hit(cell)));
     }
 
-    fn put_on_torus(&mut self, addressing: Addressing, within: Rect, value: Value, exit: &Exit) {
+    fn put_on_torus(&mut self, at: [Value; 2], addressing: Addressing, within: Rect, value: Value, exit: &Exit) {
         let index = self.index_on_torus(addressing);
         if self.graph.watched.meets(within) {
             self.leave_if_watched(index, value, exit);
         }
+        self.note_if_sought(at, index, within, value);
         self.need(within);
         let (value, (base, offset)) = (self.value(value), self.cell(index));
         self.b.ins().store(TRUSTED, value, base, offset);
@@ -275,6 +275,10 @@ impl Emitter<'_> {
         let address = self.b.ins().iadd(self.base, row);
         let forbidding = self.b.ins().load(I8, TRUSTED, address, offset_of!(Shared, forbidding_marks) as i32);
         Test(IntCC::NotEqual, self.b.ins().band(mark, forbidding), self.b.ins().iconst(I8, 0))
+    }
+
+    fn index_of(&self, pos: Pos) -> Index {
+        Index { variable: None, constant: self.graph.grid.size.index(pos) as i64 }
     }
 
     fn need(&mut self, cells: Rect) {

@@ -170,6 +170,7 @@ impl Emitter<'_> {
         match inst.op {
             Op::Load(address) => return Some(self.read(Word::Cell(address))),
             Op::Get(x, y, expected) => return Some(self.get(x, y, expected)),
+            Op::Seek(cells, direction) => return Some(self.seek(cells, direction)),
             Op::ReadByte => return Some(self.read_byte()),
             Op::ReadNumber => return Some(self.read_number()),
             Op::Random => return Some(self.random()),

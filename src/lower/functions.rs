@@ -26,6 +26,8 @@ pub enum Import {
     ReadNumber,
     Get,
     PutOutside,
+    Seek,
+    Note,
     HasByte,
     HasNumber,
     GrowStack,
@@ -63,13 +65,15 @@ pub struct Call {
 
 impl Import {
     /// In their order, each with its symbol and how many words it takes and gives.
-    const ALL: [(Self, &str, usize, usize); 11] = [
+    const ALL: [(Self, &str, usize, usize); 13] = [
         (Self::Flush, abi::FLUSH, 0, 0),
         (Self::PrintNumber, abi::PRINT_NUMBER, 2, 0),
         (Self::ReadByte, abi::READ_BYTE, 0, 1),
         (Self::ReadNumber, abi::READ_NUMBER, 0, 1),
         (Self::Get, abi::GET, 2, 1),
         (Self::PutOutside, abi::PUT_OUTSIDE, 3, 0),
+        (Self::Seek, abi::SEEK, 5, 1),
+        (Self::Note, abi::NOTE, 1, 0),
         (Self::HasByte, abi::HAS_BYTE, 0, 1),
         (Self::HasNumber, abi::HAS_NUMBER, 0, 1),
         (Self::GrowStack, abi::GROW_STACK, 1, 0),

@@ -3,6 +3,7 @@
 use super::Version;
 use super::emitter::Needs;
 use super::frames::MAX_HELD;
+use super::lanes;
 use super::object::Text;
 use super::watches::Watches;
 use crate::build::Build;
@@ -89,6 +90,7 @@ fn write_version(image: &mut Vec<u8>, version: &Version, text: &Text) -> abi::Ve
         spans: slice(image, &watches.spans),
         text: slice(image, &watches.text),
         dependencies: slice(image, &watches.dependencies),
+        lanes: slice(image, &lanes::records(graph)),
         entries: slice(image, &entries),
         facts: slice(image, &facts),
         jump_table: slice(image, &jump_table),

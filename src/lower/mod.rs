@@ -13,6 +13,7 @@ mod emitter;
 mod frames;
 mod functions;
 mod image;
+mod lanes;
 mod object;
 mod ports;
 mod stack;

@@ -1,6 +1,6 @@
 //! A random program with all that a run of it depends on, and all that its compilation may be tried with.
 
-use super::generator::{self, Dice, LADDERS, Recipe, Wiring};
+use super::generator::{self, Dice, LADDERS, Lanes, Recipe, Wiring};
 use super::idioms;
 use crate::budgets::Budgets;
 use crate::geometry::{Address, Area, Pos, Rect};
@@ -80,14 +80,45 @@ pub fn of(
     )
 }
 
-/// Programs from the structured language.
-pub fn generated(wirings: &[Wiring]) -> impl Strategy<Value = String> + use<> {
+fn recipes() -> impl Strategy<Value = Recipe> {
     let flags = (prop::bool::weighted(0.6), prop::bool::weighted(0.9), prop::bool::weighted(0.4));
-    (any::<u64>(), 1..5usize, 1..7usize, flags, select(wirings.to_vec())).prop_map(
-        |(seed, functions, statements, (uses_outside, is_wild, rewrites_itself), wiring)| {
-            generator::program(&Recipe { seed, functions, statements, uses_outside, is_wild, rewrites_itself }, wiring)
+    (any::<u64>(), 1..5usize, 1..7usize, flags).prop_map(
+        |(seed, functions, statements, (uses_outside, is_wild, rewrites_itself))| Recipe {
+            seed,
+            functions,
+            statements,
+            uses_outside,
+            is_wild,
+            rewrites_itself,
         },
     )
+}
+
+/// Programs from the structured language.
+pub fn generated(wirings: &[Wiring]) -> impl Strategy<Value = String> + use<> {
+    (recipes(), select(wirings.to_vec())).prop_map(|(recipe, wiring)| generator::program(&recipe, wiring))
+}
+
+/// Those whose jumps write arrows, in both languages.
+pub fn written_arrows() -> impl Strategy<Value = Case> {
+    let texts =
+        recipes().prop_map(|recipe| generator::with_written_arrows(&recipe, Lanes::any(&mut Dice(recipe.seed))));
+    of(texts, large_options(vec![Some(Memory::Torus), Some(Memory::Unbounded)]))
+        .prop_map(|mut case| {
+            if case.seed % 4 == 1 {
+                case.options = Options {
+                    dialect: Some(Dialect::Befunge98),
+                    cells: None,
+                    grid: None,
+                    memory: None,
+                    ..case.options
+                };
+            }
+            case
+        })
+        .prop_filter("it is costly", |case| {
+            case.options.dialect != Some(Dialect::Befunge98) || super::funge98::is_fit(case)
+        })
 }
 
 pub fn structured() -> impl Strategy<Value = String> {

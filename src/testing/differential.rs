@@ -119,6 +119,12 @@ fn structured_programs_with_unbounded_memory() {
 }
 
 #[test]
+fn programs_that_jump_by_written_arrows() {
+    let tally: Tally = cases::check(COUNT / 2, cases::written_arrows(), compare);
+    assert!(tally.output > tally.cases / 4 && tally.side_exit > tally.cases / 10);
+}
+
+#[test]
 fn idioms() {
     let tally = check(prop_oneof![2 => idioms::structured(), 1 => idioms::diamond()], cases::options());
     assert!(tally.no_step_limit > tally.cases / 5 && tally.limit_inside_a_block > tally.cases / 10);

@@ -85,14 +85,15 @@ fn noise() -> impl Strategy<Value = String> {
 }
 
 /// Whether a run is cheap, and tells nothing of its host or of the time.
-fn is_fit(case: &Case) -> bool {
+pub fn is_fit(case: &Case) -> bool {
     let limited = Options { max_steps: Some(Limit::At(cases::MAX_STEPS)), max_output: None, ..case.options };
     let source = super::source(&case.text, &limited);
     let (mut machine, mut console) =
         (Machine::new(&source, case.random()), Streams::new(&case.input[..], std::io::sink()));
     machine.funge.as_mut().unwrap().machine.globals.memory.limit = 1 << 20;
     loop {
-        let asks_the_host = machine.upcoming().value == i64::from(b'y') && !matches!(machine.peek(0), 10..=15 | 22 | 23);
+        let asks_the_host =
+            machine.upcoming().value == i64::from(b'y') && !matches!(machine.peek(0), 10..=15 | 22 | 23);
         if asks_the_host || machine.funge.as_ref().unwrap().effort() > 2_000_000 {
             return false;
         }

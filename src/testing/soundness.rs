@@ -71,6 +71,7 @@ fn evaluated_alone(case: &Case, source: &Source, graph: &Graph) -> Behaviour {
 struct Tally {
     cases: u32,
     general: u32,
+    seeking: u32,
     changed: BTreeMap<&'static str, u32>,
 }
 
@@ -137,6 +138,7 @@ fn check_versions(case: &Case, tally: &mut Tally) {
     assert_eq!(behaviour, interpreted(case, &source));
     tally.cases += 1;
     tally.general += u32::from(turned);
+    tally.seeking += u32::from(versions[0].lanes().next().is_some());
 }
 
 #[test]
@@ -149,6 +151,12 @@ fn the_versions_are_sound_together() {
 fn ladders_that_are_overwritten_and_entered_from_the_side() {
     let options = cases::large_options(vec![Some(Memory::Torus)]);
     cases::check(1000, cases::of(any::<u64>().prop_map(flat::ladder), options), check_versions);
+}
+
+#[test]
+fn jumps_by_written_arrows() {
+    let tally: Tally = cases::check(150, cases::written_arrows(), check_versions);
+    assert!(tally.seeking > tally.cases / 4);
 }
 
 #[test]

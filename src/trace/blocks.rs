@@ -4,11 +4,12 @@
 //! state, and traces that step again, given what was found out. So every block starts where the fallback could.
 
 use super::funge98::{Course, Guess};
+use super::lanes::Lanes;
 use super::operations::Operations;
 use super::plan::TracedAs;
 use super::volatile::Test;
 use super::{Finding, Plan, Reachable, Trace, VolatileRun};
-use crate::geometry::{Pos, State};
+use crate::geometry::{Direction, Pos, State};
 use crate::ir::{Assumption, Block, BlockId, Builder, Case, End, Facts, Graph, Op, Range, Value};
 use crate::profile::Profile;
 use cranelift_entity::PrimaryMap;
@@ -21,6 +22,8 @@ pub(super) enum Given {
     Holding(Pos, i64),
     /// It holds none of those that were tested for, and this is to be tested next.
     Next(Test),
+    /// A seek has passed all the cells before this landing, and has stopped on it or reached its end.
+    Passing { pos: Pos, has_stopped: bool },
     /// The value this deep in the stack.
     Operand(usize, i64),
     /// An operand is none of those that were tested for.
@@ -72,6 +75,7 @@ pub(super) struct Tracer<'p, 'a> {
     /// Of the step that is being traced.
     pub given: Vec<Given>,
     pub guess: Guess,
+    pub lanes: Lanes,
     pub findings: Vec<(Pos, Finding)>,
     pub volatile_runs: Vec<VolatileRun>,
     pub spent: usize,
@@ -86,9 +90,9 @@ pub(super) fn build<'a>(plan: &Plan<'a>, ways: Ways, profile: &Profile, budget: 
     let wider;
     let mut graph = Graph::new(&plan.source.grid, plan.source.rules, PrimaryMap::new());
     (graph.patched, graph.hints) = (plan.patched.clone(), profile.hints());
-    let (starts, ids, given, guess, findings, volatile_runs) = Default::default();
+    let (starts, ids, given, guess, lanes, findings, volatile_runs) = Default::default();
     let mut tracer =
-        Tracer { plan, profile, ways, graph, starts, ids, given, guess, findings, volatile_runs, spent: 0 };
+        Tracer { plan, profile, ways, graph, starts, ids, given, guess, lanes, findings, volatile_runs, spent: 0 };
     tracer.block_at(tracer.graph.start());
 
     let mut unlikely = Vec::new();
@@ -196,11 +200,12 @@ impl Tracer<'_, '_> {
         }
     }
 
-    /// Notes that a cell is traced as this value.
+    /// Notes that a cell is traced as this value, by a pointer that is in `state` but for its place.
     #[inline]
-    pub fn assume(&mut self, pos: Pos, value: i64, quoted: bool) {
+    pub fn assume(&mut self, pos: Pos, value: i64, state: State) {
+        self.note_walk(pos, state.direction);
         let (was_written, is_patched) = (self.profile.was_written(pos), value != self.plan.source.initial(pos));
-        let is_exact = quoted || self.graph.rules.is_funge98();
+        let is_exact = state.quoted || self.graph.rules.is_funge98();
         self.update_assumption(|assumption| {
             assumption.add(pos, is_exact);
             assumption.may_be_data |= was_written;
@@ -208,15 +213,24 @@ impl Tracer<'_, '_> {
         });
     }
 
+    fn note_walk(&mut self, pos: Pos, direction: Direction) {
+        if let Ways::Followed(course) = &mut self.ways {
+            course.walked.insert((pos, !direction.is_horizontal()));
+        }
+    }
+
     /// Finds out what a cell holds, and executes that.
     pub fn cell(&mut self, builder: &mut Builder, site: Site) -> Next {
         builder.pos = site.pos;
         match self.plan.traced_as(site.pos, site.state.quoted) {
             TracedAs::Value(value) => {
-                self.assume(site.pos, value, site.state.quoted);
+                self.assume(site.pos, value, site.state);
                 self.execute(builder, site, value)
             }
-            TracedAs::Cases(exact, class) => self.volatile_cell(builder, site, &exact, class),
+            TracedAs::Cases(exact, class) => {
+                self.note_walk(site.pos, site.state.direction);
+                self.volatile_cell(builder, site, &exact, class)
+            }
         }
     }
 
@@ -252,7 +266,7 @@ impl Given {
                 stack[depth] = Range::exactly(value);
                 debug_assert!(depth < Facts::STACK_DEPTH);
             }
-            Self::Input(_) => block.case = Some(Case::Other),
+            Self::Input(_) | Self::Passing { .. } => block.case = Some(Case::Other),
             // These arms test all that they rely on.
             Self::Next(_) | Self::OtherOperand | Self::Changed(_) | Self::Reflected => {}
         }

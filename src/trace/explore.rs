@@ -1,7 +1,7 @@
 //! Finds every reachable (cell, direction, mode) state, and where ways join.
 
 use super::{Instruction, Plan};
-use crate::geometry::{Pos, Size, State};
+use crate::geometry::{Direction, Pos, Size, State};
 use std::collections::VecDeque;
 
 /// In a cell's marks, the bit for a state says that it is reached, and the same bit shifted by this, in several ways.
@@ -81,6 +81,13 @@ impl Reachable {
     /// Whether a block may run on into this state: it is reachable, and in one way only.
     pub fn is_interior(&self, state: State) -> bool {
         self.marks(state.pos) & (bit(state) | bit(state) << JOINED) == bit(state)
+    }
+
+    /// Whether the pointer comes to a cell vertically, or horizontally.
+    pub fn walks(&self, pos: Pos, is_vertical: bool) -> bool {
+        let ways = Direction::ALL.into_iter().filter(|way| way.is_horizontal() != is_vertical);
+        let mut states = ways.flat_map(|direction| [false, true].map(|quoted| State { pos, direction, quoted }));
+        states.any(|state| self.contains(state))
     }
 
     pub fn executes(&self, pos: Pos) -> bool {

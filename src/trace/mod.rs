@@ -1,10 +1,12 @@
 //! Grid to graph: every reachable (cell, direction, mode) state, merged into blocks.
 
+mod arrows;
 pub mod befungulator;
 mod blocks;
 mod explore;
 mod funge98;
 mod instruction;
+mod lanes;
 mod operations;
 mod plan;
 mod steps;
@@ -27,7 +29,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Stopping short of the fixed point is safe: a store to a cell that is not volatile keeps its watch.
 const MAX_ROUNDS: usize = 6;
-/// A graph with more blocks than this is traced twice at most, which finds its variables.
+/// A graph with more blocks than this is traced twice, which finds its variables, and again only for new landings.
 const LARGE: usize = 10_000;
 /// A stored value with no more possibilities than this gets a case for each.
 const FEW_VALUES: u64 = 8;
@@ -96,8 +98,23 @@ pub fn trace<'a>(
     Ok(trace)
 }
 
-fn is_last_round(round: usize, trace: &Trace) -> bool {
-    round == MAX_ROUNDS || round >= 2 && trace.graph.blocks.len() > LARGE
+/// Adds to the plan what this round's stores and puts show. Returns whether to trace again, as `is_unsettled` asks to.
+fn learn(
+    round: usize,
+    graph: &Graph,
+    profile: &Profile,
+    walks: impl Fn(Pos, bool) -> bool,
+    is_unsettled: bool,
+    plan: &mut Plan,
+) -> bool {
+    if round == MAX_ROUNDS {
+        return false;
+    }
+    let has_new_landings = arrows::learn(graph, profile, &walks, plan);
+    if round >= 2 && graph.blocks.len() > LARGE && !has_new_landings {
+        return false;
+    }
+    learn_from_stores(graph, |pos| walks(pos, false) || walks(pos, true), plan) || has_new_landings || is_unsettled
 }
 
 fn trace_befunge93<'a>(plan: &mut Plan<'a>, profile: &Profile, budget: usize, wildcards: &[Pos]) -> Trace<'a> {
@@ -105,7 +122,7 @@ fn trace_befunge93<'a>(plan: &mut Plan<'a>, profile: &Profile, budget: usize, wi
     loop {
         let reachable = Reachable::explore(plan, false);
         let mut trace = blocks::build(plan, Ways::Explored(&reachable), profile, budget);
-        if is_last_round(round, &trace) || !learn_from_stores(&trace.graph, |pos| reachable.executes(pos), plan) {
+        if !learn(round, &trace.graph, profile, |pos, is_vertical| reachable.walks(pos, is_vertical), false, plan) {
             if !wildcards.is_empty() {
                 wildcards.iter().for_each(|&pos| plan.make_wildcard(pos));
                 trace = blocks::build(plan, Ways::Explored(&Reachable::explore(plan, false)), profile, budget);
@@ -122,10 +139,9 @@ fn trace_funge98<'a>(plan: &mut Plan<'a>, profile: &Profile, budget: usize, is_g
     let (mut course, mut round) = (Course::new(plan.source), 1);
     loop {
         let mut trace = blocks::build(plan, Ways::Followed(&mut course), profile, budget);
-        let (assumed, is_settled) = (trace.graph.assumed_cells(), course.next_round());
-        let loaded: BTreeSet<Pos> = trace.volatile_runs.iter().map(|run| run.cell).collect();
-        let runs = |pos: Pos| assumed.contains(pos.into()) || loaded.contains(&pos);
-        if is_last_round(round, &trace) || !learn_from_stores(&trace.graph, runs, plan) && is_settled {
+        let is_unsettled = !course.next_round();
+        let walks = |pos: Pos, is_vertical: bool| course.walked.contains(&(pos, is_vertical));
+        if !learn(round, &trace.graph, profile, walks, is_unsettled, plan) {
             if is_general && course.has_blocks {
                 plan.guesses_offset = false;
                 trace = blocks::build(plan, Ways::Followed(&mut course), profile, budget);

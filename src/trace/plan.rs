@@ -101,6 +101,25 @@ impl<'a> Plan<'a> {
         self.wildcards.insert(pos);
     }
 
+    /// Whether a value is an instruction that may take the pointer off its line.
+    pub fn turns(&self, value: i64) -> bool {
+        let turning: &[u8] = if self.source.rules.is_funge98() { b"<>^v_|?@[]w" } else { b"<>^v_|?@" };
+        u8::try_from(value).is_ok_and(|byte| turning.contains(&byte))
+    }
+
+    /// Whether a cell is a blank of the source that has a case that turns.
+    pub fn is_landing(&self, pos: Pos) -> bool {
+        let Some(values) = self.volatile.get(&pos).filter(|_| self.source.grid.byte(pos) == b' ') else { return false };
+        values.iter().any(|&value| self.turns(value)) && !self.wildcards.contains(&pos)
+    }
+
+    /// Each landing, with each of its values that turns.
+    pub fn written_arrows(&self) -> impl Iterator<Item = (Pos, i64)> {
+        let landings = self.volatile.iter().filter(|&(&pos, _)| self.is_landing(pos));
+        let values = landings.flat_map(|(&pos, values)| values.iter().map(move |&value| (pos, value)));
+        values.filter(|&(_, value)| self.turns(value))
+    }
+
     /// In a string, one class serves all but the quote.
     pub fn is_wildcard(&self, state: State) -> bool {
         !state.quoted && self.wildcards.contains(&state.pos)

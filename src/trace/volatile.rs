@@ -3,6 +3,7 @@
 use super::blocks::{Given, Next, Site, Tracer};
 use super::plan::Class;
 use super::{Instruction, VolatileRun};
+use crate::common::funge98::BLANK;
 use crate::ir::{Builder, End, Odds, Op, Operator, Value};
 
 /// What is left to test of a cell.
@@ -15,6 +16,10 @@ pub(super) enum Test {
     EveryInstruction,
     /// That it is no instruction.
     Inert,
+    /// Only the values that stop a seek.
+    Arrows,
+    /// Nothing: it has no case.
+    Unknown,
 }
 
 impl Tracer<'_, '_> {
@@ -30,19 +35,29 @@ impl Tracer<'_, '_> {
         for &given in &self.given {
             match given {
                 Given::Holding(_, value) => return self.execute(builder, site, value),
+                Given::Passing { pos, has_stopped } => return self.pass_to(builder, site, pos, has_stopped),
                 Given::Next(next) => test = Some(next),
                 _ => {}
             }
         }
         let (state, steps) = (site.state, builder.exit(site.state).steps);
         self.volatile_runs.push(VolatileRun { cell: site.pos, block: builder.start(), steps });
+        if test.is_none()
+            && let Some(next) = self.seek(builder, site)
+        {
+            return next;
+        }
         let value = builder.emit(Op::Load(site.pos.into()));
         let is_wildcard = self.plan.is_wildcard(state);
+        let arrows: Vec<i64> = exact.iter().copied().filter(|&value| value != BLANK).collect();
         let (untested, class) = match test {
             None => (exact, class),
             Some(Test::Class | Test::ClassAgain) => (&[][..], class),
             Some(Test::EveryInstruction) => return self.switch(site, value, &self.plan.instructions(), Test::Inert),
             Some(Test::Inert) => (&[][..], Some(Class::Inert)),
+            Some(Test::Arrows) if arrows.len() > 1 => return self.switch(site, value, &arrows, Test::Unknown),
+            Some(Test::Arrows) => (&arrows[..], None),
+            Some(Test::Unknown) => return Next::End(End::Leave(state)),
         };
         match (untested, class) {
             ([], None) if is_wildcard => Next::End(End::Jump(self.arm(state, Given::Next(Test::EveryInstruction)))),

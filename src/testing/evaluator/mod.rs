@@ -11,8 +11,8 @@ use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{
-    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Inst, Op, Ranges, Sealed, StackEffect, Temp, Value,
-    ZoneId, is_inert,
+    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Inst, Op, Ranges, Sealed, Span, StackEffect, Temp,
+    Value, ZoneId, is_inert,
 };
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use std::rc::Rc;
@@ -199,6 +199,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             Op::IsInert(value) => is_inert(self.value(value)).into(),
             Op::Load(address) => self.machine.read(address),
             Op::Get(x, y, _) => self.machine.read(address(x, y)),
+            Op::Seek(cells, direction) => self.seek(Span { cells, is_exact: false }, direction),
             Op::Store(address, value) => return self.write(address, self.value(value)),
             Op::Put { x, y, value, reach } => match self.graph.on_torus(address(x, y)) {
                 Some(pos) if reach.is_none_or(|reach| !reach.contains(pos)) => return Ok(None),
@@ -228,6 +229,18 @@ impl<'a, C: Console> Evaluator<'a, C> {
                 0
             }
         }))
+    }
+
+    fn seek(&self, span: Span, direction: Direction) -> i64 {
+        let mut values: Vec<i64> = (0..span.len()).map(|index| self.machine.read(span.cell(index).into())).collect();
+        if matches!(direction, Direction::Left | Direction::Up) {
+            values.reverse();
+        }
+        let is_passed = |&&value: &&i64| match self.graph.rules.is_funge98() {
+            true => value == BLANK,
+            false => is_inert(value) || value == i64::from(b">v<^"[direction as usize]),
+        };
+        values.iter().take_while(is_passed).count() as i64
     }
 
     fn write(&mut self, address: Address, value: i64) -> Result<Option<i64>, Stop> {

@@ -3,22 +3,34 @@
 use super::blocks::{Block, End};
 use super::{Wiring, number};
 
-const DATA_ROWS: usize = 6;
+pub const DATA_ROWS: usize = 6;
 /// How many columns of code a ladder has to its right.
 const CODE_WIDTH: usize = 58;
 
 #[derive(Default)]
-struct Canvas(Vec<Vec<u8>>);
+pub struct Canvas(Vec<Vec<u8>>);
 
 impl Canvas {
-    fn write(&mut self, x: usize, y: usize, text: &str) {
+    pub fn write(&mut self, x: usize, y: usize, text: &str) {
         self.0.resize(self.0.len().max(y + 1), Vec::new());
         let row = &mut self.0[y];
         row.resize(row.len().max(x + text.len()), b' ');
         row[x..x + text.len()].copy_from_slice(text.as_bytes());
     }
 
-    fn text(&self) -> String {
+    /// With each instruction that has a direction turned to match.
+    pub fn transposed(&self) -> Self {
+        let mut canvas = Self::default();
+        for (y, row) in self.0.iter().enumerate() {
+            for (x, byte) in row.iter().enumerate().filter(|&(_, &byte)| byte != b' ') {
+                let turned = b">v<^_|".iter().position(|arrow| arrow == byte).map_or(*byte, |index| b"v>^<|_"[index]);
+                canvas.write(y, x, &char::from(turned).to_string());
+            }
+        }
+        canvas
+    }
+
+    pub fn text(&self) -> String {
         let width = self.0.iter().map(Vec::len).max().unwrap_or(0);
         self.0.iter().map(|row| format!("{:width$}\n", String::from_utf8_lossy(row))).collect()
     }

@@ -4,9 +4,11 @@
 
 mod blocks;
 pub mod flat;
+mod lanes;
 mod language;
 mod layout;
 
+pub use lanes::Lanes;
 pub use language::Recipe;
 
 /// How control passes from one block to another.
@@ -30,6 +32,10 @@ pub fn program(recipe: &Recipe, wiring: Wiring) -> String {
     let functions = recipe.functions(wiring != Wiring::Direct);
     // Half of all seeds choose between two targets by arithmetic, and not by a branch.
     layout::lay_out(&blocks::compile(&functions), wiring, recipe.seed % 2 == 1)
+}
+
+pub fn with_written_arrows(recipe: &Recipe, lanes: Lanes) -> String {
+    lanes.lay_out(&blocks::compile(&recipe.functions(true)))
 }
 
 /// SplitMix64.

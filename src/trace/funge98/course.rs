@@ -2,7 +2,7 @@
 
 use crate::common::funge98::fingerprints::Letters;
 use crate::common::vector::Vector;
-use crate::geometry::State;
+use crate::geometry::{Pos, State};
 use crate::source::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -22,6 +22,8 @@ pub struct Course {
     earlier_joins: FxHashSet<State>,
     /// For each state that this round has run on into, the one before it.
     came_from: FxHashMap<State, State>,
+    /// The cells that any round has assumed or loaded on its way, and whether that way was vertical.
+    pub walked: FxHashSet<(Pos, bool)>,
     /// Where SUBR's calls return to.
     pub returns: BTreeSet<State>,
     earlier_returns: usize,
@@ -33,9 +35,9 @@ pub struct Course {
 
 impl Course {
     pub fn new(source: &Source) -> Self {
-        let (joins, earlier_joins, came_from, returns) = Default::default();
+        let (joins, earlier_joins, came_from, walked, returns) = Default::default();
         let has_blocks = source.grid.bytes.contains(&b'{');
-        Self { joins, earlier_joins, came_from, returns, earlier_returns: 0, bound: 0, has_blocks }
+        Self { joins, earlier_joins, came_from, walked, returns, earlier_returns: 0, bound: 0, has_blocks }
     }
 
     /// As far as is known yet. A join that is found late costs a copy of the code after it, until the next round.

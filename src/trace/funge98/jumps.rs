@@ -28,7 +28,7 @@ impl Tracer<'_, '_> {
     pub(super) fn repeated(&mut self, builder: &mut Builder, site: Site) -> Option<(Pos, u8)> {
         let pos = self.walk(builder, site.state, site.pos)?;
         let TracedAs::Value(value) = self.plan.traced_as(pos, false) else { return None };
-        self.assume(pos, value, false);
+        self.assume(pos, value, site.state);
         Some((pos, u8::try_from(value).unwrap_or(0)))
     }
 
@@ -67,8 +67,8 @@ impl Tracer<'_, '_> {
                 flight
                     .iter()
                     .take_while(|&&(other, _)| other != pos)
-                    .for_each(|&(blank, _)| self.assume(blank, BLANK, false));
-                self.assume(pos, value, false);
+                    .for_each(|&(blank, _)| self.assume(blank, BLANK, site.state));
+                self.assume(pos, value, site.state);
                 builder.count_steps(1, &[]);
                 State { pos, direction, quoted: false }
             }

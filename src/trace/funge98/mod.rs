@@ -148,7 +148,7 @@ impl Tracer<'_, '_> {
             None => Const(BLANK),
             Some((pos, TracedAs::Cases(..))) => builder.emit(Op::Load(pos.into())),
             Some((pos, TracedAs::Value(value))) => {
-                self.assume(pos, value, true);
+                self.assume(pos, value, site.state);
                 Const(value)
             }
         };

@@ -27,7 +27,7 @@ impl Tracer<'_, '_> {
             self.assume_wrap_before(pos, state.direction);
             match self.plan.traced_as(pos, false) {
                 TracedAs::Value(value) if is_in_comment || value == BLANK || value == COMMENT => {
-                    self.assume(pos, value, false);
+                    self.assume(pos, value, state);
                     is_in_comment ^= value == COMMENT;
                 }
                 TracedAs::Cases(..) if is_in_comment => {
@@ -105,7 +105,7 @@ impl Tracer<'_, '_> {
         for pos in self.line_after(site.pos, state.direction) {
             self.assume_wrap_before(pos, state.direction);
             let TracedAs::Value(value) = self.plan.traced_as(pos, true) else { break };
-            self.assume(pos, value, true);
+            self.assume(pos, value, state);
             if value != BLANK {
                 builder.push(Const(BLANK));
                 builder.count_steps(1, b" ");

@@ -1,0 +1,178 @@
+//! Guesses where a program will write arrows in its own way, so that those cells get a case for them.
+//!
+//! `">"\2*5+1\p` writes `>` on an odd row of column 1, from row 5 on. If the pointer walks down that column, each of
+//! those cells becomes a *landing*: a blank of the source that is volatile, with a case that turns.
+
+use super::{Instruction, Plan};
+use crate::common::funge98::BLANK;
+use crate::geometry::{Direction, Pos, Rect};
+use crate::ir::{Block, Graph, Op, Operator, Ranges, Value};
+use crate::profile::Profile;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most values that a put may choose its arrow from.
+const FEW_ARROWS: u64 = 4;
+/// So many landings in one line suggest more there, if it is longer than a hand-written switch is likely to be.
+const ENOUGH_LANDINGS: usize = 3;
+const LONG_LINE: u32 = 100;
+
+/// The numbers that leave `rest` when divided by `step`. With a step of 0, that is `rest` alone.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Progression {
+    step: u64,
+    rest: i64,
+}
+
+/// The cells on which one arrow may be written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Targets {
+    arrow: i64,
+    cells: Rect,
+    x: Progression,
+    y: Progression,
+}
+
+/// `walks` tells whether the pointer passes a cell vertically, or horizontally. Returns whether a cell gained a case.
+pub fn learn(graph: &Graph, profile: &Profile, walks: impl Fn(Pos, bool) -> bool, plan: &mut Plan) -> bool {
+    let mut all = of_puts(graph, profile, plan);
+    all.extend(beside_landings(plan, &all));
+    // The first of two arrows may point down a lane that is empty until the second is written.
+    let has_second_arrows = all.iter().any(|targets| !is_a_line(targets.cells));
+
+    let mut changed = false;
+    for targets in all {
+        for pos in targets.cells().filter(|&pos| plan.source.grid.byte(pos) == b' ').collect::<Vec<_>>() {
+            let is_useful = match Instruction::decode(targets.arrow, false, &graph.rules) {
+                Instruction::Turn(way) => {
+                    walks(pos, way.is_horizontal()) && leads_on(plan, pos, way).unwrap_or(has_second_arrows)
+                }
+                Instruction::Branch([way, _]) => walks(pos, way.is_horizontal()),
+                _ => is_a_line(targets.cells) && (walks(pos, true) || walks(pos, false)),
+            };
+            changed |= is_useful && plan.make_volatile(pos, [targets.arrow]);
+        }
+    }
+    changed
+}
+
+/// Of the computed puts that write nothing but arrows and blanks.
+fn of_puts(graph: &Graph, profile: &Profile, plan: &Plan) -> BTreeSet<Targets> {
+    let mut seen: BTreeMap<i64, Rect> = BTreeMap::new();
+    for (&pos, values) in profile.changed_code.iter().filter(|&(&pos, _)| plan.source.grid.byte(pos) == b' ') {
+        for &(arrow, _) in values.iter().filter(|&&(value, _)| plan.turns(value)) {
+            seen.entry(arrow).and_modify(|all| *all = all.hull(Rect::cell(pos))).or_insert(Rect::cell(pos));
+        }
+    }
+
+    let mut all = BTreeSet::new();
+    for block in graph.blocks.values().filter(|block| block.ops().any(|op| matches!(op, Op::Put { .. }))) {
+        let ranges = Ranges::of(graph, block);
+        for inst in block.insts.values() {
+            let Op::Put { x, y, value, .. } = inst.op else { continue };
+            let Some(cells) = Rect::whole(graph.grid.size).clip(ranges.likely_area(x, y)) else { continue };
+            let is_drawing = !is_a_line(cells) && seen.is_empty() && profile.puts.contains_key(&inst.pos);
+            for arrow in arrows(&ranges, value, plan).into_iter().filter(|_| !is_drawing) {
+                // A column that is kept in a variable shows only in the warm-up.
+                let seen_line = seen.get(&arrow).filter(|line| is_a_line(**line) && line.min != line.max);
+                let narrowed = seen_line.and_then(|&line| cells.meet(whole_line(line, plan)));
+                let cells = narrowed.filter(|_| !is_a_line(cells)).unwrap_or(cells);
+                all.insert(Targets { arrow, cells, x: Progression::of(block, x), y: Progression::of(block, y) });
+            }
+        }
+    }
+    all
+}
+
+/// The arrows that a value may be, unless it may be anything else but a blank.
+fn arrows(ranges: &Ranges, value: Value, plan: &Plan) -> Vec<i64> {
+    let (range, step) = (ranges.range(value), Progression::of(ranges.block, value).step.max(1));
+    if range.low().abs_diff(range.high()) / step >= FEW_ARROWS {
+        return Vec::new();
+    }
+    let values: Vec<i64> = (range.low()..=range.high()).step_by(step as usize).filter(|&n| n != BLANK).collect();
+    if values.iter().all(|&value| plan.turns(value)) { values } else { Vec::new() }
+}
+
+/// The rest of each line that has some landings, and no put that accounts for it. Where each jump writes at a constant
+/// address, a round of tracing would otherwise find only the next block's.
+fn beside_landings(plan: &Plan, of_puts: &BTreeSet<Targets>) -> Vec<Targets> {
+    let torus = Rect::whole(plan.source.grid.size);
+    let mut counts: BTreeMap<(i64, Rect), usize> = BTreeMap::new();
+    for (pos, arrow) in plan.written_arrows() {
+        if let Instruction::Turn(way) = Instruction::decode(arrow, false, &plan.source.rules) {
+            *counts.entry((arrow, line_through(pos, way.is_horizontal(), torus))).or_default() += 1;
+        }
+    }
+    let mut more = Vec::new();
+    for ((arrow, cells), count) in counts {
+        let accounts_for_it = |put: &Targets| put.arrow == arrow && put.cells.contains(cells.max);
+        let len = (cells.max.x - cells.min.x).max(cells.max.y - cells.min.y);
+        if count >= ENOUGH_LANDINGS && len >= LONG_LINE && !of_puts.iter().any(accounts_for_it) {
+            more.push(Targets { arrow, cells, x: Progression::ANY, y: Progression::ANY });
+        }
+    }
+    more
+}
+
+/// Whether the first thing that lies this way is other than an arrow straight back. `None` if nothing does.
+fn leads_on(plan: &Plan, from: Pos, way: Direction) -> Option<bool> {
+    let grid = &plan.source.grid;
+    let line = std::iter::successors(Some(from), |&pos| Some(grid.size.wrapping_neighbour(pos, way)));
+    let first = line.skip(1).take_while(|&pos| pos != from).find(|&pos| grid.byte(pos) != b' ')?;
+    Some(Instruction::decode(grid.byte(first).into(), false, &plan.source.rules) != Instruction::Turn(way.opposite()))
+}
+
+fn is_a_line(cells: Rect) -> bool {
+    cells.min.x == cells.max.x || cells.min.y == cells.max.y
+}
+
+fn whole_line(part: Rect, plan: &Plan) -> Rect {
+    line_through(part.min, part.min.x == part.max.x, Rect::whole(plan.source.grid.size))
+}
+
+fn line_through(Pos { x, y }: Pos, is_vertical: bool, torus: Rect) -> Rect {
+    match is_vertical {
+        true => Rect { min: Pos { x, y: 0 }, max: Pos { x, ..torus.max } },
+        false => Rect { min: Pos { x: 0, y }, max: Pos { y, ..torus.max } },
+    }
+}
+
+impl Targets {
+    fn cells(self) -> impl Iterator<Item = Pos> {
+        let Rect { min, max } = self.cells;
+        let row = move |y: u32| (min.x..=max.x).filter(move |&x| self.x.contains(x)).map(move |x| Pos { x, y });
+        (min.y..=max.y).filter(move |&y| self.y.contains(y)).flat_map(row)
+    }
+}
+
+impl Progression {
+    const ANY: Self = Self { step: 1, rest: 0 };
+
+    /// `n * 6 + 5` has a step of 6 and a rest of 5. It is only a guess, so overflow does not matter.
+    fn of(block: &Block, value: Value) -> Self {
+        Self::within_depth(block, value, 6)
+    }
+
+    fn within_depth(block: &Block, value: Value, depth: u32) -> Self {
+        let (operator, a, b) = match (value, block.op(value)) {
+            (Value::Const(rest), _) => return Self { step: 0, rest },
+            (_, Some(Op::Binary(operator, a, b))) if depth > 0 => (operator, a, b),
+            _ => return Self::ANY,
+        };
+        let [a, b] = [a, b].map(|operand| Self::within_depth(block, operand, depth - 1));
+        let step = match operator {
+            Operator::Add | Operator::Sub => greatest_common_divisor(a.step, b.step),
+            Operator::Mul if b.step == 0 => a.step.wrapping_mul(b.rest.unsigned_abs()),
+            _ => return Self::ANY,
+        };
+        Self { step, rest: operator.apply(a.rest, b.rest) }
+    }
+
+    fn contains(self, n: u32) -> bool {
+        self.rest.abs_diff(n.into()).is_multiple_of(self.step)
+    }
+}
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
