@@ -77,12 +77,12 @@ fn cc_names_the_linker_with_its_arguments() {
     folder.sh("CC='cc \"-Wl,-Map,the map\"' befc p.bf && echo 2 | ./p").prints("4 ");
     assert_eq!(folder.files(), ["p", "the map"]);
     folder.sh("CC= befc p.bf && CC=' ' befc p.bf && CC=false befc p.bf --linker cc").prints("");
-    folder.sh("CC='cc \"' befc p.bf").fails(1, "cannot read `CC`");
+    folder.sh("CC='cc \"' befc p.bf").fails(1, "`cc \"` failed");
 
     let cross = "PATH=$(dirname $(command -v befc)) befc p.bf --target riscv64gc-unknown-linux-musl";
     folder.sh(&format!("RUSTC= {cross}")).fails(1, "cannot find `rustc`");
     // This `rustc` makes an empty object in the folder that it is given last.
-    folder.write("rustc", "#!/bin/sh\nfor last; do :; done; : >$last/runtime.o");
+    folder.write("rustc", "#!/bin/sh\nfor last; do :; done; : >$last/befunge93.o");
     folder
         .sh(&format!("chmod +x rustc; CC=false RUSTC=./rustc {cross}"))
         .fails(1, "cannot find `riscv64-linux-musl-gcc`");

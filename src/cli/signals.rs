@@ -67,6 +67,10 @@ impl Signals {
         self.caught.load(SeqCst) == SIGINT as usize
     }
 
+    pub fn forget_ctrl_c(&self) {
+        _ = self.caught.compare_exchange(SIGINT as usize, 0, SeqCst, SeqCst);
+    }
+
     /// Readable once a signal was caught, so that `poll` can wait for that too.
     pub fn wakeup(&self) -> BorrowedFd<'_> {
         self.wakeup.as_fd()

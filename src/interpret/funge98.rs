@@ -2,6 +2,7 @@
 
 use super::effects::Effect;
 use super::{Console, Machine, Playfield, Stop, Warning};
+use crate::common::funge98::fingerprints::Fingerprint;
 use crate::common::funge98::{self, Cells, Function, Patch, Stack, World};
 use crate::common::vector::Vector;
 use crate::geometry::{Area, Rect};
@@ -21,6 +22,14 @@ impl<'a> Funge<'a> {
     pub fn new(source: &'a Source, random: u64) -> Self {
         let machine = funge98::Machine::new(Playfield::new(source), source.rules.settings(), random);
         Self { machine, arguments: [source.name.clone()].into(), variables: [].into() }
+    }
+
+    /// The fingerprints that give a letter its meaning now, for the pointer that runs next.
+    pub fn fingerprints(&self) -> Vec<Fingerprint> {
+        let letters = self.machine.pointer().bindings.letters;
+        let is_bound =
+            |&fingerprint: &Fingerprint| (b'A'..=b'Z').any(|letter| letters.get(letter) == Some(fingerprint));
+        Fingerprint::ALL.iter().copied().filter(is_bound).collect()
     }
 
     /// Roughly, how much more work than its steps the run has been.

@@ -123,6 +123,13 @@ pub enum Warning {
     Refused(u8, Address),
 }
 
+impl Warning {
+    /// On one line, without its label.
+    pub fn message(self) -> String {
+        self.to_string().trim_start_matches("warning: ").lines().map(str::trim).collect::<Vec<_>>().join("; ")
+    }
+}
+
 /// In the words of executables.
 impl std::fmt::Display for Warning {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -163,6 +170,12 @@ impl Upcoming {
     pub fn heading(self) -> String {
         Direction::of(self.delta).map_or_else(|| self.delta.to_string(), |direction| direction.name().into())
     }
+}
+
+/// Asks for memory ahead of `clone` or `Rc::new`, which abort if they are refused, and for room to report an error.
+pub fn ensure_room(bytes: usize) -> Result<(), Stop> {
+    const FOR_AN_ERROR: usize = 64 << 10;
+    Ok(std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(bytes + FOR_AN_ERROR)?)
 }
 
 /// The whole state of a run, apart from its console. Befunge-98 keeps its cells, stacks and pointers in `funge`,
@@ -230,6 +243,18 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn read(&self, address: Address) -> i64 {
         self.funge.as_ref().map_or_else(|| self.field.read(address), |funge| funge.machine.space.get(address))
+    }
+
+    /// Whether `p` can keep a value there.
+    pub fn has_cell(&self, address: Address) -> bool {
+        self.funge.is_some() || self.field.has_cell(address)
+    }
+
+    /// The most memory that a clone can come to hold alone.
+    pub fn bytes_used(&self) -> usize {
+        let of_funge = |funge: &Funge| funge.machine.globals.memory.used + funge.machine.space.cells.bytes_used();
+        let cells = self.funge.as_deref().map_or(0, of_funge) + self.field.bytes_used();
+        8 * self.stack().len() + cells + self.calculator.bytes_used()
     }
 
     /// The top stack of the pointer that runs next.

@@ -3,8 +3,8 @@
 //! Pages are copied from the source when first written and shared between clones, so starting a run
 //! on a huge grid is cheap, and so are the debugger's snapshots.
 
-use super::Stop;
 use super::outside::OutsideCells;
+use super::{Stop, ensure_room};
 use crate::geometry::{Address, Pos, Size};
 use crate::source::Source;
 use std::rc::Rc;
@@ -58,9 +58,8 @@ impl<'a> Playfield<'a> {
 
     pub(super) fn set(&mut self, pos: Pos, value: i64) -> Result<(), Stop> {
         let (index, source) = (self.size().index(pos), self.source);
-        if self.pages[index / PAGE].is_none() {
-            // `Rc::new` aborts if it is refused, so ask first, for the page and for room to report an error.
-            std::hint::black_box(&mut Vec::<i64>::new()).try_reserve(8 * PAGE)?;
+        if self.pages[index / PAGE].as_ref().is_none_or(|page| Rc::strong_count(page) > 1) {
+            ensure_room(8 * PAGE)?;
         }
         let page = self.pages[index / PAGE].get_or_insert_with(|| {
             let bytes = &source.grid.bytes[index - index % PAGE..];

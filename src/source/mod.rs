@@ -9,7 +9,7 @@ mod text;
 use crate::diagnostic::{Diagnostic, Excerpt};
 use crate::dialect::{Dialect, Options, Rules};
 use crate::error::Error;
-use crate::geometry::Pos;
+use crate::geometry::{Address, Pos};
 use crate::grid::Grid;
 use crate::printable::is_continuation;
 use header::Header;
@@ -91,6 +91,10 @@ impl Source {
 
     pub fn is_utf8(&self) -> bool {
         self.rows.text.is_utf8
+    }
+
+    pub fn can_hold_code(&self, cell: Address) -> bool {
+        self.rules.is_funge98() || self.grid.size.locate(cell.x, cell.y).is_some()
     }
 
     pub fn excerpt(&self, pos: Pos) -> Excerpt {

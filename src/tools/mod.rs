@@ -14,24 +14,19 @@ mod testing {
 
     /// Small, dense programs in every dialect and with either memory, which all end.
     pub fn sources() -> impl Strategy<Value = (String, Options)> {
-        let text = r#"([0-39pp:?~&.,+*\-<>^v_|#"\\X \x1b]{6}\n){3}[0-3pg?^ @/]{6}"#;
-        let dialects = [Dialect::Befunge93, Dialect::Bef, Dialect::Codesignal, Dialect::Befungulator];
+        let text = r#"([0-39pp:?~&.,+*\-<>^v_|#"\\X{}tkx \x1b]{6}\n){3}[0-3pg?^ @/]{6}"#;
+        let dialects =
+            [Dialect::Befunge93, Dialect::Bef, Dialect::Codesignal, Dialect::Befungulator, Dialect::Befunge98];
         (text, prop::sample::select(dialects.to_vec()), 0..3000u64, any::<bool>()).prop_map(
             |(text, dialect, steps, unbounded)| {
-                let memory = unbounded.then_some(Memory::Unbounded);
-                let limited = Options {
-                    max_steps: Some(Limit::At(steps)),
-                    grid: Some(GridSize::Source),
-                    memory,
-                    ..Options::default()
-                };
-                (
-                    text,
-                    Options {
-                        dialect: Some(dialect),
-                        ..if dialect == Dialect::Befungulator { Options::default() } else { limited }
-                    },
-                )
+                let mut options = Options { dialect: Some(dialect), ..Options::default() };
+                if dialect != Dialect::Befungulator {
+                    options.max_steps = Some(Limit::At(steps));
+                }
+                if !matches!(dialect, Dialect::Befungulator | Dialect::Befunge98) {
+                    (options.grid, options.memory) = (Some(GridSize::Source), unbounded.then_some(Memory::Unbounded));
+                }
+                (text, options)
             },
         )
     }

@@ -1,7 +1,6 @@
 //! A run as text, for `befc interpret --trace`.
 
-use crate::geometry::State;
-use crate::interpret::{Calculator, Console, Machine, Stop};
+use crate::interpret::{Calculator, Console, Funge, Machine, Stop, Upcoming};
 use crate::printable;
 use crate::trace::Instruction;
 
@@ -12,35 +11,46 @@ pub const HEADING: &str = "    step  cell        heading  runs  stack after it, 
 
 /// Takes a step. Returns its line too, unless it did nothing.
 pub fn step(machine: &mut Machine, console: &mut impl Console) -> (Result<(), Stop>, Option<String>) {
-    let (state, steps, value) = (machine.state, machine.steps, machine.field.get(machine.state.pos));
+    let (next, steps) = (machine.upcoming(), machine.steps);
+    let thread = machine.funge.as_ref().map(|funge| funge.machine.pointer().id);
     let result = machine.step(console);
     let does_something = if machine.rules().is_befungulator() {
-        u8::try_from(value).is_ok_and(|byte| Calculator::INSTRUCTIONS.contains(&byte))
+        u8::try_from(next.value).is_ok_and(|byte| Calculator::INSTRUCTIONS.contains(&byte))
     } else {
-        Instruction::decode(value, state.quoted, machine.rules()) != Instruction::Nothing
+        // Befunge-98's blanks take no step.
+        machine.funge.is_some() || Instruction::decode(next.value, next.quoted, machine.rules()) != Instruction::Nothing
     };
-    (result, (does_something && machine.steps > steps).then(|| line(machine, state, value)))
+    (result, (does_something && machine.steps > steps).then(|| line(machine, next, thread)))
 }
 
-fn line(machine: &Machine, state: State, value: i64) -> String {
-    let cell = printable::cell(value);
-    let runs = if state.quoted && cell != '"' { format!("'{cell}'") } else { cell.to_string() };
-    let line = format!(
-        "{:>8}  {:<10}  {:<7}  {runs:<4}  {}",
-        machine.steps,
-        state.pos.to_string(),
-        state.direction.name(),
-        values(machine)
-    );
+fn line(machine: &Machine, ran: Upcoming, thread: Option<i64>) -> String {
+    let cell = printable::cell(ran.value);
+    let runs = if ran.quoted && cell != '"' { format!("'{cell}'") } else { cell.to_string() };
+    let after = match (&machine.funge, thread) {
+        (Some(funge), Some(thread)) => stacks_of(funge, thread),
+        _ if machine.rules().is_befungulator() => {
+            format!("{} {}", machine.calculator.value, machine.calculator.pending.map_or(' ', char::from))
+        }
+        _ => values(&machine.stack),
+    };
+    let line = format!("{:>8}  {:<10}  {:<7}  {runs:<4}  {after}", machine.steps, ran.cell.to_string(), ran.heading());
     format!("{}\n", line.trim_end())
 }
 
-fn values(machine: &Machine) -> String {
-    if machine.rules().is_befungulator() {
-        let calculator = &machine.calculator;
-        return format!("{} {}", calculator.value, calculator.pending.map_or(' ', char::from));
+/// The top stack of a thread that has just taken a step, after what sets it apart: `thread 2: stack 3: 7 8`.
+fn stacks_of(funge: &Funge, thread: i64) -> String {
+    let Some(pointer) = funge.machine.pointers().find(|pointer| pointer.id == thread) else {
+        return format!("thread {thread} has ended");
+    };
+    let mut text = if funge.machine.has_one_pointer() { String::new() } else { format!("thread {thread}: ") };
+    if let count @ 2.. = pointer.stacks.live().len() {
+        text += &format!("stack {count}: ");
     }
-    let hidden = machine.stack.len().saturating_sub(SHOWN);
-    let top: Vec<String> = machine.stack[hidden..].iter().map(i64::to_string).collect();
+    text + &values(pointer.stacks.values())
+}
+
+fn values(stack: &[i64]) -> String {
+    let hidden = stack.len().saturating_sub(SHOWN);
+    let top: Vec<String> = stack[hidden..].iter().map(i64::to_string).collect();
     if hidden > 0 { format!("({hidden} more) {}", top.join(" ")) } else { top.join(" ") }
 }

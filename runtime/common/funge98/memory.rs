@@ -6,12 +6,19 @@ use crate::common::pages::{Refusal, Words};
 use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Memory {
     pub used: usize,
     pub limit: usize,
     /// How many cells and values have been handled in bulk, for a host that must bound its time.
     pub effort: u64,
+}
+
+/// The counts are no part of a run's state: a clone's lists have other capacities.
+impl PartialEq for Memory {
+    fn eq(&self, other: &Self) -> bool {
+        self.limit == other.limit
+    }
 }
 
 impl Memory {

@@ -6,7 +6,8 @@ mod terminal;
 
 use super::args::{Feed, Language};
 use super::{Job, files, interpret};
-use crate::geometry::{Address, Pos};
+use crate::common::messages;
+use crate::geometry::Address;
 use crate::source::MAX_FILE_SIZE;
 use crate::tools::debug::{Debugger, Request, Session, Settings};
 use crate::{Error, Program};
@@ -21,13 +22,18 @@ const FRAME: Duration = Duration::from_millis(30);
 
 impl Job<'_> {
     pub(super) fn debug(&self, feed: &Feed, breakpoints: &[Address], language: &Language) -> Result<(), Error> {
-        let breakpoints = self.on_the_torus(breakpoints)?;
+        let breakpoints = self.where_code_can_lie(breakpoints)?;
         if !io::stdout().is_terminal() {
             return Err(Error::io("start the debugger")(io::Error::other("standard output is not a terminal")));
         }
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        let settings =
-            Settings { name: files::name(&self.file.path), seed: interpret::seed(), colour, quiet: self.quiet };
+        let settings = Settings {
+            name: files::name(&self.file.path),
+            seed: interpret::seed(),
+            arguments: feed.arguments.clone(),
+            colour,
+            quiet: self.quiet,
+        };
         let session = Session::new(settings, self.whole_input(feed)?, breakpoints);
         let reloader = Reloader::new(&self.file, language.options());
 
@@ -36,14 +42,19 @@ impl Job<'_> {
             let debugged = self.debug_until_quit(&mut terminal, session, reloader);
             debugged.and(terminal.leave())
         });
-        result.map_err(Error::io("use the terminal"))
+        result.map_err(|error| match error.kind() {
+            io::ErrorKind::OutOfMemory => Error::Run(messages::OUT_OF_MEMORY_ERROR.into()),
+            _ => Error::io("use the terminal")(error),
+        })
     }
 
-    fn on_the_torus(&self, breakpoints: &[Address]) -> Result<BTreeSet<Pos>, Error> {
-        let size = self.program.source.grid.size;
-        let outside =
-            |cell| Error::io(format!("break at {cell}"))(io::Error::other(format!("it is outside the {size} torus")));
-        breakpoints.iter().map(|&cell| size.locate(cell.x, cell.y).ok_or_else(|| outside(cell))).collect()
+    fn where_code_can_lie(&self, breakpoints: &[Address]) -> Result<BTreeSet<Address>, Error> {
+        let source = &self.program.source;
+        if let Some(cell) = breakpoints.iter().find(|&&cell| !source.can_hold_code(cell)) {
+            let reason = format!("it is outside the {} torus", source.grid.size);
+            return Err(Error::io(format!("break at {cell}"))(io::Error::other(reason)));
+        }
+        Ok(breakpoints.iter().copied().collect())
     }
 
     /// `None` if the user is to type it.
@@ -91,6 +102,9 @@ impl Job<'_> {
                 Some(Change::Program(program)) => return Ok(Some(*program)),
                 Some(Change::Broken(error)) => debugger.load_error = Some(error.to_string()),
             }
+            if debugger.is_out_of_memory() {
+                return Err(io::ErrorKind::OutOfMemory.into());
+            }
             terminal.draw(debugger)?;
             let mut wait = if debugger.is_racing() { Duration::ZERO } else { FRAME };
             while let Some(key) = terminal.key(std::mem::take(&mut wait))? {
@@ -102,7 +116,10 @@ impl Job<'_> {
                         debugger.notice = "the program is in no file to edit".into()
                     }
                     Some(Request::Edit(place)) => {
-                        if let Err(error) = terminal.lend(|| editor::edit(&self.file.path, &place))? {
+                        let edited = terminal.lend(|| editor::edit(&self.file.path, &place))?;
+                        // The terminal sends Ctrl-C to befc too, but it was meant for the editor.
+                        self.signals.forget_ctrl_c();
+                        if let Err(error) = edited {
                             debugger.notice = error.to_string();
                         }
                     }

@@ -1,104 +1,142 @@
-//! The pane of cells: the torus as characters, or the space around a cell outside it as numbers.
+//! The pane of cells: as characters where code can lie, and as numbers elsewhere or on request.
 
 use super::Debugger;
-use super::screen::ARROWS;
-use crate::geometry::{Address, Pos};
+use super::screen::arrow;
+use crate::geometry::Address;
+use crate::interpret::Upcoming;
 use crate::printable;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph};
+use std::collections::BTreeSet;
 
-/// How many cells of context scrolling keeps around the selected one.
-const MARGIN: u32 = 4;
+/// How many cells of context scrolling keeps around the pointer.
+const MARGIN: i64 = 4;
 /// The least width of a column of numbers.
 const COLUMN: usize = 5;
 
+/// The `count` rows or columns from `first` on.
+fn span(first: i64, count: usize) -> impl Iterator<Item = i64> + Clone {
+    (first..=i64::MAX).take(count)
+}
+
+/// The first row or column in view, moved as little as brings `at` in with a margin around it.
+fn reveal(first: i64, at: i64, shown: usize, margin: i64) -> i64 {
+    let last = shown.max(1) as i64 - 1;
+    let margin = margin.min(last / 2);
+    first.clamp(at.saturating_sub(last - margin), at.saturating_sub(margin))
+}
+
+fn is_in_view(first: i64, at: i64, shown: usize) -> bool {
+    reveal(first, at, shown, 0) == first
+}
+
+/// What is drawn over the cells.
+struct Pointers {
+    next: Upcoming,
+    others: BTreeSet<Address>,
+}
+
 impl Debugger<'_> {
     pub(super) fn draw_cells(&mut self, frame: &mut Frame, area: Rect) {
-        match self.selected_on_torus() {
-            Some(selected) => self.draw_torus(frame, area, selected),
-            None => self.draw_outside(frame, area),
-        }
-    }
-
-    fn draw_torus(&mut self, frame: &mut Frame, area: Rect, selected: Pos) {
+        let others = self.threads().skip(1).map(|(_, cell, _)| cell).collect();
+        let pointers = Pointers { next: self.machine().upcoming(), others };
         let inner = Block::bordered().inner(area);
-        let size = self.machine().field.size();
-        let scroll = |first: u32, at: u32, shown: u16, len: u32| {
-            let (shown, margin) = (u32::from(shown).max(1), MARGIN.min(u32::from(shown).saturating_sub(1) / 2));
-            first
-                .min(at.saturating_sub(margin))
-                .max((at + margin + 1).saturating_sub(shown))
-                .min(len.saturating_sub(shown))
+        let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+        let (title, rows) = if self.wants_numbers || !self.can_hold_code(self.selected()) {
+            (format!(" Memory around {} ", self.selected()), self.numbers(width, height, &pointers))
+        } else {
+            self.scroll_characters(width, height);
+            let size = self.machine().field.size();
+            let name = if self.machine().funge.is_some() { "Space".into() } else { format!("Grid {size}") };
+            (format!(" {name} from {} ", self.scroll), self.characters(width, height, &pointers))
         };
-        self.scroll = Pos {
-            x: scroll(self.scroll.x, selected.x, inner.width, size.width),
-            y: scroll(self.scroll.y, selected.y, inner.height, size.height),
-        };
-        let row = |y: u32| {
-            Line::from_iter((self.scroll.x..size.width).take(inner.width.into()).map(|x| self.cell(Pos { x, y })))
-        };
-        let rows: Vec<Line> = (self.scroll.y..size.height).take(inner.height.into()).map(row).collect();
-        frame.render_widget(
-            Paragraph::new(rows).block(Block::bordered().title(format!(" Grid {size} from {} ", self.scroll))),
-            area,
-        );
+        frame.render_widget(Paragraph::new(rows).block(Block::bordered().title(title)), area);
     }
 
-    fn cell(&self, pos: Pos) -> Span<'static> {
-        let (state, value) = (self.machine().state, self.machine().field.get(pos));
-        let is_blank_pointer = pos == state.pos && value == i64::from(b' ');
-        let c = if is_blank_pointer { ARROWS[state.direction as usize] } else { printable::cell(value) };
-        Span::styled(c.to_string(), self.style(pos.into()))
+    fn scroll_characters(&mut self, width: usize, height: usize) {
+        let scrolled = |first: i64, at: i64, shown: usize, source: u32| {
+            if self.cursor.is_some() && is_in_view(first, at, shown) {
+                return first;
+            }
+            let first = reveal(first, at, shown, MARGIN);
+            // The margin stays within the source while the cell does.
+            let within = first.min(i64::from(source) - shown as i64).max(0);
+            if (0..source.into()).contains(&at) { within } else { first }
+        };
+        let (selected, size) = (self.selected(), self.machine().field.size());
+        self.scroll = Address {
+            x: scrolled(self.scroll.x, selected.x, width, size.width),
+            y: scrolled(self.scroll.y, selected.y, height, size.height),
+        };
     }
 
-    /// A table with the selected cell in its middle.
-    fn draw_outside(&self, frame: &mut Frame, area: Rect) {
-        let (inner, selected, field) = (Block::bordered().inner(area), self.selected(), &self.machine().field);
-        let around = |middle: i64, count: usize| -> Vec<i64> {
-            (0..count as i64).filter_map(|n| middle.checked_add(n - count as i64 / 2)).collect()
-        };
-        let digits = |numbers: &mut dyn Iterator<Item = i64>| numbers.map(|n| n.to_string().len()).max().unwrap_or(0);
-        let ys = around(selected.y, usize::from(inner.height).saturating_sub(1));
-        let label = digits(&mut ys.iter().copied());
-        let columns =
-            |width: usize| around(selected.x, (usize::from(inner.width).saturating_sub(label) / (width + 1)).max(1));
-        // As wide as any number that could be in view.
-        let mut width = COLUMN;
-        for x in columns(COLUMN) {
-            width = width.max(digits(&mut ys.iter().map(|&y| field.read(Address { x, y })).chain([x])));
-        }
-        let xs = columns(width);
-
-        let heading: String = xs.iter().map(|x| format!(" {x:>width$}")).collect();
-        let mut rows = vec![Line::styled(format!("{:label$}{heading}", ""), Modifier::DIM)];
-        for y in ys {
-            let mut row = Line::from(Span::styled(format!("{y:>label$}"), Modifier::DIM));
-            for address in xs.iter().map(|&x| Address { x, y }) {
-                row.push_span(" ");
-                row.push_span(Span::styled(format!("{:>width$}", field.read(address)), self.style(address)));
+    fn characters(&self, width: usize, height: usize, pointers: &Pointers) -> Vec<Line<'static>> {
+        let mut rows = Vec::new();
+        for y in span(self.scroll.y, height) {
+            let mut row = Line::default();
+            for cell in span(self.scroll.x, width).map(|x| Address { x, y }).filter(|&cell| self.can_hold_code(cell)) {
+                let value = self.machine().read(cell);
+                let is_blank_pointer = cell == pointers.next.cell && value == i64::from(b' ');
+                let c = if is_blank_pointer { arrow(pointers.next.delta) } else { printable::cell(value) };
+                row.push_span(Span::styled(c.to_string(), self.style(cell, pointers)));
             }
             rows.push(row);
         }
-        frame.render_widget(
-            Paragraph::new(rows).block(Block::bordered().title(format!(" Memory around {selected} "))),
-            area,
-        );
+        rows
+    }
+
+    /// A table. A selected cell that is out of view comes to its middle.
+    fn numbers(&mut self, width: usize, height: usize, pointers: &Pointers) -> Vec<Line<'static>> {
+        let (selected, before, machine) = (self.selected(), self.numbers_scroll, self.machine());
+        let in_view = |first: Option<i64>, at: i64, shown: usize| -> Vec<i64> {
+            let first = first.filter(|&first| is_in_view(first, at, shown));
+            span(first.unwrap_or(at.saturating_sub(shown as i64 / 2)), shown.max(1)).collect()
+        };
+        let digits = |numbers: &mut dyn Iterator<Item = i64>| numbers.map(|n| n.to_string().len()).max().unwrap_or(0);
+        let ys = in_view(before.map(|first| first.y), selected.y, height.saturating_sub(1));
+        let label = digits(&mut ys.iter().copied());
+        let columns = |column: usize| {
+            in_view(before.map(|first| first.x), selected.x, width.saturating_sub(label) / (column + 1))
+        };
+        let widest = |x: i64| digits(&mut ys.iter().map(|&y| machine.read(Address { x, y })).chain([x]));
+        // Wider columns are fewer, which may bring others into view.
+        let mut column = COLUMN;
+        while let Some(wider) = columns(column).into_iter().map(widest).find(|&digits| digits > column) {
+            column = wider;
+        }
+        let xs = columns(column);
+
+        let heading: String = xs.iter().map(|x| format!(" {x:>column$}")).collect();
+        let mut rows = vec![Line::styled(format!("{:label$}{heading}", ""), Modifier::DIM)];
+        for &y in &ys {
+            let mut row = Line::from(Span::styled(format!("{y:>label$}"), Modifier::DIM));
+            for cell in xs.iter().map(|&x| Address { x, y }) {
+                let value = if machine.has_cell(cell) { machine.read(cell).to_string() } else { String::new() };
+                row.push_span(" ");
+                row.push_span(Span::styled(format!("{value:>column$}"), self.style(cell, pointers)));
+            }
+            rows.push(row);
+        }
+        self.numbers_scroll = Some(Address { x: xs[0], y: ys[0] });
+        rows
     }
 
     /// Each kind of cell differs in more than colour.
-    fn style(&self, address: Address) -> Style {
+    fn style(&self, cell: Address, pointers: &Pointers) -> Style {
         let (machine, session) = (self.machine(), &self.session);
-        let pos = machine.field.size().locate(address.x, address.y);
-        let initial = pos.map_or(0, |pos| machine.field.source.initial(pos));
+        let blank = if machine.funge.is_some() { b' '.into() } else { 0 };
+        let initial =
+            machine.field.size().locate(cell.x, cell.y).map_or(blank, |pos| machine.field.source.initial(pos));
         let looks = [
-            (machine.field.read(address) != initial, Color::Yellow, Modifier::BOLD | Modifier::UNDERLINED),
-            (session.watches.contains(&address), Color::Cyan, Modifier::ITALIC | Modifier::UNDERLINED),
-            (pos.is_some_and(|pos| session.breakpoints.contains(&pos)), Color::Red, Modifier::REVERSED | Modifier::DIM),
-            (pos == Some(machine.state.pos), Color::Green, Modifier::REVERSED | Modifier::BOLD),
-            (Some(address) == self.cursor, Color::Blue, Modifier::REVERSED | Modifier::UNDERLINED),
+            (machine.read(cell) != initial, Color::Yellow, Modifier::BOLD | Modifier::UNDERLINED),
+            (session.watches.contains(&cell), Color::Cyan, Modifier::ITALIC | Modifier::UNDERLINED),
+            (session.breakpoints.contains(&cell), Color::Red, Modifier::REVERSED | Modifier::DIM),
+            (pointers.others.contains(&cell), Color::Magenta, Modifier::REVERSED | Modifier::ITALIC),
+            (cell == pointers.next.cell, Color::Green, Modifier::REVERSED | Modifier::BOLD),
+            (Some(cell) == self.cursor, Color::Blue, Modifier::REVERSED | Modifier::UNDERLINED),
         ];
         looks.into_iter().rfind(|&(applies, ..)| applies).map_or(Style::new(), |(_, colour, modifier)| {
             Style::new().add_modifier(modifier).fg(if session.settings.colour { colour } else { Color::Reset })

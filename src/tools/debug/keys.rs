@@ -54,7 +54,8 @@ impl Debugger<'_> {
             _ if self.typing.is_some() => self.type_key(code),
             KeyCode::Char('q') => return Some(Request::Quit),
             KeyCode::Char('e') => {
-                let pos = self.selected_on_torus().unwrap_or(self.machine().state.pos);
+                let in_source = |cell: Address| self.machine().field.size().locate(cell.x, cell.y);
+                let pos = in_source(self.selected()).or(in_source(self.machine().upcoming().cell)).unwrap_or_default();
                 self.pause(String::new());
                 return Some(Request::Edit(self.machine().field.source.excerpt(pos)));
             }
@@ -76,10 +77,9 @@ impl Debugger<'_> {
             KeyCode::Char('g') => (self.motion, self.typing) = (Motion::Paused, Some((Prompt::GoTo, String::new()))),
             KeyCode::Char('+' | '=') => self.session.speed = (self.session.speed + 1).min(FULL_SPEED),
             KeyCode::Char('-') => self.session.speed = self.session.speed.saturating_sub(1),
-            KeyCode::Char('b') => match self.selected_on_torus() {
-                Some(pos) => toggle(&mut self.session.breakpoints, pos),
-                None => self.notice = "a cell outside the torus is never executed; `w` watches it".into(),
-            },
+            KeyCode::Char('b') if self.can_hold_code(selected) => toggle(&mut self.session.breakpoints, selected),
+            KeyCode::Char('b') => self.notice = "a cell outside the torus is never executed; `w` watches it".into(),
+            KeyCode::Char('n') => (self.wants_numbers, self.numbers_scroll) = (!self.wants_numbers, None),
             KeyCode::Char('w') => toggle(&mut self.session.watches, selected),
             KeyCode::Right | KeyCode::Char('l') => self.move_cursor(Direction::Right, 1),
             KeyCode::Down | KeyCode::Char('j') => self.move_cursor(Direction::Down, 1),
@@ -98,7 +98,7 @@ impl Debugger<'_> {
     fn move_cursor(&mut self, direction: Direction, cells: i64) {
         let (size, Address { x, y }) = (self.machine().field.size(), self.selected());
         let Address { x: dx, y: dy } = direction.delta();
-        self.cursor = Some(match self.selected_on_torus() {
+        self.cursor = Some(match size.locate(x, y).filter(|_| self.machine().funge.is_none()) {
             Some(pos) => (0..cells).fold(pos, |pos, _| size.wrapping_neighbour(pos, direction)).into(),
             None => Address { x: x.saturating_add(dx * cells), y: y.saturating_add(dy * cells) },
         });
@@ -128,7 +128,7 @@ impl Debugger<'_> {
     fn go_to(&mut self, text: &str) {
         match (text.trim().parse(), parse_address(text)) {
             (Ok(step), _) => _ = self.start(Motion::To(step)),
-            (_, Some(cell)) if self.machine().field.has_cell(cell) => self.cursor = Some(cell),
+            (_, Some(cell)) if self.machine().has_cell(cell) => self.cursor = Some(cell),
             (_, Some(cell)) => {
                 self.notice = format!("{cell} is outside the torus, and a cell only with `--memory unbounded`")
             }

@@ -3,18 +3,20 @@
 mod cells;
 mod keys;
 mod screen;
+mod side;
 #[cfg(test)]
 mod tests;
 mod timeline;
 
 pub use keys::{Request, parse_address};
 
-use crate::geometry::{Address, Pos};
+use crate::geometry::Address;
 use crate::interpret::Machine;
 use crate::printable;
 use crate::source::Source;
 use keys::Prompt;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::time::Duration;
 use timeline::{Blocked, Input, Timeline};
 
@@ -38,6 +40,7 @@ enum Motion {
 pub struct Settings {
     pub name: String,
     pub seed: u64,
+    pub arguments: Vec<OsString>,
     pub colour: bool,
     pub quiet: bool,
 }
@@ -46,7 +49,7 @@ pub struct Settings {
 pub struct Session {
     settings: Settings,
     speed: usize,
-    breakpoints: BTreeSet<Pos>,
+    breakpoints: BTreeSet<Address>,
     watches: BTreeSet<Address>,
     /// While there is a debugger, its timeline has it.
     input: Input,
@@ -60,8 +63,12 @@ pub struct Debugger<'a> {
     fraction: f64,
     /// Where the user has moved away from the pointer.
     cursor: Option<Address>,
-    /// The top left cell on the screen.
-    scroll: Pos,
+    /// Whether the user has asked for the cells as numbers.
+    wants_numbers: bool,
+    /// The top left cell on the screen, as characters.
+    scroll: Address,
+    /// The same, as numbers. `None` until they are shown.
+    numbers_scroll: Option<Address>,
     /// What is being typed, and for what.
     typing: Option<(Prompt, String)>,
     /// What last happened, such as why the run paused.
@@ -72,7 +79,7 @@ pub struct Debugger<'a> {
 
 impl Session {
     /// Without `input`, the user types it. Whoever gives breakpoints wants to get to them, so runs are then at full speed.
-    pub fn new(settings: Settings, input: Option<Vec<u8>>, breakpoints: BTreeSet<Pos>) -> Self {
+    pub fn new(settings: Settings, input: Option<Vec<u8>>, breakpoints: BTreeSet<Address>) -> Self {
         Self {
             settings,
             speed: if breakpoints.is_empty() { FIRST_SPEED } else { FULL_SPEED },
@@ -85,13 +92,16 @@ impl Session {
 
 impl<'a> Debugger<'a> {
     pub fn new(source: &'a Source, mut session: Session) -> Self {
+        let machine = Machine::new(source, session.settings.seed).invoked_with(&session.settings.arguments);
         Self {
-            timeline: Timeline::new(source, session.settings.seed, std::mem::take(&mut session.input)),
+            timeline: Timeline::new(machine, std::mem::take(&mut session.input)),
             session,
             motion: Motion::Paused,
             fraction: 0.0,
             cursor: None,
-            scroll: Pos::default(),
+            wants_numbers: false,
+            scroll: Address::ZERO,
+            numbers_scroll: None,
             typing: None,
             notice: String::new(),
             load_error: None,
@@ -102,16 +112,21 @@ impl<'a> Debugger<'a> {
         Session { input: self.timeline.input, ..self.session }
     }
 
+    /// If so, it cannot go on.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.timeline.is_out_of_memory
+    }
+
     fn machine(&self) -> &Machine<'a> {
         &self.timeline.now.machine
     }
 
     fn selected(&self) -> Address {
-        self.cursor.unwrap_or(self.machine().state.pos.into())
+        self.cursor.unwrap_or_else(|| self.machine().upcoming().cell)
     }
 
-    fn selected_on_torus(&self) -> Option<Pos> {
-        self.machine().field.size().locate(self.selected().x, self.selected().y)
+    fn can_hold_code(&self, cell: Address) -> bool {
+        self.machine().field.source.can_hold_code(cell)
     }
 
     fn steps_a_second(&self) -> u64 {
@@ -155,16 +170,16 @@ impl<'a> Debugger<'a> {
     }
 
     fn at_breakpoint(&self) -> Option<String> {
-        let pos = self.machine().state.pos;
-        self.session.breakpoints.contains(&pos).then(|| format!("breakpoint at {pos}"))
+        let cell = self.machine().upcoming().cell;
+        self.session.breakpoints.contains(&cell).then(|| format!("breakpoint at {cell}"))
     }
 
     /// Takes a step, and tells of a watched cell that it changed.
     fn step(&mut self) -> Result<Option<String>, Blocked> {
-        let before: Vec<i64> = self.session.watches.iter().map(|&cell| self.machine().field.read(cell)).collect();
+        let before: Vec<i64> = self.session.watches.iter().map(|&cell| self.machine().read(cell)).collect();
         self.timeline.forward()?;
         Ok(self.session.watches.iter().zip(before).find_map(|(&cell, old)| {
-            let new = self.machine().field.read(cell);
+            let new = self.machine().read(cell);
             (new != old).then(|| format!("{cell} changes from {} to {}", printable::value(old), printable::value(new)))
         }))
     }

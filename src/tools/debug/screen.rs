@@ -3,8 +3,8 @@
 use super::keys::Prompt;
 use super::{Debugger, Motion};
 use crate::common::messages;
-use crate::geometry::Address;
-use crate::interpret::LostWrite;
+use crate::common::vector::Vector;
+use crate::interpret::{LostWrite, Warning};
 use crate::printable;
 use indicatif::HumanCount;
 use ratatui::Frame;
@@ -15,18 +15,25 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Wrap};
 
 const KEYS: &str = "s step  S back  r run  R run back  space pause  +/- speed  0 start  g go to\n\
-                    arrows select  b breakpoint  w watch  Esc to the pointer  e edit  q quit";
+                    arrows select  b break  w watch  n numbers  Esc to pointer  e edit  q quit";
 const INPUT_KEYS: &str = "Enter send the line  Ctrl-D end the input  Esc cancel  Ctrl-C quit";
 const GO_TO_KEYS: &str = "a step, such as 1200, or a cell, such as 3,4  Enter go  Esc cancel";
-pub const ARROWS: [char; 4] = ['→', '↓', '←', '↑'];
+
+/// The nearest one.
+pub fn arrow(delta: Vector) -> char {
+    const ARROWS: [[char; 3]; 3] = [['↖', '↑', '↗'], ['←', '·', '→'], ['↙', '↓', '↘']];
+    ARROWS[(delta.y.signum() + 1) as usize][(delta.x.signum() + 1) as usize]
+}
 
 impl Debugger<'_> {
     pub fn draw(&mut self, frame: &mut Frame) {
         let (area, problems) = (frame.area(), self.problems());
         let problem_rows: usize =
             problems.iter().map(|line| line.width().div_ceil(usize::from(area.width).max(1))).sum();
-        let [title, middle, output, problem_area, status, keys] = Layout::vertical([
+        let pointer = self.pointer();
+        let [title, pointer_area, middle, output, problem_area, status, keys] = Layout::vertical([
             Length(1),
+            Length(pointer.chars().count().div_ceil(usize::from(area.width).max(1)) as u16),
             Fill(1),
             Length((area.height / 4).clamp(3, 10)),
             Length(problem_rows.min(usize::from(area.height / 4)) as u16),
@@ -42,29 +49,13 @@ impl Debugger<'_> {
         };
 
         frame.render_widget(Line::styled(self.title(), Modifier::BOLD), title);
+        frame.render_widget(Paragraph::new(pointer).wrap(Wrap { trim: true }), pointer_area);
         self.draw_cells(frame, cells);
         self.draw_side(frame, side);
         frame.render_widget(self.output(output), output);
         frame.render_widget(Paragraph::new(problems).wrap(Wrap { trim: true }), problem_area);
         frame.render_widget(Line::styled(self.status(status.width.into()), Modifier::BOLD), status);
         frame.render_widget(Paragraph::new(help).wrap(Wrap { trim: true }), keys);
-    }
-
-    /// The stack, and under it the lists that have entries.
-    fn draw_side(&self, frame: &mut Frame, area: Rect) {
-        let holding = |&cell: &Address| format!("{cell} = {}", printable::value(self.machine().field.read(cell)));
-        let written: Vec<String> = self.timeline.now.written.iter().map(holding).collect();
-        let breakpoints = self.session.breakpoints.iter().map(|pos| format!("break {pos}"));
-        let stops: Vec<String> = self.session.watches.iter().map(holding).chain(breakpoints).collect();
-
-        let share = usize::from(area.height) / if written.is_empty() || stops.is_empty() { 2 } else { 3 };
-        let height = |list: &[String]| Length(if list.is_empty() { 0 } else { (list.len() + 2).min(share) as u16 });
-        let [stack, written_area, stops_area] =
-            Layout::vertical([Fill(1), height(&written), height(&stops)]).areas(area);
-        frame.render_widget(self.stack(stack.height.into()), stack);
-        for (list, title, area) in [(written, " Written ", written_area), (stops, " Stops ", stops_area)] {
-            frame.render_widget(Paragraph::new(list.join("\n")).block(Block::bordered().title(title)), area);
-        }
     }
 
     /// What other commands would say on standard error.
@@ -77,8 +68,10 @@ impl Debugger<'_> {
             let byte = String::from_utf8_lossy(messages::escape(byte, &mut [0; 4])).into_owned();
             format!("`&` is stuck at `{byte}`, which starts no number")
         });
+        let refused =
+            self.timeline.now.refused.map(|(instruction, cell)| Warning::Refused(instruction, cell).message());
         let of_source = machine.field.source.warnings.first().map(ToString::to_string);
-        let warnings = [lost, stuck, of_source].into_iter().flatten().filter(|_| !self.session.settings.quiet);
+        let warnings = [lost, stuck, refused, of_source].into_iter().flatten().filter(|_| !self.session.settings.quiet);
         let error = self.load_error.iter().map(|error| format!("not reloaded: {error}"));
         error
             .chain(warnings.map(|warning| format!("warning: {warning}")))
@@ -98,13 +91,31 @@ impl Debugger<'_> {
             u64::MAX => "full speed".into(),
             steps => format!("{}/s", HumanCount(steps)),
         };
-        let arrow = ARROWS[machine.state.direction as usize];
+        let next = machine.upcoming();
         format!(
-            "step {}  {arrow} {}  {motion}, {speed}  {}",
+            "step {}  {} {} {}{}  {motion}, {speed}  {}",
             HumanCount(machine.steps),
-            machine.state,
+            arrow(next.delta),
+            next.cell,
+            next.heading(),
+            if next.quoted { " in a string" } else { "" },
             printable::line(&self.session.settings.name)
         )
+    }
+
+    /// What a pointer of Befunge-98 carries, beside its stacks.
+    fn pointer(&self) -> String {
+        let Some(funge) = &self.machine().funge else { return String::new() };
+        let (pointer, names) = (funge.machine.pointer(), funge.fingerprints().into_iter().map(|loaded| loaded.name()));
+        let names = names
+            .map(|name| name.escape_ascii().to_string())
+            .reduce(|list, name| list + " " + &name)
+            .unwrap_or("none".into());
+        let thread = match funge.machine.pointers().count() {
+            1 => String::new(),
+            count => format!("thread {}, one of {}  ", pointer.id, HumanCount(count as u64)),
+        };
+        format!("{thread}delta {}  offset {}  fingerprints {names}", pointer.delta, pointer.offset)
     }
 
     fn status(&self, width: usize) -> String {
@@ -117,20 +128,8 @@ impl Debugger<'_> {
             }
             _ if !self.notice.is_empty() => printable::line(&self.notice),
             (None, Some(ending)) if self.cursor.is_none() => ending.clone(),
-            _ => format!("{} holds {}", self.selected(), printable::value(now.machine.field.read(self.selected()))),
+            _ => format!("{} holds {}", self.selected(), printable::value(now.machine.read(self.selected()))),
         }
-    }
-
-    fn stack(&self, rows: usize) -> Paragraph<'static> {
-        let machine = &self.timeline.now.machine;
-        let (title, lines): (String, Vec<String>) = if machine.rules().is_befungulator() {
-            let pending = machine.calculator.pending.map(|operator| format!("then {}", char::from(operator)));
-            (" Value ".into(), [machine.calculator.value.to_string()].into_iter().chain(pending).collect())
-        } else {
-            let values = machine.stack.iter().rev().take(rows).map(|&value| printable::value(value));
-            (format!(" Stack: {} ", HumanCount(machine.stack.len() as u64)), values.collect())
-        };
-        Paragraph::new(lines.join("\n")).block(Block::bordered().title(title))
     }
 
     /// The last rows of the output, wrapped.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::{Memory, Options};
+use crate::{Dialect, Memory, Options};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
@@ -8,9 +8,13 @@ const COUNTER: &str = "5>:.:12p1-:v\n ^         _\"\x1b\",@";
 /// Writes 3, 2 and 1 to those columns of row -1.
 const OUTSIDE: &str = "3>::01-p1-:#v_@\n ^          <";
 
+/// Starts each program of Befunge-98.
+const FUNGE98: &str = ";98;";
+
 /// Presses keys, and after each lets a run that it started go on until it pauses.
 fn session(text: &str, memory: Option<Memory>, keys: &str, (columns, rows): (u16, u16)) -> String {
-    let source = Source::read(text.as_bytes(), &Options { memory, ..Options::default() }).unwrap();
+    let dialect = text.starts_with(FUNGE98).then_some(Dialect::Befunge98);
+    let source = Source::read(text.as_bytes(), &Options { memory, dialect, ..Options::default() }).unwrap();
     let settings = Settings { name: "test.bf".into(), colour: true, ..Settings::default() };
     let mut debugger = Debugger::new(&source, Session::new(settings, None, BTreeSet::new()));
     let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
@@ -87,4 +91,35 @@ fn going_to_a_step_passes_breakpoints_and_asks_for_input() {
     assert_eq!(screen(COUNTER, "g99999\n"), screen(COUNTER, "r"));
     assert!(screen("&:*.@", "g3\n12\n").contains("144"));
     assert!(screen(COUNTER, "gx\n").contains("expected a step"));
+}
+
+#[test]
+fn screens_of_befunge98() {
+    insta::assert_snapshot!("stacks", screen(r#";98;"AMOR"4($$IV1{X0{C@"#, &"s".repeat(18)));
+    insta::assert_snapshot!("threads", screen(";98;#vt1z@\n     >2z@", "ssssss"));
+}
+
+#[test]
+fn a_pointer_is_followed_outside_the_source() {
+    let screen = screen(";98;'@e0aa*-p ^", "g14,-100\nbr");
+    assert!(screen.contains("breakpoint at (14, -100)") && screen.contains("↑ (14, -100) up"), "{screen}");
+}
+
+#[test]
+fn what_is_not_allowed_is_shown() {
+    let screen = screen(";98;0#@=", "r");
+    assert!(screen.contains("`=` at cell (7, 0) is not allowed"), "{screen}");
+}
+
+#[test]
+fn cells_of_the_torus_are_shown_as_numbers() {
+    insta::assert_snapshot!("numbers", screen(COUNTER, "rg1,2\nn"));
+}
+
+#[test]
+fn going_to_a_cell_in_view_does_not_scroll() {
+    assert!(screen(COUNTER, "sg51,11\n").contains("from (0, 0)"));
+    assert!(screen(COUNTER, "sg52,0\n").contains("from (5, 0)"));
+    let heading = |keys| screen(COUNTER, keys).lines().nth(2).unwrap().to_owned();
+    assert_eq!(heading("ng1,1\n"), heading("n"));
 }

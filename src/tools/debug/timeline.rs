@@ -4,8 +4,7 @@
 //! forwards from it. Snapshots are thinned with age: recent steps are quick to reach, and all can be.
 
 use crate::geometry::Address;
-use crate::interpret::{Console, Effect, Machine, Reply, Stop};
-use crate::source::Source;
+use crate::interpret::{Console, Effect, Machine, Reply, Stop, Warning, ensure_room};
 use std::collections::VecDeque;
 
 const MAX_SNAPSHOTS: usize = 64;
@@ -26,6 +25,8 @@ pub struct Moment<'a> {
     pub output: VecDeque<u8>,
     /// The cells that `p` wrote last, each once, the latest first.
     pub written: VecDeque<Address>,
+    /// The first instruction that was not allowed, and its cell.
+    pub refused: Option<(u8, Address)>,
     /// Why there is no next step, if there is none.
     pub ending: Option<String>,
 }
@@ -40,6 +41,8 @@ pub struct Input {
 pub struct Timeline<'a> {
     pub now: Moment<'a>,
     pub input: Input,
+    /// Once the system has refused memory, a replay need not repeat the run.
+    pub is_out_of_memory: bool,
     /// To each effect so far. A replay gets these, and performs none again.
     replies: Vec<Reply>,
     /// With their sizes, oldest first. The first is the start, and none is later than `now`.
@@ -58,6 +61,7 @@ struct Recording<'r> {
     output: &'r mut VecDeque<u8>,
     replies: &'r mut Vec<Reply>,
     performed: &'r mut usize,
+    refused: &'r mut Option<(u8, Address)>,
 }
 
 impl Console for Recording<'_> {
@@ -78,13 +82,21 @@ impl Console for Recording<'_> {
         Ok(())
     }
 
+    fn report(&mut self, warning: Warning) {
+        if let Warning::Refused(instruction, cell) = warning {
+            self.refused.get_or_insert((instruction, cell));
+        }
+    }
+
     fn perform(&mut self, effect: Effect) -> Result<Reply, Stop> {
         if *self.performed == self.replies.len() {
             self.replies.try_reserve(1)?;
             self.replies.push(effect.perform(false)?);
         }
+        let reply = &self.replies[*self.performed];
+        ensure_room(reply.bytes.len())?;
         *self.performed += 1;
-        Ok(self.replies[*self.performed - 1].clone())
+        Ok(reply.clone())
     }
 }
 
@@ -93,8 +105,7 @@ fn describe(stop: Stop) -> String {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(source: &'a Source, seed: u64, input: Input) -> Self {
-        let machine = Machine::new(source, seed);
+    pub fn new(machine: Machine<'a>, input: Input) -> Self {
         let now = Moment {
             ending: machine.reached_limit().map(describe),
             machine,
@@ -102,8 +113,9 @@ impl<'a> Timeline<'a> {
             performed: 0,
             output: VecDeque::new(),
             written: VecDeque::new(),
+            refused: None,
         };
-        Self { snapshots: vec![(now.clone(), 0)], now, input, replies: Vec::new() }
+        Self { snapshots: vec![(now.clone(), 0)], now, input, is_out_of_memory: false, replies: Vec::new() }
     }
 
     pub fn steps(&self) -> u64 {
@@ -111,7 +123,8 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn forward(&mut self) -> Result<(), Blocked> {
-        let Moment { machine, input_read, performed, output, written, ending: ending @ None } = &mut self.now else {
+        let Moment { machine, input_read, performed, output, written, refused, ending: ending @ None } = &mut self.now
+        else {
             return Err(Blocked::Ended);
         };
         let before = machine.steps;
@@ -121,15 +134,20 @@ impl<'a> Timeline<'a> {
             output,
             replies: &mut self.replies,
             performed,
+            refused,
         }) {
             Err(Stop::Interrupted) => {
                 // The step is half taken.
                 self.restore(before);
                 return Err(Blocked::NeedsInput);
             }
+            Err(Stop::OutOfMemory) => {
+                self.is_out_of_memory = true;
+                return Err(Blocked::Ended);
+            }
             result => *ending = result.err().or(machine.reached_limit()).map(describe),
         }
-        if let Some(address) = machine.written.filter(|&address| machine.field.has_cell(address)) {
+        if let Some(address) = machine.written.filter(|&address| machine.has_cell(address)) {
             written.retain(|&earlier| earlier != address);
             written.push_front(address);
             written.truncate(WRITTEN_TAIL);
@@ -152,15 +170,21 @@ impl<'a> Timeline<'a> {
 
     fn restore(&mut self, step: u64) {
         self.snapshots.retain(|(snapshot, _)| snapshot.machine.steps <= step);
-        self.now = self.snapshots[self.snapshots.len() - 1].0.clone();
+        let snapshot = &self.snapshots[self.snapshots.len() - 1].0;
+        // The start is small, and this frees what the run holds.
+        self.now = self.snapshots[0].0.clone();
+        if ensure_room(snapshot.machine.bytes_used()).is_ok() {
+            self.now = snapshot.clone();
+        } else {
+            self.snapshots.truncate(1);
+        }
         self.seek(step);
     }
 
     fn take_snapshot(&mut self) {
-        let machine = &self.now.machine;
-        let size = 8 * machine.stack.len() + machine.field.bytes_used() + machine.calculator.bytes_used() + OUTPUT_TAIL;
+        let size = self.now.machine.bytes_used() + OUTPUT_TAIL;
         let total = |snapshots: &[(Moment, usize)]| snapshots.iter().skip(1).map(|&(_, size)| size).sum::<usize>();
-        if size > MAX_SNAPSHOT_BYTES {
+        if size > MAX_SNAPSHOT_BYTES || ensure_room(2 * size).is_err() {
             // Too large to keep: try again after as many steps once more.
             let last = self.snapshots.len() - 1;
             self.snapshots[last].1 += size;
@@ -185,6 +209,7 @@ impl<'a> Timeline<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::Source;
     use crate::testing::config;
     use crate::tools::testing::sources;
     use proptest::prelude::*;
@@ -195,7 +220,7 @@ mod tests {
         #[test]
         fn back_and_forward_restores_the_exact_state((text, options) in sources(), bytes: Vec<u8>, seed: u64, back in 0..3000u64) {
             let source = Source::read(text.as_bytes(), &options).unwrap();
-            let new = || Timeline::new(&source, seed, Input { bytes: bytes.clone(), closed: true });
+            let new = || Timeline::new(Machine::new(&source, seed), Input { bytes: bytes.clone(), closed: true });
             let mut timeline = new();
             timeline.seek(3000);
             let (end, back) = (timeline.now.clone(), back % (timeline.steps() + 1));
@@ -213,7 +238,7 @@ mod tests {
     fn going_back_unwrites_cells_outside() {
         let options = crate::Options { memory: Some(crate::Memory::Unbounded), ..Default::default() };
         let source = Source::read(b"1+::01-p", &options).unwrap();
-        let mut timeline = Timeline::new(&source, 0, Input::default());
+        let mut timeline = Timeline::new(Machine::new(&source, 0), Input::default());
         for (laps, value) in [(900, 500), (499, 0), (500, 500)] {
             timeline.seek(80 * laps);
             assert_eq!(timeline.now.machine.field.read(Address { x: 500, y: -1 }), value);
@@ -224,7 +249,7 @@ mod tests {
     #[test]
     fn snapshots_stay_few_and_reach_the_start() {
         let source = Source::read(b"1+:00p", &Default::default()).unwrap();
-        let mut timeline = Timeline::new(&source, 0, Input::default());
+        let mut timeline = Timeline::new(Machine::new(&source, 0), Input::default());
         timeline.seek(1_000_000);
         assert!((MAX_SNAPSHOTS / 2..=MAX_SNAPSHOTS).contains(&timeline.snapshots.len()));
         timeline.seek(3);

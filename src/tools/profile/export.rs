@@ -1,6 +1,7 @@
 //! The profile as JSON, and as one self-contained page.
 
 use super::Report;
+use crate::geometry::Pos;
 use crate::printable;
 use serde_json::{Value, json};
 
@@ -57,9 +58,9 @@ pub fn json(profile: &Report) -> String {
 }
 
 pub fn html(profile: &Report, name: &str) -> String {
-    let (source, size) = (profile.source, profile.source.grid.size);
+    let size = profile.source.grid.size;
     let rows = array((0..size.height).map(|y| {
-        let row: String = source.grid.row(y).iter().map(|&byte| printable::cell(byte.into())).collect();
+        let row: String = (0..size.width).map(|x| profile.picture(Pos { x, y })).collect();
         row.trim_end().into()
     }));
     // Flat lists of numbers keep the page small. A cell is given as the gap from the one before.

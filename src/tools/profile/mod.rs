@@ -9,10 +9,12 @@ pub use text::text;
 
 use crate::geometry::{Area, Pos, Rect, State};
 use crate::interpret::{Console, Machine, Stop};
+use crate::printable;
 use crate::profile::{Counts, Profile};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use suspects::Suspect;
 
 /// How many loops a report lists.
@@ -22,6 +24,10 @@ pub struct Report<'a> {
     source: &'a Source,
     /// The cells that ran or were written, row by row.
     cells: Vec<Counts>,
+    /// Those that were both written and executed, with the other values than the source's that they ran with.
+    rewritten: BTreeMap<Pos, Vec<i64>>,
+    /// Those of pointers that flew, or were outside the source.
+    steps_elsewhere: u64,
     /// Hottest first.
     loops: Vec<Loop>,
     /// The busiest first.
@@ -76,11 +82,16 @@ impl<'a> Profiler<'a> {
         self.trail.try_reserve(1)?;
         self.loops.try_reserve(1)?;
         self.suspects.try_reserve(2)?;
-        let (state, before, kinds) = (machine.state, machine.steps, suspects::of_next_step(machine));
+        let (next, before) = (machine.upcoming(), machine.steps);
+        let kinds = suspects::of_next_step(machine, next);
+        // The steps of several threads make no laps.
+        let is_alone = machine.funge.as_ref().is_none_or(|funge| funge.machine.has_one_pointer());
         let result = self.profile.step(machine, console);
-        if machine.steps > before {
+        if let Some(state) = next.state(self.source.grid.size).filter(|_| machine.steps > before) {
             self.places.resize(self.profile.cells.len(), [0; 8]);
-            self.follow(state);
+            if is_alone {
+                self.follow(state);
+            }
             for kind in kinds.into_iter().flatten() {
                 *self.suspects.entry((kind, state.pos)).or_default() += 1;
             }
@@ -112,6 +123,13 @@ impl<'a> Profiler<'a> {
     pub fn finish(self) -> Report<'a> {
         let mut cells = self.profile.cells;
         cells.sort_unstable_by_key(|cell| cell.pos);
+        let mut rewritten = BTreeMap::new();
+        for cell in cells.iter().filter(|cell| cell.writes > 0 && cell.total() > 0) {
+            rewritten.insert(cell.pos, Vec::new());
+        }
+        for (&pos, values) in &self.profile.changed_code {
+            rewritten.insert(pos, values.iter().map(|&(value, _)| value).collect());
+        }
         let mut loops: Vec<Loop> = self.loops.into_values().collect();
         loops.sort_unstable_by_key(|lap| (Reverse(lap.steps), lap.start));
         loops.truncate(HOTTEST);
@@ -124,13 +142,24 @@ impl<'a> Profiler<'a> {
         let mut suspects: Vec<Suspect> =
             self.suspects.into_iter().map(|((kind, pos), count)| Suspect { kind, pos, count }).collect();
         suspects.sort_unstable_by_key(|suspect| (suspect.kind, Reverse(suspect.count), suspect.pos));
-        Report { source: self.source, cells, loops, outside, suspects }
+        let steps_elsewhere = self.profile.steps_elsewhere;
+        Report { source: self.source, cells, rewritten, steps_elsewhere, loops, outside, suspects }
     }
 }
 
 impl Report<'_> {
     pub fn steps(&self) -> u64 {
-        self.executed().map(Counts::total).sum()
+        self.executed().map(Counts::total).sum::<u64>() + self.steps_elsewhere
+    }
+
+    fn counts(&self, pos: Pos) -> Option<&Counts> {
+        self.cells.binary_search_by_key(&pos, |cell| cell.pos).ok().map(|index| &self.cells[index])
+    }
+
+    /// A cell as it is drawn: as it first ran after a write, or else as the source has it.
+    fn picture(&self, pos: Pos) -> char {
+        let written = self.rewritten.get(&pos).and_then(|values| values.first());
+        printable::cell(written.copied().unwrap_or(self.source.initial(pos)))
     }
 
     fn executed(&self) -> impl Iterator<Item = &Counts> {

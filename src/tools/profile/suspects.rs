@@ -1,7 +1,7 @@
 //! What a run did that is legal, but probably unmeant.
 
-use crate::geometry::{Address, Pos};
-use crate::interpret::Machine;
+use crate::geometry::Pos;
+use crate::interpret::{Funge, Machine, Upcoming};
 use crate::trace::Instruction;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -9,6 +9,7 @@ pub enum Kind {
     EmptyPop,
     DivisionByZero,
     IdleLetter,
+    UnboundLetter,
     OutsideRead,
     OutsideWrite,
 }
@@ -27,6 +28,7 @@ impl Kind {
             Self::EmptyPop => "empty_pop",
             Self::DivisionByZero => "division_by_zero",
             Self::IdleLetter => "idle_letter",
+            Self::UnboundLetter => "unbound_letter",
             Self::OutsideRead => "outside_read",
             Self::OutsideWrite => "outside_write",
         }
@@ -37,6 +39,7 @@ impl Kind {
             Self::EmptyPop => "popped an empty stack",
             Self::DivisionByZero => "divided by zero",
             Self::IdleLetter => "ran a letter that does nothing",
+            Self::UnboundLetter => "reflected at a letter that is not bound",
             Self::OutsideRead => "read outside the torus",
             Self::OutsideWrite => "wrote outside the torus",
         }
@@ -44,24 +47,23 @@ impl Kind {
 }
 
 /// What the machine's next step would do of these.
-pub fn of_next_step(machine: &Machine) -> [Option<Kind>; 2] {
-    if machine.state.quoted || machine.rules().is_befungulator() {
+pub fn of_next_step(machine: &Machine, next: Upcoming) -> [Option<Kind>; 2] {
+    let Ok(byte) = u8::try_from(next.value) else { return [None; 2] };
+    if next.quoted || machine.rules().is_befungulator() {
         return [None; 2];
     }
-    let value = machine.field.get(machine.state.pos);
-    let instruction = Instruction::decode(value, false, machine.rules());
-    let peek = |depth: usize| machine.stack.iter().nth_back(depth).copied().unwrap_or(0);
-    let is_outside = || !machine.field.has_cell(Address { x: peek(1), y: peek(0) });
-    let effect = match (instruction, value as u8) {
-        (Instruction::Nothing, _) if u8::try_from(value).is_ok_and(|byte| byte.is_ascii_alphabetic()) => {
-            Some(Kind::IdleLetter)
-        }
-        (Instruction::Binary(_), b'/' | b'%') if peek(0) == 0 => Some(Kind::DivisionByZero),
+    let instruction = Instruction::decode(next.value, false, machine.rules());
+    let is_outside = || !machine.has_cell(machine.address_on_top());
+    let is_unbound = |funge: &Funge| funge.machine.pointer().bindings.letters.get(byte).is_none();
+    let effect = match (instruction, byte) {
+        (_, b'A'..=b'Z') if machine.funge.as_deref().is_some_and(is_unbound) => Some(Kind::UnboundLetter),
+        (Instruction::Nothing, _) if byte.is_ascii_alphabetic() && machine.funge.is_none() => Some(Kind::IdleLetter),
+        (Instruction::Binary(_), b'/' | b'%') if machine.peek(0) == 0 => Some(Kind::DivisionByZero),
         (Instruction::Get, _) if is_outside() => Some(Kind::OutsideRead),
         (Instruction::Put, _) if is_outside() => Some(Kind::OutsideWrite),
         _ => None,
     };
-    [(machine.stack.len() < pops(instruction)).then_some(Kind::EmptyPop), effect]
+    [(machine.stack().len() < pops(instruction)).then_some(Kind::EmptyPop), effect]
 }
 
 fn pops(instruction: Instruction) -> usize {

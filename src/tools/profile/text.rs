@@ -15,6 +15,10 @@ const GUTTER: u32 = 8;
 pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
     let steps = profile.steps();
     let mut report = format!("{} in {}\n", counted(steps, "step"), counted(profile.executed().count() as u64, "cell"));
+    if profile.steps_elsewhere > 0 {
+        let steps = counted(profile.steps_elsewhere, "step");
+        report += &format!("Not drawn: {steps} of a pointer that flew, or was outside the source\n");
+    }
     if let Some(hottest) = profile.executed().max_by_key(|cell| cell.total()) {
         report += &heat_map(profile, hottest, columns.saturating_sub(GUTTER).max(16), colour);
     }
@@ -30,19 +34,35 @@ pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
     written.sort_by_key(|cell| std::cmp::Reverse(cell.writes));
     report += &match written.iter().map(|cell| Rect::cell(cell.pos)).reduce(Rect::hull) {
         Some(area) => format!("\nCells written: {}, within {area}\n", HumanCount(written.len() as u64)),
-        None => "\nNo cell of the torus was written.\n".into(),
+        None => format!("\nNo cell of the {} was written.\n", field_name(profile)),
     };
     for cell in written.iter().take(LISTED) {
-        let also = if cell.total() > 0 { ", and executed" } else { "" };
-        report += &format!("  {} written {}{also}\n", cell.pos, counted(cell.writes, "time"));
+        report += &format!("  {} written {}\n", cell.pos, counted(cell.writes, "time"));
     }
-    report + &outside(profile) + &suspects(profile)
+    report + &rewritten(profile) + &outside(profile) + &suspects(profile)
+}
+
+fn field_name(profile: &Report) -> &'static str {
+    if profile.source.rules.is_funge98() { "source" } else { "torus" }
+}
+
+/// All of them, since one may be a pointer that has strayed into data.
+fn rewritten(profile: &Report) -> String {
+    let mut list = String::from(if profile.rewritten.is_empty() { "" } else { "\nBoth written and executed:\n" });
+    for (&pos, values) in &profile.rewritten {
+        let runs = counted(profile.counts(pos).map_or(0, Counts::total), "time");
+        let values: Vec<String> = values.iter().take(LISTED).map(|&value| printable::value(value)).collect();
+        let values = if values.is_empty() { "the source's value".into() } else { values.join(", ") };
+        list += &format!("  {pos} executed {runs}, with {values}\n");
+    }
+    list
 }
 
 fn outside(profile: &Report) -> String {
     let Some(area) = profile.outside.iter().map(|writes| writes.area).reduce(Area::hull) else { return String::new() };
-    let fate = if profile.source.rules.is_unbounded() { "" } else { ", and lost" };
-    let mut list = format!("\nWritten outside the torus{fate}: within {area}\n");
+    let rules = &profile.source.rules;
+    let fate = if rules.is_unbounded() || rules.is_funge98() { "" } else { ", and lost" };
+    let mut list = format!("\nWritten outside the {}{fate}: within {area}\n", field_name(profile));
     for OutsideWrites { put, area, writes } in profile.outside.iter().take(LISTED) {
         list += &format!("  {area}: {} by the `p` at {put}\n", counted(*writes, "write"));
     }
@@ -93,19 +113,20 @@ fn heat_map(profile: &Report, hottest: &Counts, columns: u32, colour: bool) -> S
 
     let mut map = String::from("\n");
     for &y in rows.iter().skip(first_row).take(MAX_ROWS) {
-        let (mut cells, mut digits) = (String::new(), String::new());
+        let (mut cells, mut digits, mut marks) = (String::new(), String::new(), String::new());
         for pos in shown.clone().map(|x| Pos { x, y }) {
-            let runs = profile
-                .cells
-                .binary_search_by_key(&pos, |cell| cell.pos)
-                .map_or(0, |index| profile.cells[index].total());
-            let (c, heat) = (printable::cell(profile.source.initial(pos)), (runs > 0).then(|| level(runs)));
+            let runs = profile.counts(pos).map_or(0, Counts::total);
+            let (c, heat) = (profile.picture(pos), (runs > 0).then(|| level(runs)));
+            marks.push(if profile.rewritten.contains_key(&pos) { '^' } else { ' ' });
             cells += &heat.filter(|_| colour).map_or(c.into(), |heat| paint(heat, c));
             digits.push(heat.map_or(' ', |heat| char::from(b'1' + heat as u8)));
         }
         map += &format!("{y:>5} | {}\n", cells.trim_end());
         if !colour {
             map += &format!("      | {}\n", digits.trim_end());
+        }
+        if marks.contains('^') {
+            map += &format!("      | {}  written and executed\n", marks.trim_end());
         }
     }
     let scale: String =
