@@ -84,3 +84,25 @@ fn only_a_cell_that_runs_after_it_is_written_is_called_volatile() {
     assert!(check("&50p  .@").contains("cell (5, 0) is volatile"));
     assert!(check("&> :20p1-:#v_@\n ^         <").contains("cell (2, 0) is volatile"));
 }
+
+#[test]
+fn a_stuck_program_is_told_why() {
+    for (program, cause) in [
+        ("#v5#\n >.@", "`--grid source`"),
+        ("9v\n&gt;\n &gt;.@", "`&gt;` is HTML"),
+        ("9.v\\n@ <", "`\\n` may stand for a line end"),
+        ("var rows = {\"9v\", \"@<\"};", "nearly a list of rows"),
+    ] {
+        assert!(check(program).contains(cause), "{program}: {}", check(program));
+    }
+    assert!(!check("v\n>v\n^<@").contains("--grid source"));
+}
+
+#[test]
+fn a_working_program_draws_no_false_advice() {
+    // Its `#` would wrap on the way that is never taken.
+    let tall = format!("v   #\n>01-|\n{}    >1.@", "\n".repeat(30)).replace("01-", "000");
+    assert_eq!(check(&tall), "");
+    assert!(!check("\"1+>:#,_@").contains("unclosed"));
+    assert!(!check("\">\"8&p  v\n\n         @").contains("no `@`"));
+}

@@ -16,7 +16,7 @@ impl Heading<'_> {
     }
 
     /// From the next cell to the edge.
-    pub fn ahead(self) -> impl Iterator<Item = u8> {
+    pub fn ahead(self) -> impl Iterator<Item = u8> + Clone {
         (1..).map_while(move |n| self.within_edges(n))
     }
 

@@ -4,16 +4,18 @@
 //! working program draws few.
 
 mod columns;
+mod edges;
 mod funge98;
 mod heading;
 mod notes;
 mod rewrites;
 mod slips;
+mod stuck;
 
 use crate::budgets::Budgets;
 use crate::diagnostic::Diagnostic;
-use crate::dialect::{Dialect, Torus};
-use crate::geometry::{Direction, Pos, Size, State};
+use crate::dialect::Dialect;
+use crate::geometry::{Direction, Pos, State};
 use crate::interpret::Calculator;
 use crate::profile::Profile;
 use crate::source::Source;
@@ -94,10 +96,10 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     let found = [
         columns::check(source, &last_code, is_crossed, in_string),
         wide_character_in_string(&survey),
-        does_nothing(&survey),
+        stuck::check(&survey),
         missing_instruction(&survey),
         funge98::check(&survey),
-        grown_edge(&survey),
+        edges::check(&survey),
     ];
     Ok(found.into_iter().flatten().collect())
 }
@@ -125,51 +127,10 @@ fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {
     Some(survey.warn(state.pos, message, "a cell is a byte; to print the character, print its bytes in order"))
 }
 
-fn does_nothing(survey: &Survey) -> Option<Diagnostic> {
-    use Instruction::{Binary, End, PrintByte, PrintNumber, Put};
-    let asks = survey.source.rules.zero_divisor == crate::dialect::ZeroDivisor::Asks;
-    let acts = |instruction| {
-        matches!(instruction, PrintByte | PrintNumber | End | Put)
-            || asks && instruction == Binary(crate::ir::Operator::Div)
-    };
-    if !survey.reachable.complete || survey.executes(acts) {
-        return None;
-    }
-    let grid = &survey.source.grid;
-    let help = if grid.row(0).iter().all(|&byte| byte == b' ') {
-        "execution starts here and stays in this blank row: remove it"
-    } else if survey.reachable.states().any(|state| grid.byte(state.pos) == b'X') {
-        "if the `X` on its path is to print a result, pass `--dialect befungulator`"
-    } else {
-        "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`"
-    };
-    Some(survey.warn(Pos::default(), "the program can neither print nor end", help))
-}
-
 fn missing_instruction(survey: &Survey) -> Option<Diagnostic> {
     let source = survey.source;
     let is_missing = |state: &State| !state.quoted && b"gp?&~".contains(&source.grid.byte(state.pos));
     let state = survey.reachable.states().filter(|_| !source.rules.full_instruction_set).find(is_missing)?;
     let message = format!("`{}` does nothing in the codesignal dialect", char::from(source.grid.byte(state.pos)));
     Some(survey.warn(state.pos, message, "`--dialect befunge93` has `g p ? & ~`"))
-}
-
-fn grown_edge(survey: &Survey) -> Option<Diagnostic> {
-    let size = survey.source.grid.size;
-    let has_grown = |way: Direction| {
-        if way.is_horizontal() { size.width > Size::CLASSIC.width } else { size.height > Size::CLASSIC.height }
-    };
-    let what_wraps = |state: State| {
-        let instruction = survey.instruction(state);
-        let next = instruction.successors(state, size).next().filter(|&next| trace::wraps(state, next))?;
-        let what = if instruction == Instruction::Skip { "`#`" } else { next.quoted.then_some("string")? };
-        (survey.source.rules.torus == Torus::Grown && has_grown(state.direction)).then_some((state, what))
-    };
-    let (mut state, what) = survey.reachable.states().find_map(what_wraps)?;
-    // The edge is usually padding, so point at the quote that opened the string.
-    while state.quoted && survey.source.grid.byte(state.pos) != b'"' {
-        state.pos = size.wrapping_neighbour(state.pos, state.direction.opposite());
-    }
-    let message = format!("this {what} wraps across an edge, and the torus has grown to {size} to fit the source");
-    Some(survey.warn(state.pos, message, "if the program was written for the classic torus, pass `--grid 80x25`"))
 }

@@ -65,19 +65,21 @@ fn writes(graph: &Graph, id: BlockId, bits: &FxHashMap<Pos, u128>) -> Vec<(u32, 
     writes
 }
 
-/// Whether some `p` could put an `@` where it is then executed.
+/// Whether some `p` could change code that is then executed into an `@`, or into a way to one.
 pub fn may_write_an_end(graph: &Graph, rewritten: &BTreeSet<Pos>) -> bool {
     let (watched, torus) = (graph.assumed_cells(), Rect::whole(graph.grid.size));
+    let has_an_end = graph.grid.bytes.iter().any(|&byte| byte == b'@' || byte == b'q' && graph.rules.is_funge98());
     graph.blocks.values().any(|block| {
         let ranges = Ranges::of(graph, block);
+        let may_matter = |value| has_an_end || ranges.range(value).contains(b'@'.into());
         block.ops().any(|op| match op {
             Op::Store(address, value) => {
                 let is_code = |cell: Pos| rewritten.contains(&cell) || watched.contains(cell.into());
-                ranges.range(value).contains(b'@'.into()) && graph.on_torus(address).is_some_and(is_code)
+                may_matter(value) && graph.on_torus(address).is_some_and(is_code)
             }
             Op::Put { x, y, value, .. } => {
                 let has_code = |area: Rect| watched.meets(area) || rewritten.iter().any(|&cell| area.contains(cell));
-                ranges.range(value).contains(b'@'.into()) && torus.clip(ranges.area(x, y)).is_some_and(has_code)
+                may_matter(value) && torus.clip(ranges.area(x, y)).is_some_and(has_code)
             }
             _ => false,
         })

@@ -18,6 +18,7 @@ pub fn notes(source: &Source) -> Vec<Diagnostic> {
 }
 
 /// Strings wrap on purpose too, so one counts only if it swallows a print or an end, and its quote has no partner.
+/// A quine's only quote has none, but all that follows it is code.
 fn unclosed_string(survey: &Survey) -> Option<Diagnostic> {
     let is_unclosed = |state: State| {
         let mut swallows_code = false;
@@ -27,7 +28,12 @@ fn unclosed_string(survey: &Survey) -> Option<Diagnostic> {
             }
             swallows_code |= b",.@".contains(&byte);
         }
-        swallows_code && survey.heading(state).behind().filter(|&byte| byte == b'"').count() % 2 == 0
+        let quotes = survey.heading(state).behind().filter(|&byte| byte == b'"').count();
+        let mut up_to_an_end = survey.heading(state).ahead().take_while(|&byte| byte != b'@');
+        let is_quine = quotes == 0
+            && up_to_an_end.clone().any(|byte| b"_|".contains(&byte))
+            && up_to_an_end.all(|byte| byte == b' ' || survey.is_instruction(byte));
+        swallows_code && quotes % 2 == 0 && !is_quine
     };
     let opens = |state: State| !state.quoted && survey.instruction(state) == Instruction::Quote;
     let state = survey.reachable.states().find(|&state| opens(state) && is_unclosed(state))?;

@@ -7,7 +7,7 @@ mod row_list;
 mod text;
 
 use crate::diagnostic::{Diagnostic, Excerpt};
-use crate::dialect::{Dialect, Options, Rules};
+use crate::dialect::{Dialect, Options, Rules, Torus};
 use crate::error::Error;
 use crate::geometry::{Address, Pos};
 use crate::grid::Grid;
@@ -82,6 +82,19 @@ impl Source {
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
         Ok(Self { rules, grid: Grid::new(size, &rows), name: Vec::new(), warnings, rows })
+    }
+
+    /// The rows, a line each.
+    pub fn plain_text(&self) -> Vec<u8> {
+        self.rows.iter().collect::<Vec<_>>().join(&b'\n')
+    }
+
+    /// What the program would be with other rows, or on another torus.
+    pub fn variant(&self, plain_text: &[u8], torus: Torus) -> Option<Self> {
+        let rules = Rules { torus, ..self.rules };
+        let rows = Rows { text: Text::decode(plain_text).ok()?, form: Form::Lines(0), is_dropped: None };
+        let size = grid::torus(&rows, &rules, &mut Vec::new()).ok()?;
+        Some(Self { rules, grid: Grid::new(size, &rows), name: Vec::new(), warnings: Vec::new(), rows })
     }
 
     /// A cell's value before the program has run.

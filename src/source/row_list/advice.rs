@@ -58,7 +58,9 @@ pub fn near_miss(text: &Text) -> Option<Diagnostic> {
     let bare = filled_lines(body).nth(1).is_some()
         && filled_lines(body).next().is_some_and(|first| first.ends_with(b","))
         && filled_lines(body).all(|line| starts_quoted(line) && ends_quoted(line));
-    (opens || closes || bare).then(|| {
+    let in_braces =
+        body.split(|&byte| byte == b'{').skip(1).any(starts_quoted) && body.strip_suffix(b"}").is_some_and(ends_quoted);
+    (opens || closes || bare || in_braces).then(|| {
         Diagnostic::warning("this is nearly a list of rows, but is read as a plain grid")
             .at(text.excerpt(span_of(text, body).start as usize))
             .help("a list is `[\"row\", \"row\"]`: both brackets, straight double quotes, commas, and nothing else")

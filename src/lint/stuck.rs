@@ -1,0 +1,71 @@
+//! A program that gets nowhere, and why.
+
+use super::Survey;
+use crate::diagnostic::Diagnostic;
+use crate::dialect::{GridSize, Torus, ZeroDivisor};
+use crate::geometry::Pos;
+use crate::ir::Operator;
+use crate::trace::Instruction;
+use html_escape::decode_html_entities;
+
+const LONGEST_ENTITY: usize = 10;
+
+pub fn check(survey: &Survey) -> Option<Diagnostic> {
+    if !survey.reachable.complete || ends(survey) {
+        return None;
+    }
+    let (source, text, is_idle) = (survey.source, survey.source.plain_text(), !acts(survey));
+    let would_work = |text: &[u8], torus: Torus| {
+        source.variant(text, torus).is_some_and(|variant| {
+            let survey = Survey::new(&variant);
+            ends(&survey) || is_idle && acts(&survey)
+        })
+    };
+
+    let message = if is_idle { "the program can neither print nor end" } else { "the program seems never to end" };
+    let spelled = String::from_utf8_lossy(&text);
+    let escapes = [
+        (first_entity(&spelled), decode_html_entities(&spelled), "is HTML for one character"),
+        (spelled.contains("\\n").then_some("\\n"), spelled.replace("\\n", "\n").into(), "may stand for a line end"),
+    ];
+    for (escape, meant, meaning) in escapes {
+        if let Some(escape) = escape.filter(|_| would_work(meant.as_bytes(), source.rules.torus)) {
+            let cell = source.grid.bytes.windows(escape.len()).position(|cells| cells == escape.as_bytes());
+            let help = format!("`{escape}` {meaning}, but is read as it stands: replace each with what it stands for");
+            return Some(survey.warn(source.grid.size.pos(cell.unwrap_or(0)), message, help));
+        }
+    }
+    if !is_idle {
+        return None;
+    }
+
+    let help = if source.grid.row(0).iter().all(|&byte| byte == b' ') {
+        "execution starts here and stays in this blank row: remove it"
+    } else if survey.reachable.states().any(|state| source.grid.byte(state.pos) == b'X') {
+        "if the `X` on its path is to print a result, pass `--dialect befungulator`"
+    } else if would_work(&text, Torus::Given(GridSize::Source)) {
+        "it would on a torus of the source's own size: if it was written for one, pass `--grid source`"
+    } else {
+        "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`"
+    };
+    Some(survey.warn(Pos::default(), message, help))
+}
+
+fn ends(survey: &Survey) -> bool {
+    survey.executes(|instruction| instruction == Instruction::End)
+}
+
+fn acts(survey: &Survey) -> bool {
+    use Instruction::{Binary, End, PrintByte, PrintNumber, Put};
+    let asks = survey.source.rules.zero_divisor == ZeroDivisor::Asks;
+    survey.executes(|instruction| {
+        matches!(instruction, PrintByte | PrintNumber | End | Put) || asks && instruction == Binary(Operator::Div)
+    })
+}
+
+fn first_entity(text: &str) -> Option<&str> {
+    text.match_indices('&').find_map(|(start, _)| {
+        let len = text[start..].bytes().take(LONGEST_ENTITY).position(|byte| byte == b';')? + 1;
+        Some(&text[start..start + len]).filter(|&entity| decode_html_entities(entity).chars().count() == 1)
+    })
+}
