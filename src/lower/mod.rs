@@ -20,6 +20,7 @@ mod stack;
 mod stacks;
 mod streams;
 mod values;
+mod veneers;
 mod watches;
 
 pub use dwarf::add_line_table;
@@ -102,7 +103,9 @@ pub fn object(graphs: &[Sealed], windows: Windows, name: &[u8], build: &Build) -
         compiler.compile(function, &*version.isa).map(|compiled| (compiled, needs))
     });
 
-    let (mut text, mut compiler, mut first_needs) = (object::Text::default(), Compiler::default(), Needs::default());
+    let size: usize = compiled.iter().flatten().map(|(function, _)| function.code.len()).sum();
+    let mut text = object::Text::new(size > veneers::REACH);
+    let (mut compiler, mut first_needs) = (Compiler::default(), Needs::default());
     text.append(None, compiler.compile(functions::trampoline(&*isa, first.rules.max_steps.is_some()), &*isa)?);
     for (&(version, region), compiled) in regions.iter().zip(compiled) {
         let (function, needs) = compiled?;

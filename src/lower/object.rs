@@ -33,11 +33,19 @@ pub struct Object {
 pub struct Text {
     all: Compiled,
     offsets: FxHashMap<Callee, u32>,
+    has_far_calls: bool,
 }
 
 impl Text {
+    pub fn new(has_far_calls: bool) -> Self {
+        Self { has_far_calls, ..Self::default() }
+    }
+
     /// `name` is what other functions call it by.
-    pub fn append(&mut self, name: Option<Callee>, function: Compiled) {
+    pub fn append(&mut self, name: Option<Callee>, mut function: Compiled) {
+        if self.has_far_calls {
+            super::veneers::add(&mut function);
+        }
         let all = &mut self.all;
         all.code.resize(all.code.len().next_multiple_of(ALIGNMENT), 0);
         let start = all.code.len() as u32;

@@ -1,0 +1,32 @@
+//! AArch64's calls reach 128 MiB, and a linker adds no detours within one section. In more code than that, each
+//! function calls by way of jumps at its own end, which reach 4 GiB.
+
+use super::functions::{Call, Callee, Compiled};
+use cranelift_codegen::binemit::Reloc;
+
+/// With room for the runtime, and for a static libc.
+pub const REACH: usize = 112 << 20;
+
+/// `adrp x16, callee`, `add x16, x16, :lo12:callee` and `br x16`. No calling convention keeps `x16`.
+const VENEER: [u32; 3] = [0x9000_0010, 0x9100_0210, 0xd61f_0200];
+
+pub fn add(function: &mut Compiled) {
+    let mut veneers: Vec<(Callee, u32)> = Vec::new();
+    for call in std::mem::take(&mut function.calls) {
+        if call.kind != Reloc::Arm64Call {
+            function.calls.push(call);
+            continue;
+        }
+        let known = veneers.iter().find(|(callee, _)| *callee == call.callee).map(|&(_, start)| start);
+        let start = known.unwrap_or(function.code.len() as u32);
+        if known.is_none() {
+            veneers.push((call.callee, start));
+            function.code.extend(VENEER.iter().flat_map(|word| word.to_le_bytes()));
+            function.calls.push(Call { offset: start, kind: Reloc::Aarch64AdrPrelPgHi21, ..call });
+            function.calls.push(Call { offset: start + 4, kind: Reloc::Aarch64AddAbsLo12Nc, ..call });
+        }
+        // The low bits of a branch are its distance in words.
+        let distance = ((start - call.offset) / 4).to_le_bytes();
+        function.code[call.offset as usize..].iter_mut().zip(distance).for_each(|(byte, bits)| *byte |= bits);
+    }
+}
