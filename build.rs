@@ -40,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn is_supported(triple: &str) -> bool {
     let parts: Vec<&str> = triple.split('-').collect();
     let [processor, _vendor, "linux", "gnu" | "musl"] = parts[..] else { return false };
-    matches!(processor, "x86_64" | "aarch64" | "riscv64gc" | "riscv64")
+    matches!(processor, "x86_64" | "aarch64") || processor.starts_with("riscv64")
 }
 
 fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {

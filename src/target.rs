@@ -45,7 +45,8 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let unsupported = || Error::UnsupportedTarget(name.into());
-        let spelled = name.replacen("x86-64", "x86_64", 1).replacen("amd64", "x86_64", 1);
+        let spelled =
+            name.replacen("x86-64", "x86_64", 1).replacen("amd64", "x86_64", 1).replacen("-none-linux", "-linux", 1);
         let full = if spelled.contains('-') { spelled } else { spelled + "-linux" };
         let triple = Triple::from_str(&full).map_err(|_| unsupported())?;
         let processor = match triple.architecture {
