@@ -34,6 +34,7 @@ pub struct Diagnostic {
 pub struct Excerpt {
     line: usize,
     column: usize,
+    offset: usize,
     text: String,
     caret: Range<usize>,
 }
@@ -60,6 +61,7 @@ impl Excerpt {
         Self {
             line: number,
             column: (0..at).filter(starts_character).count() + 1,
+            offset: at,
             caret: before.len()..before.len() + after.chars().next().map_or(0, char::len_utf8),
             text: format!("{before}{after}{}", if to < line.len() { "..." } else { "" }),
         }
@@ -71,6 +73,11 @@ impl Excerpt {
 
     pub(crate) fn column(&self) -> usize {
         self.column
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn column_in_bytes(&self) -> usize {
+        self.offset + 1
     }
 }
 
@@ -133,7 +140,7 @@ impl Diagnostic {
             let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help.clone())));
             if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
         };
-        let Some(Excerpt { line, column, text, caret }) = &self.excerpt else {
+        let Some(Excerpt { line, column, text, caret, .. }) = &self.excerpt else {
             return finish(title.element(Origin::path(&path)));
         };
         let snippet = Snippet::source(text).path(&path).line_start(*line);

@@ -210,3 +210,47 @@ fn the_man_page_has_every_flag_and_cites_no_other_page() {
         assert!(page.contains(flag), "{flag}");
     }
 }
+
+#[test]
+fn code_can_be_given_on_the_command_line() {
+    let folder = Folder::with("");
+    for command in ["run", "interpret", "profile"] {
+        folder.feed(&format!("befc {command} -e '-&+.@'"), "4").prints("4 ");
+    }
+    folder.sh("befc -e '7.@' && ./a.out").prints("7 ");
+    folder.sh("befc check -e '10/.@'").says("division by zero").says("-e:1:3");
+    folder.sh("befc run --dialect befunge98 -e '0yf7+k$>:#,_$>:#,_@' -- word").prints("-eword");
+    folder.sh("befc -e @ p.bf").fails(2, "in place of PROG");
+    folder.sh("befc run -e @ p.bf").fails(2, "unexpected argument");
+}
+
+#[test]
+fn cc_is_a_shell_command() {
+    let folder = Folder::with("1.@");
+    folder.write("mine", "#!/bin/sh\n[ \"$X\" = 1 ] && exec cc \"$@\"");
+    folder.sh("chmod +x mine; HOME=$PWD CC='X=1 ~/mine' befc run p.bf").prints("1 ");
+    folder.sh("CC='missing -O' befc p.bf").fails(1, "cannot find `missing -O`").says("`befc interpret`");
+}
+
+#[test]
+fn a_triple_may_have_no_vendor() {
+    Folder::with("@").sh("befc p.bf --target aarch64-none-linux-gnu --emit obj").prints("");
+}
+
+#[test]
+fn completions_offer_files_for_the_program_and_flags_after_it() {
+    let folder = Folder::with("");
+    let bash = |words: &str| {
+        let script = r#"COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); source <(befc completions bash)
+            _befc_or_files befc "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}""#;
+        folder.write("tmp/complete", script);
+        folder.sh(&format!("bash tmp/complete befc {words}"))
+    };
+    bash("p").prints("profile p.bf\n");
+    bash("run p").prints("p.bf\n");
+    assert!(bash("run ''").text().contains("p.bf"));
+    bash("p.bf --stat").prints("--static\n");
+    bash("p.bf --emit a").prints("asm\n");
+    let fish = folder.sh("befc completions fish").text();
+    assert!(fish.lines().any(|line| line.contains("-l static") && line.contains("\"not __fish_befc_using_subcommand")));
+}

@@ -92,3 +92,37 @@ fn quiet_drops_the_lost_write() {
     let mut quiet = debug(&folder, "--quiet");
     quiet.press("r").wait_for("has ended").wait_for_screen(|screen| !screen.contents().contains("lost"));
 }
+
+#[test]
+fn the_editor_is_a_shell_command_and_vim_counts_bytes() {
+    let folder = Folder::with("é1.@");
+    folder.write("vim", "#!/bin/sh\necho \"$X editing $1\"; read -r line");
+    let mut terminal = Terminal::run(&folder, "chmod +x vim; HOME=$PWD EDITOR='X=1 ~/vim' exec befc debug -q p.bf");
+    terminal.wait_for("Grid").press("lle").wait_for("1 editing +call cursor(1,3)");
+}
+
+#[test]
+fn ctrl_c_in_the_editor_returns_to_the_debugger() {
+    let folder = Folder::with("1.@");
+    let mut terminal = Terminal::run(&folder, "EDITOR='echo editing; sleep 60; :' exec setsid -w -c befc debug p.bf");
+    terminal.wait_for("Grid").press("e").wait_for("editing").press("\x03");
+    assert!(terminal.wait_for("Grid").press("s").wait_for("step 1 ").press("q").status().success());
+}
+
+#[test]
+fn it_says_when_memory_runs_out() {
+    let folder = Folder::with("1+:::p");
+    let mut terminal = Terminal::run(&folder, "ulimit -v 300000; exec befc debug p.bf --dialect befunge98 --break 9,9");
+    terminal.wait_for("Space").press("r").wait_for("error: out of memory");
+    terminal.wait_for_screen(|screen| !screen.alternate_screen() && !screen.hide_cursor());
+    assert_eq!(terminal.status().code(), Some(1));
+}
+
+#[test]
+fn going_back_repeats_no_effect() {
+    let folder = Folder::with("0\"f>> x ohce\"=@");
+    let mut terminal = Terminal::run(&folder, "exec befc debug p.bf --dialect befunge98 --allow commands --break 9,9");
+    terminal.wait_for("Space").press("r").wait_for("has ended").press("R").wait_for("at the start");
+    terminal.press("r").wait_for("has ended");
+    assert_eq!(folder.read("f"), b"x\n");
+}

@@ -149,3 +149,18 @@ fn a_hang_at_a_stuck_byte_is_explained_when_it_is_interrupted() {
         common::Ran::from(child.wait_with_output().unwrap()).says("stuck at `,`");
     }
 }
+
+#[test]
+fn unread_input_is_left_in_a_file_after_a_signal() {
+    let folder = Folder::with("~$><");
+    folder.write("in", "first");
+    folder.sh("befc -q p.bf").prints("");
+    for engine in ["./p", "befc interpret -q p.bf"] {
+        let mut input = std::fs::File::open(folder.path("in")).unwrap();
+        let mut child = folder.command(&format!("exec {engine}")).stdin(input.try_clone().unwrap()).spawn().unwrap();
+        let_it_work(&child);
+        folder.signal(&child, "TERM");
+        child.wait().unwrap();
+        read_exactly(&mut input, "irst");
+    }
+}

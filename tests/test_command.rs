@@ -130,3 +130,57 @@ fn the_examples_pass() {
     let ran = Folder::with("").sh(concat!("befc test '", env!("CARGO_MANIFEST_DIR"), "/examples'"));
     assert_eq!((ran.status, &ran.stderr[..]), (Some(0), ""), "{}", ran.text());
 }
+
+#[test]
+fn a_program_has_its_own_flags() {
+    let folder = folder("701-0p01-0g.@", &[("p.out", "7"), ("p.flags", "\u{feff}--memory 'unbounded'\r\n")]);
+    ends(&folder.sh("befc test ."), 0, "1 passed, 0 failed");
+    ends(&folder.sh("befc test . --memory torus"), 1, "0 passed, 1 failed");
+    assert!(folder.sh("befc test . --max-steps 3").text().contains("--max-steps 3 --memory unbounded"));
+    for (flags, complaint) in [("--allow files", "only the command line"), ("--static", "unexpected argument")] {
+        folder.write("p.flags", flags);
+        folder.sh("befc test .").fails(1, "cannot read `./p.flags`").says(complaint);
+    }
+}
+
+#[test]
+fn befunge98_is_tested_where_it_has_a_case() {
+    let files = [("quits.b98", "af+.1q"), ("quits.out", "25"), ("loaded.b98", "af+.")];
+    ends(&folder("@", &files).sh("befc test ."), 0, "2 passed, 0 failed");
+    let files = [("p.flags", "--dialect befunge98"), ("p.out", "")];
+    ends(&folder("\n@", &files).sh("befc test ."), 1, "0 passed, 1 failed");
+}
+
+#[test]
+fn a_time_out_says_where_the_program_was() {
+    let report = folder("v\n><", &[("p.out", "")]).sh("befc test p.bf --timeout 0.2").text();
+    assert!(report.contains("it was at (0, 1)") || report.contains("it was at (1, 1)"), "{report}");
+}
+
+/// The processes that run an executable from the folder.
+fn cases_running(folder: &Folder) -> usize {
+    let executables =
+        std::fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| entry.path().join("exe").read_link());
+    executables.filter(|path| path.starts_with(folder.path("tmp"))).count()
+}
+
+#[test]
+fn a_case_does_not_outlive_befc() {
+    let folder = folder(">", &[("p.out", "")]);
+    let mut befc = folder.command("exec befc test -q p.bf --timeout 100").spawn().unwrap();
+    wait_until(|| cases_running(&folder) == 1);
+    befc.kill().and_then(|()| befc.wait()).unwrap();
+    wait_until(|| cases_running(&folder) == 0);
+}
+
+#[test]
+fn time_spent_suspended_does_not_count() {
+    let folder = folder("~,@", &[("p.out", "x")]);
+    folder.sh("mkfifo p.in").prints("");
+    let mut input = std::fs::File::options().read(true).write(true).open(folder.path("p.in")).unwrap();
+    let mut befc = folder.command("exec befc test p.bf --timeout 3 >/dev/null").spawn().unwrap();
+    wait_until(|| cases_running(&folder) == 1);
+    folder.sh(&format!("kill -s STOP {0}; sleep 3.5; kill -s CONT {0}; sleep 0.1", befc.id())).prints("");
+    std::io::Write::write_all(&mut input, b"x").unwrap();
+    assert!(befc.wait().unwrap().success());
+}

@@ -118,3 +118,17 @@ fn a_trace_ends_at_a_limit_or_a_closed_pipe() {
     assert_eq!(folder.sh("befc interpret -q --trace p.bf --max-steps 3").stderr.lines().count(), 5);
     folder.sh("befc interpret -q --trace p.bf 2>&1 | head -n 3 | wc -l").prints("3\n");
 }
+
+#[test]
+fn the_profile_shows_a_pointer_that_strays_into_data() {
+    let ran = Folder::with("\"7\"91p   v\n\n         .\n         @").sh("befc profile p.bf");
+    ran.prints("7 ").says("    1 |          7\n").says("(9, 1) executed 1 time, with 55 '7'");
+}
+
+#[test]
+fn the_profile_and_the_trace_follow_befunge98() {
+    let folder = Folder::with("1{#vt11x@\n   @    Z");
+    let run = |command: &str| folder.sh(&format!("befc {command} p.bf --dialect befunge98 --max-steps 12"));
+    insta::assert_snapshot!(run("interpret --trace").stderr);
+    run("profile").says("12 steps").says("of a pointer that flew");
+}

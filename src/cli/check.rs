@@ -1,18 +1,17 @@
 //! `befc check`.
 
 use super::args::{Check, Language, MessageFormat};
-use super::files::{self, SourceFile};
+use super::files::Origin;
 use super::{exit_status, report, say, show, stdio};
-use crate::{Diagnostic, Error, Program, Severity};
+use crate::{Diagnostic, Error, Severity};
 use serde_json::json;
-use std::path::Path;
 use std::process::ExitCode;
 
 /// A program that fails does not keep the later ones from being checked.
 pub fn run(args: &Check, language: &Language) -> Result<ExitCode, Error> {
     let (mut status, mut warnings) = (0, 0);
-    for path in &args.progs {
-        let diagnostics = diagnose(path, language).unwrap_or_else(|error| {
+    for origin in args.origins() {
+        let diagnostics = diagnose(&origin, language).unwrap_or_else(|error| {
             status = status.max(exit_status(&error));
             match error {
                 Error::Source(diagnostic) => vec![*diagnostic],
@@ -28,8 +27,8 @@ pub fn run(args: &Check, language: &Language) -> Result<ExitCode, Error> {
             diagnostics.iter().filter(|diagnostic| !language.quiet || diagnostic.severity() == Severity::Error)
         {
             match args.message_format {
-                MessageFormat::Human => show(diagnostic, &files::name(path)),
-                MessageFormat::Json => stdio::print(json_line(diagnostic, &files::name(path)).as_bytes())?,
+                MessageFormat::Human => show(diagnostic, &origin.name()),
+                MessageFormat::Json => stdio::print(json_line(diagnostic, &origin.name()).as_bytes())?,
             }
         }
     }
@@ -40,10 +39,15 @@ pub fn run(args: &Check, language: &Language) -> Result<ExitCode, Error> {
     Ok(status.into())
 }
 
-fn diagnose(path: &Path, language: &Language) -> Result<Vec<Diagnostic>, Error> {
-    let (_, bytes) = SourceFile::read(path)?;
-    let program = Program::read_named(path, &bytes, &language.options())?;
-    Ok([program.warnings(), &program.findings()?].concat())
+fn diagnose(origin: &Origin, language: &Language) -> Result<Vec<Diagnostic>, Error> {
+    let (options, mut diagnostics) = (language.options(), Vec::new());
+    let (_, program) = origin.read(&options)?;
+    if options.dialect.is_none() && origin.path().extension() == Some("b98".as_ref()) {
+        let (read_as, other) = if program.dialect().is_funge98() { (98, 93) } else { (93, 98) };
+        let note = Diagnostic::new(Severity::Note, format!("`{}` is read as Befunge-{read_as}", origin.name()));
+        diagnostics.push(note.help(format!("if it is Befunge-{other}, pass `--dialect befunge{other}`")));
+    }
+    Ok([&diagnostics, program.warnings(), &program.findings()?].concat())
 }
 
 /// Its fields are a promise: see docs/commands.md.

@@ -10,7 +10,7 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 impl Job<'_> {
@@ -28,7 +28,7 @@ impl Job<'_> {
         }
 
         let (program, mut build) = (&self.program, args.toolchain.build(args.target.unwrap_or_default(), self.quiet)?);
-        build.line_tables = args.debug_info.then(|| files::name(&self.file.path));
+        build.line_tables = args.debug_info.then(|| self.file.origin.name());
         let bytes = match emit {
             Emit::Exe => self.link(&with_progress(&build, || program.object(&build))?, &build)?,
             Emit::Obj => with_progress(&build, || program.object(&build))?,
@@ -42,7 +42,7 @@ impl Job<'_> {
     }
 
     fn default_output(&self, emit: Emit) -> PathBuf {
-        let mut name = match self.file.path.file_stem().filter(|_| !self.file.is_stdin()) {
+        let mut name = match self.file.path().and_then(Path::file_stem) {
             Some(stem) => stem.to_owned(),
             None => if emit == Emit::Exe { "a.out" } else { "a" }.into(),
         };
@@ -81,7 +81,7 @@ impl Job<'_> {
         let file = opened.map_err(Error::io(format!("write `{}`", path.display())))?;
 
         let error = Command::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
-            .arg0(&self.file.path)
+            .arg0(self.file.origin.path())
             .args(&feed.arguments)
             .stdin(stdin)
             .exec();

@@ -3,10 +3,11 @@
 use super::args::{Cli, Feed};
 use super::blocking::Blocking;
 use super::{Job, stdio};
-use crate::Error;
 use crate::source::MAX_FILE_SIZE;
+use crate::{Error, Options, Program};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -14,17 +15,26 @@ use std::path::{Path, PathBuf};
 
 pub const NO_INPUT: &str = "/dev/null";
 
-/// Where the source came from.
+/// Where a program's text is.
+#[derive(Clone)]
+pub enum Origin {
+    Path(PathBuf),
+    /// It is the argument of `-e`.
+    Code(OsString),
+}
+
+/// A source that has been read.
 pub struct SourceFile {
-    pub path: PathBuf,
-    pub metadata: Metadata,
+    pub origin: Origin,
+    /// `None` for code on the command line.
+    pub metadata: Option<Metadata>,
 }
 
 pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub fn name(path: &Path) -> String {
+fn name(path: &Path) -> String {
     if is_dash(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
@@ -39,28 +49,48 @@ pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-impl SourceFile {
-    pub fn read(path: &Path) -> Result<(Self, Vec<u8>), Error> {
-        let read = || {
-            let file = open(path)?;
-            Ok((Self { path: path.into(), metadata: file.metadata()? }, read_bounded(&file)?))
+impl Origin {
+    /// Code on the command line goes by the name of its flag.
+    pub fn path(&self) -> &Path {
+        if let Self::Path(path) = self { path } else { Path::new("-e") }
+    }
+
+    pub fn name(&self) -> String {
+        name(self.path())
+    }
+
+    pub fn read(&self, options: &Options) -> Result<(SourceFile, Program), Error> {
+        let (metadata, bytes) = match self {
+            Self::Code(code) => (None, code.as_encoded_bytes().into()),
+            Self::Path(path) => {
+                let read = open(path).and_then(|file| Ok((Some(file.metadata()?), read_bounded(&file)?)));
+                read.map_err(cannot_read(path))?
+            }
         };
-        read().map_err(cannot_read(path))
+        Ok((SourceFile { origin: self.clone(), metadata }, Program::read_named(self.path(), &bytes, options)?))
+    }
+}
+
+impl SourceFile {
+    fn is_stdin(&self) -> bool {
+        is_dash(self.origin.path())
     }
 
-    pub fn is_stdin(&self) -> bool {
-        is_dash(&self.path)
+    /// `None` for standard input and for code on the command line.
+    pub fn path(&self) -> Option<&Path> {
+        (self.metadata.is_some() && !self.is_stdin()).then(|| self.origin.path())
     }
 
-    /// Whether it can be read again, and edited.
-    pub fn is_regular(&self) -> bool {
-        !self.is_stdin() && self.metadata.is_file()
+    /// If it can be read again, and edited.
+    pub fn regular_path(&self) -> Option<&Path> {
+        self.path().filter(|_| self.metadata.as_ref().is_some_and(Metadata::is_file))
     }
 
     /// Refuses an output that is the source, under any name, or that has no folder to go in.
     pub fn check_output(&self, path: &Path) -> Result<(), Error> {
         let is_source = |other: &Metadata| {
-            other.is_file() && (other.dev(), other.ino()) == (self.metadata.dev(), self.metadata.ino())
+            other.is_file()
+                && self.metadata.as_ref().is_some_and(|own| (other.dev(), other.ino()) == (own.dev(), own.ino()))
         };
         let checked = match fs::metadata(path) {
             _ if is_dash(path) => Ok(()),

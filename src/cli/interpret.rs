@@ -4,7 +4,7 @@ use super::args::Feed;
 use super::blocking::Blocking;
 use super::progress::StepCount;
 use super::stdio::Stdio;
-use super::{Job, files, has_colour, say, terminal};
+use super::{Job, has_colour, say, terminal};
 use crate::common::{messages, random};
 use crate::interpret::{Machine, Stop};
 use crate::tools::profile::{self, Profiler};
@@ -57,7 +57,7 @@ impl Job<'_> {
         say(if machine.printed > 0 { "\n" } else { "" });
         say(&profile::text(&profile, columns.map_or(120, u32::from), has_colour()));
         html.map_or(Ok(()), |path| {
-            self.write(path, profile::html(&profile, &files::name(&self.file.path)).as_bytes(), false)
+            self.write(path, profile::html(&profile, &self.file.origin.name()).as_bytes(), false)
         })?;
         json.map_or(Ok(()), |path| self.write(path, profile::json(&profile).as_bytes(), false))?;
         conclude(stop)

@@ -4,6 +4,7 @@ mod args;
 mod blocking;
 mod check;
 mod compile;
+mod completions;
 mod debug;
 mod files;
 mod interpret;
@@ -19,10 +20,9 @@ use anstream::{AutoStream, ColorChoice};
 use args::{Cli, Command, Compile, Language};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use files::SourceFile;
+use files::{Origin, SourceFile};
 use signals::Signals;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 /// What every command works with.
@@ -35,6 +35,9 @@ struct Job<'a> {
 
 /// Runs the `befc` command.
 pub fn main() -> ExitCode {
+    if let Some(error) = test::become_case() {
+        return report(&error);
+    }
     let cli = Cli::read();
     if cli.command.is_some() && cli.compile != Compile::default() {
         let message = "a command comes before PROG and before its own options; a file named like one is `./run`";
@@ -52,41 +55,37 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
-    let with = |path: &Path, work: &dyn Fn(&Job) -> Result<ExitCode, Error>| {
-        let result = Job::open(path, &cli.language, signals).and_then(|job| work(&job));
+    let with = |origin: Origin, work: &dyn Fn(&Job) -> Result<ExitCode, Error>| {
+        let result = Job::open(&origin, &cli.language, signals).and_then(|job| work(&job));
         // An interrupted command dies of its signal, without a message.
         signals.release();
-        Ok(result.unwrap_or_else(|error| report_on(path, &error)))
+        Ok(result.unwrap_or_else(|error| report_on(&origin, &error)))
     };
     let success = |()| ExitCode::SUCCESS;
     let print = |text: &[u8]| stdio::print(text).map(success);
     match &cli.command {
-        None => {
-            with(cli.compile.prog.as_deref().unwrap_or(Path::new("-")), &|job| job.compile(&cli.compile).map(success))
+        None => with(cli.compile.prog.origin(), &|job| job.compile(&cli.compile).map(success)),
+        Some(Command::Run { prog, feed, toolchain }) => {
+            with(prog.origin(), &|job| job.run(feed, toolchain).map(success))
         }
-        Some(Command::Run { prog, feed, toolchain }) => with(&prog.path, &|job| job.run(feed, toolchain).map(success)),
-        Some(Command::Interpret { prog, feed, trace }) => with(&prog.path, &|job| job.interpret(feed, *trace)),
+        Some(Command::Interpret { prog, feed, trace }) => with(prog.origin(), &|job| job.interpret(feed, *trace)),
         Some(Command::Check(args)) => check::run(args, &cli.language),
         Some(Command::Test(args)) => test::run(args, &cli.language, signals),
         Some(Command::Profile { prog, feed, html, json }) => {
-            with(&prog.path, &|job| job.profile(feed, html.as_deref(), json.as_deref()))
+            with(prog.origin(), &|job| job.profile(feed, html.as_deref(), json.as_deref()))
         }
         Some(Command::Debug { prog, feed, breakpoints }) => {
-            with(&prog.path, &|job| job.debug(feed, breakpoints, &cli.language).map(success))
+            with(prog.origin(), &|job| job.debug(feed, breakpoints, &cli.language).map(success))
         }
-        Some(Command::Completions { shell }) => {
-            let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Cli::command(), "befc", &mut script);
-            print(&script)
-        }
+        Some(Command::Completions { shell }) => print(completions::script(*shell).as_bytes()),
         Some(Command::Man) => print(&man::page().map_err(Error::internal)?),
     }
 }
 
-/// For an error that may point into the source at `path`.
-fn report_on(path: &Path, error: &Error) -> ExitCode {
+/// For an error that may point into the source.
+fn report_on(origin: &Origin, error: &Error) -> ExitCode {
     let Error::Source(diagnostic) = error else { return report(error) };
-    show(diagnostic, &files::name(path));
+    show(diagnostic, &origin.name());
     ExitCode::FAILURE
 }
 
@@ -101,16 +100,11 @@ fn exit_status(error: &Error) -> u8 {
 }
 
 impl<'a> Job<'a> {
-    fn open(path: &Path, language: &Language, signals: &'a Signals) -> Result<Self, Error> {
-        let (file, bytes) = SourceFile::read(path)?;
-        let job = Self {
-            program: Program::read_named(path, &bytes, &language.options())?,
-            file,
-            quiet: language.quiet,
-            signals,
-        };
+    fn open(origin: &Origin, language: &Language, signals: &'a Signals) -> Result<Self, Error> {
+        let (file, program) = origin.read(&language.options())?;
+        let job = Self { file, program, quiet: language.quiet, signals };
         if !job.quiet {
-            job.program.warnings().iter().for_each(|warning| show(warning, &files::name(path)));
+            job.program.warnings().iter().for_each(|warning| show(warning, &origin.name()));
         }
         Ok(job)
     }

@@ -12,8 +12,9 @@ use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
+use toolchain::Tool;
 
 /// In the order of `recipe::RUNTIMES`.
 const HOST_RUNTIMES: [&[u8]; 2] = [
@@ -57,13 +58,14 @@ impl<'a> Scratch<'a> {
         write(&program, object)?;
         write(&runtime, runtime_object)?;
 
-        let mut command = toolchain::linker(build.linker.as_deref(), self.target)?;
-        // The names of the runtime's own functions are a tenth of a small executable, and only debuggers want them.
-        command.args(build.line_tables.is_none().then_some("-Wl,-x,-S"));
+        let mut linker = toolchain::linker(build.linker.as_deref(), self.target);
+        let command = &mut linker.command;
+        // Symbols are a tenth of a small executable, and only debuggers want them.
+        command.args(build.line_tables.is_none().then_some("-s"));
         command.args([&program, &runtime]).arg("-o").arg(&executable).args(build.link_statically.then_some("-static"));
         command.args(self.dialect.is_funge98().then_some("-lm"));
-        let action = format!("read what `{}` should have linked", command.get_program().display());
-        self.run(command, toolchain::linker_advice(self.target))?;
+        let action = format!("read what `{}` should have linked", linker.name);
+        self.run(linker, toolchain::linker_advice(self.target))?;
         fs::metadata(&executable).map_err(Error::io(action))?;
         Ok(executable)
     }
@@ -87,7 +89,7 @@ impl<'a> Scratch<'a> {
         let command =
             recipe::command(&toolchain::rustc(), &self.target.to_string(), name, &sources, self.folder.path());
         match self.run(
-            command,
+            command.into(),
             format!("befc builds its runtime for other targets with it: install Rust, then run {add_target}"),
         ) {
             Err(Error::ToolFailed { tool, output, .. }) if output.contains("E0463") => Err(Error::MissingTool {
@@ -103,8 +105,8 @@ impl<'a> Scratch<'a> {
     }
 
     /// `help` says what to do if the tool is missing.
-    fn run(&self, mut command: Command, help: String) -> Result<(), Error> {
-        let tool = printable::line(&command.get_program().to_string_lossy());
+    fn run(&self, Tool { name: tool, mut command }: Tool, help: String) -> Result<(), Error> {
+        let missing = || Error::MissingTool { problem: format!("cannot find `{tool}`"), help: help.clone() };
         let failed = || Error::io(format!("run `{tool}`"));
         let log = self.folder.path().join("log");
         let file = File::create(&log).map_err(failed())?;
@@ -114,7 +116,7 @@ impl<'a> Scratch<'a> {
             .stdout(file.try_clone().map_err(failed())?)
             .stderr(file);
         let mut child = command.spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Error::MissingTool { problem: format!("cannot find `{tool}`"), help },
+            ErrorKind::NotFound => missing(),
             _ => failed()(error),
         })?;
         let status = loop {
@@ -128,8 +130,10 @@ impl<'a> Scratch<'a> {
                 None => std::thread::sleep(POLL),
             }
         };
-        if status.success() {
-            return Ok(());
+        match status.code() {
+            Some(0) => return Ok(()),
+            Some(toolchain::NOT_FOUND) => return Err(missing()),
+            _ => {}
         }
         let output = printable::lines(String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).trim_end());
         Err(Error::ToolFailed { tool, status: status.to_string(), output })

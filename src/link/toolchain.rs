@@ -1,39 +1,50 @@
 //! Which C compiler and which `rustc` to run, and what to install where one is missing.
 
-use crate::error::Error;
+use crate::printable;
 use crate::target::Target;
 use std::ffi::{OsStr, OsString};
-use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::process::Command;
 
-/// An empty variable counts as unset.
-fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+/// The status of a shell that has not found its command.
+pub const NOT_FOUND: i32 = 127;
+
+/// Another program, and what to call it in messages.
+pub struct Tool {
+    pub name: String,
+    pub command: Command,
 }
 
-/// The command that a variable holds, with its arguments, split as a shell would.
-pub fn command_from(name: &str) -> Result<Option<Command>, Error> {
-    let Some(value) = variable(name) else { return Ok(None) };
-    let words = shlex::bytes::split(value.as_bytes())
-        .ok_or_else(|| Error::io(format!("read `{name}`"))(io::Error::other("a quote is not closed")))?;
-    let mut words = words.into_iter().map(OsString::from_vec);
-    let Some(program) = words.next() else { return Ok(None) };
-    let mut command = Command::new(program);
-    command.args(words);
-    Ok(Some(command))
+impl From<Command> for Tool {
+    fn from(command: Command) -> Self {
+        Self { name: printable::line(&command.get_program().to_string_lossy()), command }
+    }
+}
+
+/// A blank variable counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
+}
+
+/// The shell command that a variable holds. Arguments that are added to it pass the shell untouched.
+pub fn tool_from(name: &str) -> Option<Tool> {
+    let mut script = variable(name)?;
+    let shown = printable::line(script.to_string_lossy().trim());
+    script.push(r#" "$@""#);
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(script).arg(name);
+    Some(Tool { name: shown, command })
 }
 
 pub fn rustc() -> OsString {
     variable("RUSTC").unwrap_or_else(|| "rustc".into())
 }
 
-pub fn linker(chosen: Option<&OsStr>, target: Target) -> Result<Command, Error> {
-    Ok(match chosen {
-        Some(linker) => Command::new(linker),
-        None if target.is_host() => command_from("CC")?.unwrap_or_else(|| Command::new("cc")),
-        None => Command::new(format!("{}-gcc", target.gnu_name())),
-    })
+pub fn linker(chosen: Option<&OsStr>, target: Target) -> Tool {
+    match chosen {
+        Some(linker) => Command::new(linker).into(),
+        None if target.is_host() => tool_from("CC").unwrap_or_else(|| Command::new("cc").into()),
+        None => Command::new(format!("{}-gcc", target.gnu_name())).into(),
+    }
 }
 
 pub fn linker_advice(target: Target) -> String {
@@ -46,7 +57,7 @@ pub fn linker_advice(target: Target) -> String {
         Some(format!("gcc-{}", target.gnu_name().replace('_', "-")))
     };
     let on_debian = package.map_or(String::new(), |package| format!(" (on Debian, `apt install {package}`)"));
-    format!("install a C compiler for {target}{on_debian}, or name one with `--linker`")
+    format!("install a C compiler for {target}{on_debian}, or name one with `--linker`; `befc interpret` needs none")
 }
 
 #[test]

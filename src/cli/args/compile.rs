@@ -1,5 +1,6 @@
 //! The options of compiling and linking.
 
+use super::Prog;
 use crate::cli::files;
 use crate::{Build, Error, Target, passes};
 use clap::builder::PossibleValuesParser;
@@ -9,9 +10,8 @@ use std::path::PathBuf;
 
 #[derive(Args, Default, PartialEq)]
 pub struct Compile {
-    /// The program to compile, or `-` for standard input
-    #[arg(value_name = "PROG", required = true, value_hint = ValueHint::FilePath)]
-    pub prog: Option<PathBuf>,
+    #[command(flatten)]
+    pub prog: Prog,
     /// The file to write, or `-` for standard output [default: PROG's name less its extension]
     #[arg(short, long, value_name = "OUT", allow_hyphen_values = true)]
     pub output: Option<PathBuf>,

@@ -1,9 +1,9 @@
 //! The language options, which every command takes.
 
 use crate::{Allow, Cells, Dialect, GridSize, Limit, Memory, Options};
-use clap::{Args, ValueEnum};
+use clap::{Args, Parser, ValueEnum};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Language options")]
 pub struct Language {
     /// The language [default: by the file's form, else befunge93; befunge98 for a .b98 file that plainly is]
@@ -30,6 +30,14 @@ pub struct Language {
     /// Print no warnings, notes or progress
     #[arg(short, long, global = true)]
     pub quiet: bool,
+}
+
+/// What a `.flags` file holds.
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, disable_help_flag = true)]
+struct Flags {
+    #[command(flatten)]
+    language: Language,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -71,6 +79,27 @@ impl Language {
         let [files, commands, environment] =
             [Permission::Files, Permission::Commands, Permission::Environment].map(has);
         Options { dialect, max_steps, max_output, grid, cells, memory, allow: Allow { files, commands, environment } }
+    }
+
+    /// These options, and where they are silent, those typed in `text`. The error says what is wrong with it.
+    pub fn over(&self, text: &str) -> Result<Self, String> {
+        let words = shlex::split(&text.replace('\r', "\n")).ok_or("a quote is not closed")?;
+        let first_line =
+            |error: clap::Error| error.to_string().lines().take(1).collect::<String>().replace("error: ", "");
+        let typed = Flags::try_parse_from(words).map_err(first_line)?.language;
+        if !typed.allow.is_empty() {
+            return Err("only the command line can `--allow`".into());
+        }
+        Ok(Self {
+            dialect: self.dialect.or(typed.dialect),
+            max_steps: self.max_steps.or(typed.max_steps),
+            max_output: self.max_output.or(typed.max_output),
+            grid: self.grid.or(typed.grid),
+            cells: self.cells.or(typed.cells),
+            memory: self.memory.or(typed.memory),
+            allow: self.allow.clone(),
+            quiet: self.quiet || typed.quiet,
+        })
     }
 
     /// The options as they would be typed, each after a space.

@@ -6,9 +6,11 @@ mod language;
 pub use compile::{Compile, Emit, Toolchain};
 pub use language::Language;
 
+use super::files::Origin;
 use crate::geometry::Address;
 use crate::tools::debug::parse_address;
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,7 +19,7 @@ const EXAMPLES: &str = "\
 Examples:
   befc prog.bf -o prog                  Compile
   befc run prog.bf                      Compile and run, leaving no file
-  echo '\"!iH\",,,@' | befc run -         Run a program from standard input
+  befc run -e '\"!iH\",,,@'               Run a program from the command line
   befc run --dialect codesignal ans.bf  Run as CodeSignal's judge does
   befc run prog.b98 --allow files       Let a Befunge-98 program use files
   befc check prog.bf                    Show what the compiler notices
@@ -62,12 +64,28 @@ impl Cli {
     /// `befc test -o x` has no path to test, and compiles a file named `test`.
     pub fn read() -> Self {
         if let Ok(CompileOnly { compile, language }) = CompileOnly::try_parse()
-            && compile.prog.as_deref() == Some(Path::new("test"))
+            && compile.prog.path.as_deref() == Some(Path::new("test"))
             && (compile.output.is_some() || compile.emit.is_some())
         {
             return Self { command: None, compile, language };
         }
-        Self::parse()
+        let mut cli = Self::parse();
+        match &mut cli.command {
+            Some(
+                Command::Run { prog, feed, .. }
+                | Command::Interpret { prog, feed, .. }
+                | Command::Profile { prog, feed, .. }
+                | Command::Debug { prog, feed, .. },
+            ) if prog.code.is_some() => {
+                // With `-e`, the first word is no program but an argument for it.
+                feed.arguments.splice(..0, prog.path.take().map(OsString::from));
+            }
+            None if cli.compile.prog.code.is_some() && cli.compile.prog.path.is_some() => Self::command()
+                .error(ErrorKind::ArgumentConflict, "`-e` is given in place of PROG, not beside it")
+                .exit(),
+            _ => {}
+        }
+        cli
     }
 }
 
@@ -128,11 +146,20 @@ pub enum Command {
     Man,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct Prog {
     /// The program, or `-` for standard input
-    #[arg(value_name = "PROG", value_hint = ValueHint::FilePath)]
-    pub path: PathBuf,
+    #[arg(value_name = "PROG", required_unless_present = "code", value_hint = ValueHint::FilePath)]
+    path: Option<PathBuf>,
+    /// The program's text, in place of PROG
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true, value_hint = ValueHint::Other)]
+    code: Option<OsString>,
+}
+
+impl Prog {
+    pub fn origin(&self) -> Origin {
+        self.code.clone().map_or_else(|| Origin::Path(self.path.clone().unwrap_or_default()), Origin::Code)
+    }
 }
 
 #[derive(Args)]
@@ -148,14 +175,23 @@ pub struct Feed {
 #[derive(Args)]
 pub struct Check {
     /// The programs, or `-` for standard input
-    #[arg(value_name = "PROG", required = true, value_hint = ValueHint::FilePath)]
-    pub progs: Vec<PathBuf>,
+    #[arg(value_name = "PROG", required_unless_present = "code", value_hint = ValueHint::FilePath)]
+    progs: Vec<PathBuf>,
+    /// A program's text, in place of PROG
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true, value_hint = ValueHint::Other)]
+    code: Option<OsString>,
     /// Exit with 1 if there is a warning
     #[arg(long)]
     pub deny_warnings: bool,
     /// How to print diagnostics
     #[arg(long, value_name = "FORMAT", default_value = "human")]
     pub message_format: MessageFormat,
+}
+
+impl Check {
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        self.code.clone().map(Origin::Code).into_iter().chain(self.progs.iter().cloned().map(Origin::Path))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

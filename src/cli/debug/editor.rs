@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::diagnostic::Excerpt;
-use crate::link::toolchain::command_from;
+use crate::link::toolchain::{NOT_FOUND, Tool, tool_from};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -10,32 +10,39 @@ use std::path::Path;
 use std::process::Command;
 
 pub fn edit(path: &Path, place: &Excerpt) -> Result<(), Error> {
-    let named = command_from("EDITOR").transpose().or_else(|| command_from("VISUAL").transpose());
-    let mut editor = named.transpose()?.unwrap_or_else(|| Command::new("vi"));
-    let program = Path::new(editor.get_program()).to_owned();
+    let Tool { name, mut command } =
+        tool_from("EDITOR").or_else(|| tool_from("VISUAL")).unwrap_or_else(|| Command::new("vi").into());
     let mut run = || {
         // An absolute path cannot be taken for an option.
-        editor.args(arguments(&program, std::path::absolute(path)?.into(), place.line(), place.column()));
+        command.args(arguments(&name, std::path::absolute(path)?.into(), place));
         if !io::stdin().is_terminal() {
-            editor.stdin(File::options().read(true).write(true).open("/dev/tty")?);
+            command.stdin(File::options().read(true).write(true).open("/dev/tty")?);
         }
-        let status = editor.status()?;
-        if status.success() { Ok(()) } else { Err(io::Error::other(status.to_string())) }
+        match command.status()? {
+            status if status.success() => Ok(()),
+            status if status.code() == Some(NOT_FOUND) => Err(io::Error::other("it is not found")),
+            status => Err(io::Error::other(status.to_string())),
+        }
     };
-    run().map_err(Error::io(format!("edit with `{}` (set EDITOR)", program.display())))
+    run().map_err(Error::io(format!("edit with `{name}` (set EDITOR)")))
 }
 
 /// Nearly every editor takes `+LINE`, but each has its own way to take a column.
-fn arguments(editor: &Path, mut file: OsString, line: usize, column: usize) -> Vec<OsString> {
-    let position = match editor.file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
-        "vim" | "nvim" => format!("+call cursor({line},{column})"),
-        "nano" => format!("+{line},{column}"),
-        "emacs" | "emacsclient" | "kak" | "micro" => format!("+{line}:{column}"),
-        name @ ("code" | "codium" | "hx" | "subl" | "zed") => {
-            file.push(format!(":{line}:{column}"));
-            return name.starts_with("cod").then(|| "--goto".into()).into_iter().chain([file]).collect();
-        }
-        _ => format!("+{line}"),
-    };
-    vec![position.into(), file]
+fn arguments(command: &str, mut file: OsString, place: &Excerpt) -> Vec<OsString> {
+    let (line, column) = (place.line(), place.column());
+    // The editor need not be the first word: `env TERM=xterm vim`.
+    for word in shlex::Shlex::new(command) {
+        let position = match Path::new(&word).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
+            "vim" | "nvim" => format!("+call cursor({line},{})", place.column_in_bytes()),
+            "nano" => format!("+{line},{column}"),
+            "emacs" | "emacsclient" | "kak" | "micro" => format!("+{line}:{column}"),
+            name @ ("code" | "codium" | "hx" | "subl" | "zed") => {
+                file.push(format!(":{line}:{column}"));
+                return name.starts_with("cod").then(|| "--goto".into()).into_iter().chain([file]).collect();
+            }
+            _ => continue,
+        };
+        return vec![position.into(), file];
+    }
+    vec![format!("+{line}").into(), file]
 }

@@ -28,7 +28,7 @@ impl Job<'_> {
         }
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let settings = Settings {
-            name: files::name(&self.file.path),
+            name: self.file.origin.name(),
             seed: interpret::seed(),
             arguments: feed.arguments.clone(),
             colour,
@@ -112,11 +112,11 @@ impl Job<'_> {
                     None => continue,
                     Some(Request::Quit) => return Ok(None),
                     Some(Request::Suspend) => terminal.suspend()?,
-                    Some(Request::Edit(_)) if !self.file.is_regular() => {
+                    Some(Request::Edit(_)) if self.file.regular_path().is_none() => {
                         debugger.notice = "the program is in no file to edit".into()
                     }
                     Some(Request::Edit(place)) => {
-                        let edited = terminal.lend(|| editor::edit(&self.file.path, &place))?;
+                        let edited = terminal.lend(|| editor::edit(self.file.origin.path(), &place))?;
                         // The terminal sends Ctrl-C to befc too, but it was meant for the editor.
                         self.signals.forget_ctrl_c();
                         if let Err(error) = edited {

@@ -33,17 +33,16 @@ pub struct Reloader<'a> {
 
 impl<'a> Reloader<'a> {
     pub fn new(file: &'a SourceFile, options: Options) -> Self {
-        Self { file, options, last: Some((&file.metadata).into()) }
+        Self { file, options, last: file.metadata.as_ref().map(Stamp::from) }
     }
 
     pub fn check(&mut self) -> Option<Change> {
-        let now = fs::metadata(&self.file.path).ok().as_ref().map(Stamp::from);
-        if !self.file.is_regular() || now == self.last {
+        let now = fs::metadata(self.file.regular_path()?).ok().as_ref().map(Stamp::from);
+        if now == self.last {
             return None;
         }
         self.last = now;
-        let read = SourceFile::read(&self.file.path)
-            .and_then(|(_, bytes)| Program::read_named(&self.file.path, &bytes, &self.options));
-        Some(read.map_or_else(Change::Broken, |program| Change::Program(program.into())))
+        let read = self.file.origin.read(&self.options);
+        Some(read.map_or_else(Change::Broken, |(_, program)| Change::Program(program.into())))
     }
 }

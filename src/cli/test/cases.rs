@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
-const PROGRAM_EXTENSIONS: [&str; 3] = ["bf", "b93", "bef"];
+const PROGRAM_EXTENSIONS: [&str; 4] = ["bf", "b93", "bef", "b98"];
 
 pub struct Case {
     /// `NAME` of `prog.NAME.out`.
@@ -32,7 +32,11 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Vec<Case>)>, Error> {
             listings.insert(folder.to_owned(), list(folder).map_err(files::cannot_read(folder))?);
         }
         let cases = cases_of(&program, &listings[folder]);
-        found.push((program, cases));
+        // Many a `.b98` file is one that another program loads.
+        let is_wanted = program.extension() != Some("b98".as_ref()) || paths.contains(&program);
+        if is_wanted || cases.iter().any(|case| case.has_expected || case.input.is_some()) {
+            found.push((program, cases));
+        }
     }
     Ok(found)
 }

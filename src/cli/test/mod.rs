@@ -3,7 +3,10 @@
 mod cases;
 mod compare;
 mod run;
+mod stopwatch;
 mod verdict;
+
+pub use run::become_case;
 
 use super::args::{Language, Test};
 use super::signals::Signals;
@@ -29,7 +32,9 @@ pub fn run(args: &Test, language: &Language, signals: &Signals) -> Result<ExitCo
     }
     let total = queue.len();
     if total == 0 {
-        say("error: found no program: in a folder, their names end in `.bf`, `.b93` or `.bef`\n");
+        say(
+            "error: found no program: in a folder, their names end in `.bf`, `.b93` or `.bef`, or in `.b98` if they have a case\n",
+        );
     }
 
     let seed = std::env::var("BEFC_SEED").ok().filter(|seed| !seed.is_empty()).unwrap_or(DEFAULT_SEED.into());

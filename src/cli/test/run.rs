@@ -1,27 +1,39 @@
 //! Runs one case, as an executable or in the interpreter, within the bounds on its time and output.
 
+use super::stopwatch::{Stopwatch, TICK};
 use crate::cli::blocking::Interruptible;
+use crate::cli::files;
 use crate::cli::interpret::BATCH;
 use crate::cli::signals::Signals;
 use crate::common::random;
-use crate::interpret::{Machine, Streams};
+use crate::geometry::Address;
+use crate::interpret::{Console, Machine, Streams};
 use crate::{Error, Program};
+use indicatif::HumanCount;
+use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read};
+use std::io::{self, BufReader, ErrorKind, PipeReader, Read, Seek};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// An endless loop prints gigabytes before its time is up.
 const MAX_OUTPUT: u64 = 256 << 20;
+/// How much of a case's standard error is shown.
+const MAX_SAID: u64 = 4096;
+/// How long the interpreter looks for the place of a case that has timed out.
+const SEARCH: Duration = Duration::from_secs(1);
+/// Holds the id of the befc that has started this one to become a case.
+const PARENT: &str = "BEFC_CASE_OF";
 
 /// Why a case failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("the program did not compile")]
     NotBuilt,
-    #[error("it took more than {} s", .0.as_secs_f64())]
-    TimedOut(Duration),
+    #[error("it took more than {} s{}", .0.as_secs_f64(), .1.as_ref().map_or(String::new(), Place::to_string))]
+    TimedOut(Duration, Option<Place>),
     #[error("it printed more than {} MiB", MAX_OUTPUT >> 20)]
     TooMuchOutput,
     #[error("it ended with {0}")]
@@ -32,6 +44,30 @@ pub enum Failure {
     InInterpreter(Box<Failure>),
     #[error(transparent)]
     Error(#[from] Error),
+}
+
+#[derive(Debug)]
+pub struct Place {
+    steps: u64,
+    cell: Address,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "; after {} steps it was at {}", HumanCount(self.steps), self.cell)
+    }
+}
+
+/// Only a process itself can ask to die with its parent. So a case starts as befc, asks, and then becomes the program.
+/// Returns `None` if this befc is no case.
+pub fn become_case() -> Option<Error> {
+    let (parent, executable) = (std::env::var(PARENT).ok()?.parse().ok()?, std::env::args_os().nth(1)?);
+    let error = match set_parent_process_death_signal(Some(Signal::KILL)) {
+        Err(error) => error.into(),
+        Ok(()) if getppid() != Pid::from_raw(parent) => return Some(Error::Interrupted),
+        Ok(()) => Command::new(executable).env_remove(PARENT).exec(),
+    };
+    Some(Error::io("run the program")(error))
 }
 
 pub struct Runner<'a> {
@@ -46,49 +82,80 @@ impl Runner<'_> {
     pub fn execute(&self, executable: &Path, input: File, said: &mut Vec<u8>) -> Result<Vec<u8>, Failure> {
         let failed = || Error::io("run the program");
         let (reader, writer) = io::pipe().map_err(failed())?;
-        let mut child = Command::new(executable)
+        let mut log = tempfile::tempfile_in(files::folder_of(executable)).map_err(failed())?;
+        let mut child = Command::new("/proc/self/exe")
+            .arg(executable)
+            .env(PARENT, std::process::id().to_string())
             .env("BEFC_SEED", &self.seed)
             .stdin(input)
             .stdout(writer)
-            .stderr(Stdio::piped())
+            .stderr(log.try_clone().map_err(failed())?)
             .spawn()
             .map_err(failed())?;
 
-        let mut output = Vec::new();
-        let reader =
-            Interruptible { reader, signals: self.signals, deadline: Instant::now().checked_add(self.timeout) };
-        let cut_short = match reader.take(MAX_OUTPUT + 1).read_to_end(&mut output) {
-            Ok(len) => (len as u64 > MAX_OUTPUT).then_some(Failure::TooMuchOutput),
-            Err(error) if error.kind() == ErrorKind::TimedOut => Some(Failure::TimedOut(self.timeout)),
-            Err(error) => Some(failed()(error).into()),
-        };
-        if cut_short.is_some() {
+        let output = self.read_output(reader);
+        if output.is_err() {
             _ = child.kill();
         }
-        // A program says a few lines at most, so that pipe never fills.
-        let ended = child.wait_with_output().map_err(failed())?;
-        *said = ended.stderr;
-        match cut_short {
-            Some(failure) => Err(failure),
-            None if ended.status.success() => Ok(output),
-            None => Err(Failure::Status(ended.status)),
+        let status = child.wait().map_err(failed())?;
+        log.rewind().and_then(|()| log.take(MAX_SAID).read_to_end(said)).map_err(failed())?;
+        let output = output?;
+        // A status that `q` chose comes with no error.
+        let has_error = said.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"error: "));
+        if status.success() || status.code().is_some() && !has_error {
+            Ok(output)
+        } else {
+            Err(Failure::Status(status))
         }
     }
 
+    fn read_output(&self, reader: PipeReader) -> Result<Vec<u8>, Failure> {
+        let (mut output, mut stopwatch) = (Vec::new(), Stopwatch::start());
+        let mut reader = Interruptible { reader, signals: self.signals, deadline: None }.take(MAX_OUTPUT + 1);
+        while let Some(left) = self.timeout.checked_sub(stopwatch.read()) {
+            reader.get_mut().deadline = Some(Instant::now() + TICK.min(left));
+            match reader.read_to_end(&mut output) {
+                Ok(_) if reader.limit() == 0 => return Err(Failure::TooMuchOutput),
+                Ok(_) => return Ok(output),
+                Err(error) if error.kind() == ErrorKind::TimedOut => {}
+                Err(error) => return Err(Error::io("run the program")(error).into()),
+            }
+        }
+        Err(Failure::TimedOut(self.timeout, None))
+    }
+
     pub fn interpret(&self, program: &Program, input: File) -> Result<Vec<u8>, Failure> {
-        let (start, mut output) = (Instant::now(), Vec::new());
-        let mut machine = Machine::new(&program.source, random::seed(Some(self.seed.as_bytes()), || 0));
-        let mut console = Streams::new(BufReader::new(input), &mut output);
+        let mut output = Vec::new();
+        self.interpret_within(self.timeout, program, &mut Streams::with_effects(BufReader::new(input), &mut output))?;
+        Ok(output)
+    }
+
+    /// Where a case is after a while. Native code does not know, so the interpreter runs it again, up to any effect.
+    pub fn locate(&self, program: &Program, input: File) -> Option<Place> {
+        let mut console = Streams::new(BufReader::new(input), io::sink());
+        match self.interpret_within(self.timeout.min(SEARCH), program, &mut console) {
+            Err(Failure::TimedOut(_, place)) => place,
+            _ => None,
+        }
+    }
+
+    fn interpret_within(&self, time: Duration, program: &Program, console: &mut impl Console) -> Result<(), Failure> {
+        let random = random::seed(Some(self.seed.as_bytes()), || 0);
+        let (mut machine, mut stopwatch) =
+            (Machine::new(&program.source, random).invoked_with(&[]), Stopwatch::start());
         let stop = loop {
-            match (0..BATCH).try_for_each(|_| machine.step(&mut console)) {
+            match (0..BATCH).try_for_each(|_| machine.step(console)) {
                 Err(stop) => break stop,
                 _ if self.signals.was_caught() => return Err(Error::Interrupted.into()),
                 _ if machine.printed > MAX_OUTPUT => return Err(Failure::TooMuchOutput),
-                _ if start.elapsed() > self.timeout => return Err(Failure::TimedOut(self.timeout)),
+                _ if stopwatch.read() > time => {
+                    let place = Place { steps: machine.steps, cell: machine.upcoming().cell };
+                    return Err(Failure::TimedOut(time, Some(place)));
+                }
                 Ok(()) => {}
             }
         };
         stop.into_ending()?;
-        Ok(output)
+        Ok(())
     }
 }

@@ -4,10 +4,12 @@ use super::cases::Case;
 use super::compare;
 use super::run::{Failure, Runner};
 use crate::cli::args::{Language, Test};
+use crate::cli::files::Origin;
 use crate::cli::{Job, files, report_on};
 use crate::link::Scratch;
 use crate::{Error, Program, Target, printable};
 use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -19,6 +21,7 @@ pub struct Subject {
 
 struct Built {
     program: Program,
+    language: Language,
     executable: PathBuf,
     _folder: tempfile::TempDir,
 }
@@ -42,9 +45,8 @@ impl Subject {
 
 impl Tester<'_> {
     pub fn judge(&self, subject: &Subject, case: &Case) -> Verdict {
-        let built = subject
-            .built
-            .get_or_init(|| self.build(&subject.path).map_err(|error| report_on(&subject.path, &error)).ok());
+        let origin = Origin::Path(subject.path.clone());
+        let built = subject.built.get_or_init(|| self.build(&origin).map_err(|error| report_on(&origin, &error)).ok());
         let mut said = Vec::new();
         let result = built.as_ref().ok_or(Failure::NotBuilt).and_then(|built| self.try_case(built, case, &mut said));
 
@@ -55,27 +57,47 @@ impl Tester<'_> {
             Err(failure) => failure,
         };
         let mut details = format!("{failure}\n{}", String::from_utf8_lossy(&said));
-        if built.is_some() {
-            details += &format!("debug it: {}\n", self.debug_command(&subject.path, case));
+        if let Some(built) = built {
+            details += &format!("debug it: {}\n", self.debug_command(&subject.path, &built.language, case));
         }
         let indented: String = details.lines().map(|line| format!("      {}\n", printable::line(line))).collect();
         Verdict { passed: false, report: format!("FAIL  {title}\n{indented}") }
     }
 
-    fn build(&self, path: &Path) -> Result<Built, Error> {
-        let Job { program, quiet, signals, .. } = Job::open(path, self.language, self.runner.signals)?;
+    /// The command line's options, over those in `prog.flags`.
+    fn language_of(&self, program: &Path) -> Result<Language, Error> {
+        let path = program.with_extension("flags");
+        let language = match File::open(&path).and_then(|file| files::read_bounded(&file)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(self.language.clone()),
+            read => read
+                .and_then(|bytes| self.language.over(&encoding_rs::UTF_8.decode(&bytes).0).map_err(io::Error::other)),
+        };
+        language.map_err(files::cannot_read(&path))
+    }
+
+    fn build(&self, origin: &Origin) -> Result<Built, Error> {
+        let language = self.language_of(origin.path())?;
+        let Job { program, quiet, signals, .. } = Job::open(origin, &language, self.runner.signals)?;
         let build = self.args.toolchain.build(Target::default(), quiet)?;
         let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
         // It runs where the linker wrote it. A copy written here could be held open by another thread's child.
         let scratch = Scratch::new(build.target, program.dialect(), &is_interrupted)?;
         let executable = scratch.link_file(&object, &build)?;
-        Ok(Built { program, executable, _folder: scratch.into_folder() })
+        Ok(Built { program, language, executable, _folder: scratch.into_folder() })
     }
 
     /// Returns a remark on how it passed.
     fn try_case(&self, built: &Built, case: &Case, said: &mut Vec<u8>) -> Result<&'static str, Failure> {
         let input = || File::open(input_of(case)).map_err(files::cannot_read(input_of(case)));
-        let output = self.runner.execute(&built.executable, input()?, said)?;
+        let output = match self.runner.execute(&built.executable, input()?, said) {
+            Err(Failure::TimedOut(time, _)) => {
+                // Input that is no regular file may be what the case was waiting for.
+                let again = input_of(case).is_file() || case.input.is_none();
+                let place = if again { self.runner.locate(&built.program, input()?) } else { None };
+                return Err(Failure::TimedOut(time, place));
+            }
+            result => result?,
+        };
         if self.args.bless {
             if fs::read(&case.expected).is_ok_and(|expected| expected == output) {
                 return Ok("");
@@ -98,13 +120,13 @@ impl Tester<'_> {
         }
     }
 
-    fn debug_command(&self, program: &Path, case: &Case) -> String {
+    fn debug_command(&self, program: &Path, language: &Language, case: &Case) -> String {
         let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
         let argument = |path: &Path| {
             let name = path.to_string_lossy();
             quote(&if name.starts_with('-') { format!("./{name}") } else { name.into() })
         };
-        let (seed, flags) = (quote(&self.runner.seed), self.language.flags());
+        let (seed, flags) = (quote(&self.runner.seed), language.flags());
         format!("BEFC_SEED={seed} befc debug {} --input {}{flags}", argument(program), argument(input_of(case)))
     }
 }
