@@ -12,6 +12,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     options.memory = [None, None, Some(Memory::Unbounded), None][bits(0, 2)];
     options.cells = [None, Some(Cells::U8)][bits(2, 1)];
     options.grid = [Some(GridSize::Source), None][bits(3, 1)];
+    if bits(0, 2) == 0 && bits(2, 2) != 0 {
+        options = Options::default();
+        options.dialect = Some(Dialect::Befunge98);
+    }
     // The limit also shortens the warm-up, which would otherwise take most of the time.
     options.max_steps = [Some(Limit::At(2000)), None][bits(4, 1)];
     let mut build = Build::default();

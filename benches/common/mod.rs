@@ -58,6 +58,16 @@ impl Case {
         bytes(&self.json["stdin"]).unwrap_or_default().repeat(self.json["stdin_repeat"].as_u64().unwrap_or(1) as usize)
     }
 
+    /// Writes the files that it expects in its working folder.
+    pub fn write_files(&self, folder: &Path) -> Result<()> {
+        for (name, text) in self.json["files"].as_object().into_iter().flatten() {
+            let path = folder.join(name);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, bytes(text).unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
     pub fn accepts(&self, output: &[u8]) -> bool {
         match bytes(&self.json["stdout"]) {
             Some(expected) => output == expected,

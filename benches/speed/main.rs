@@ -118,6 +118,7 @@ fn main() -> Result<()> {
 fn prepare(case: &Case, args: &Args, peers: &[(&str, &str)], columns: &[&str], scratch: &Path) -> Result<Vec<Runner>> {
     let (mut runners, input) = (Vec::new(), scratch.join("in"));
     fs::write(&input, case.stdin())?;
+    case.write_files(scratch)?;
     for (column, flags) in [""].into_iter().chain(args.variant.as_deref()).enumerate() {
         let executable = scratch.join(format!("befc-{column}")).display().to_string();
         let flags = flags.replace("{stdin}", &input.display().to_string()).replace("{grid}", case.grid());
@@ -189,7 +190,8 @@ fn run(runner: &Runner, timeout: Option<Duration>, scratch: &Path) -> Result<f64
     let (stdin, stdout) =
         (File::open(runner.other_input.clone().unwrap_or(scratch.join("in")))?, File::create(scratch.join("out"))?);
     let mut process = Command::new(program);
-    process.args(arguments).env("BEFC_SEED", "7").stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
+    process.args(arguments).current_dir(scratch).env("BEFC_SEED", "7");
+    process.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
 
     let start = Instant::now();
     let mut child = process.spawn().map_err(|error| format!("cannot run {program}: {error}"))?;
