@@ -1,8 +1,10 @@
 //! What native code calls. `abi` describes each function.
 
-use super::{Fallback, count_a_step, fallback};
+use super::cells::Arrays;
+use super::crossing::{collect, publish, publish_top};
+use super::{Context, Fallback, count_a_step, fallback};
 use crate::abi::{self, Cause, Register};
-use crate::common::funge98::{Stop, numbers};
+use crate::common::funge98::{Space, Stop, numbers};
 use crate::common::vector::Vector;
 use crate::{input, shared};
 
@@ -56,46 +58,87 @@ extern "C" fn befc_add_stack() {
 
 fn change_stacks(change: impl FnOnce(&mut Fallback) -> Result<(), Stop>) {
     with(|this| {
-        this.collect();
+        collect(&mut this.context());
         change(this).unwrap_or_else(|stop| this.finish(stop));
-        this.publish();
+        publish(&mut this.context());
     });
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn befc_call(instruction: u64, x: i64, y: i64, direction: usize, may: u64) -> u64 {
-    with(|this| this.call(instruction as u8, Vector::new(x, y), Vector::CARDINAL[direction % 4], may))
+extern "C" fn befc_call(instruction: u8, state: u32, may: u64) -> u64 {
+    with(|this| this.call_letter(instruction, state, may).unwrap_or_else(|| this.call(instruction, state, may)))
+}
+
+/// Returns how many writes there have been.
+#[inline(always)]
+fn begin_call(cx: &mut Context) -> u64 {
+    collect(cx);
+    count_a_step();
+    cx.space.cells.has_changed_code = false;
+    cx.space.writes
+}
+
+#[inline(always)]
+fn check_writes(space: &Space<Arrays>, before: u64, may: u64) -> Result<(), Cause> {
+    if space.cells.has_changed_code {
+        Err(Cause::CodeChanged)
+    } else if space.writes != before && may & abi::MAY_WRITE_CELLS == 0 {
+        Err(Cause::Binding)
+    } else {
+        Ok(())
+    }
 }
 
 impl Fallback {
-    /// As a function of its own, it is known to have the only reference, and keeps more in registers.
+    /// Most letters only work on values. Then the pointer need not be moved, and little can change. `None` for the rest.
+    #[inline(always)]
+    fn call_letter(&mut self, letter: u8, state: u32, may: u64) -> Option<u64> {
+        let mut cx = self.context();
+        let fingerprint = letter.is_ascii_uppercase().then(|| cx.pointer.bindings.letters.get(letter))??;
+        if fingerprint.steers() {
+            return None;
+        }
+        let writes = begin_call(&mut cx);
+        let outcome = fingerprint.run(&mut cx, letter);
+        let verdict = check_writes(cx.space, writes, may);
+        if outcome.is_ok() && verdict.is_ok() {
+            publish_top(&mut cx);
+            return Some(state.into());
+        }
+        self.move_to(state);
+        let result = self.machine.end_step(outcome);
+        self.or_finish(result);
+        Some(self.end_call(verdict))
+    }
+
     #[inline(never)]
-    fn call(&mut self, instruction: u8, at: Vector, delta: Vector, may: u64) -> u64 {
-        self.collect();
-        let pointer = self.machine.pointer_mut();
-        (pointer.at, pointer.delta, pointer.quoted) = (at, delta, false);
-        let (registers, writes) = (pointer.registers(), self.machine.space.writes);
-        self.machine.space.cells.has_changed_code = false;
-        count_a_step();
-        let result = self.machine.step_here(instruction, &mut self.world);
+    fn call(&mut self, instruction: u8, state: u32, may: u64) -> u64 {
+        let writes = begin_call(&mut self.context());
+        self.move_to(state);
+        let before = self.machine.pointer().registers();
+        let outcome = self.context().run_rare(instruction);
+        let result = self.machine.end_step(outcome);
         self.or_finish(result);
         if self.machine.is_repeating() {
             self.finish_repeats();
         }
 
-        let (space, now) = (&self.machine.space, self.machine.pointer().registers());
+        let now = self.machine.pointer().registers();
         let is_kept =
-            |register: &Register| now[*register as usize] == registers[*register as usize] || may & register.bit() != 0;
-        let state = if !self.machine.has_one_pointer() {
+            |register: &Register| now[*register as usize] == before[*register as usize] || may & register.bit() != 0;
+        self.end_call(if !self.machine.has_one_pointer() {
             Err(Cause::Threads)
-        } else if space.cells.has_changed_code {
-            Err(Cause::CodeChanged)
-        } else if !Register::ALL.iter().all(is_kept) || space.writes != writes && may & abi::MAY_WRITE_CELLS == 0 {
+        } else if !Register::ALL.iter().all(is_kept) {
             Err(Cause::Binding)
         } else {
-            self.state()
-        };
-        self.publish();
+            check_writes(&self.machine.space, writes, may)
+        })
+    }
+
+    #[inline(never)]
+    fn end_call(&mut self, verdict: Result<(), Cause>) -> u64 {
+        let state = verdict.and_then(|()| self.state());
+        publish(&mut self.context());
         // The graph may have no block for the state.
         self.after_a_call = state.err().unwrap_or(Cause::UnknownCode);
         state.map_or(abi::NOWHERE, u64::from)

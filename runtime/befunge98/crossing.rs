@@ -1,8 +1,8 @@
 //! Handing the one pointer to native code, and taking it back.
 
 use super::cells::is_clear;
-use super::{Fallback, fallback};
-use crate::abi::{self, Cause, Exit, Fact, Port, Register};
+use super::{Context, Fallback, fallback};
+use crate::abi::{self, Cause, Exit, Fact, Port, Register, StackState};
 use crate::common::funge98::Stack;
 use crate::common::vector::Vector;
 use crate::native::{self, Backoff};
@@ -55,7 +55,7 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
     for slot in shared::get().handoff[..held].iter().rev() {
         slot.set(this.machine.pointer_mut().stacks.top().pop());
     }
-    this.publish();
+    publish(&mut this.context());
     // SAFETY: the callers have the start or an admitted entry, whose values are now handed off.
     let exit = unsafe { native::call(port) };
 
@@ -68,6 +68,40 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
     this.patience = (this.excursions / 16).min(MAX_PATIENCE);
     let (space, backoff) = (&this.machine.space, entry.map_or(&mut unused, |entry| &mut this.backoffs[entry as usize]));
     space.cells.native.borrow_mut().review(cause, backoff, &|line| is_clear(space, line));
+}
+
+/// Copies what native code needs of the pointer to the shared memory.
+#[inline(always)]
+pub fn publish(cx: &mut Context) {
+    publish_top(cx);
+    let shared = shared::get();
+    shared.registers.iter().zip(cx.pointer.registers()).for_each(|(register, value)| register.set(value));
+    shared.stack_count.set(cx.pointer.stacks.all.len() as i64);
+    shared.stacks.set(cx.pointer.stacks.all.as_mut_ptr().cast());
+}
+
+/// The part that any letter may change.
+#[inline(always)]
+pub fn publish_top(cx: &mut Context) {
+    let (shared, StackState { top, floor, limit, .. }) = (shared::get(), &cx.pointer.stacks.top().0);
+    shared.random.set(cx.globals.random);
+    shared.stack_top.set(*top);
+    // Without the test, the top would be loaded together with the floor just after it was stored, which stalls.
+    if (shared.stack_floor.get(), shared.stack_limit.get()) != (*floor, *limit) {
+        shared.stack_floor.set(*floor);
+        shared.stack_limit.set(*limit);
+    }
+}
+
+/// The reverse of both, for what native code can change.
+#[inline(always)]
+pub fn collect(cx: &mut Context) {
+    let shared = shared::get();
+    let register = |register: Register| shared.registers[register as usize].get();
+    cx.globals.random = shared.random.get();
+    cx.pointer.offset = Vector::new(register(Register::OffsetX), register(Register::OffsetY));
+    cx.pointer.stacks.level = register(Register::Level) as usize;
+    cx.pointer.stacks.top().0.top = shared.stack_top.get();
 }
 
 impl Fallback {
@@ -84,34 +118,7 @@ impl Fallback {
         }
     }
 
-    /// Copies what native code needs of the pointer to the shared memory.
-    #[inline(always)]
-    pub(super) fn publish(&mut self) {
-        let shared = shared::get();
-        shared.random.set(self.machine.globals.random);
-        let pointer = self.machine.pointer_mut();
-        shared.registers.iter().zip(pointer.registers()).for_each(|(register, value)| register.set(value));
-        let top = &pointer.stacks.top().0;
-        shared.stack_top.set(top.top);
-        shared.stack_floor.set(top.floor);
-        shared.stack_limit.set(top.limit);
-        shared.stack_count.set(pointer.stacks.all.len() as i64);
-        shared.stacks.set(pointer.stacks.all.as_mut_ptr().cast());
-    }
-
-    /// The reverse, for what native code can change.
-    #[inline(always)]
-    pub(super) fn collect(&mut self) {
-        let shared = shared::get();
-        let register = |register: Register| shared.registers[register as usize].get();
-        self.machine.globals.random = shared.random.get();
-        let pointer = self.machine.pointer_mut();
-        pointer.offset = Vector::new(register(Register::OffsetX), register(Register::OffsetY));
-        pointer.stacks.level = register(Register::Level) as usize;
-        pointer.stacks.top().0.top = shared.stack_top.get();
-    }
-
-    fn move_to(&mut self, state: u32) {
+    pub(super) fn move_to(&mut self, state: u32) {
         let ((cell, direction, quoted), width) = (abi::split_state(state), image::program().width);
         let pointer = self.machine.pointer_mut();
         pointer.at = Vector::new((cell % width).into(), (cell / width).into());
@@ -125,7 +132,7 @@ impl Fallback {
             STATS.enter_fallback(self.after_a_call, || cell);
             return self.after_a_call;
         }
-        self.collect();
+        collect(&mut self.context());
         self.move_to(exit.state);
         let (stacks, memory) = self.machine.stacks();
         (0..exit.popped).for_each(|_| _ = stacks.top().pop());

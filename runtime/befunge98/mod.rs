@@ -21,6 +21,7 @@ use stack::RawStack;
 use world::System;
 
 type Machine = funge98::Machine<RawStack, Arrays>;
+type Context<'a> = funge98::Context<'a, RawStack, Arrays>;
 
 struct Fallback {
     machine: Machine,
@@ -82,6 +83,11 @@ fn count_a_step() {
 }
 
 impl Fallback {
+    #[inline(always)]
+    fn context(&mut self) -> Context<'_> {
+        self.machine.context(&mut self.world)
+    }
+
     /// Takes at least one step, and goes on until one pointer is on a cell that has an entry. Returns its state.
     #[inline(never)]
     fn interpret(&mut self) -> u32 {

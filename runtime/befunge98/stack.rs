@@ -79,6 +79,15 @@ impl Stack for RawStack {
         has_room
     }
 
+    /// On a copy, which stays in registers.
+    #[inline(always)]
+    fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
+        let mut copy = core::mem::ManuallyDrop::new(Self(StackState { ..self.0 }));
+        let left = values.find(|&value| !copy.try_push(value));
+        self.0.top = copy.0.top;
+        left
+    }
+
     #[inline(always)]
     fn pop(&mut self) -> i64 {
         if self.0.top == self.0.floor {

@@ -37,7 +37,7 @@ pub const HAS_NUMBER: &str = "befc_has_number";
 pub const GROW_STACK: &str = "befc_grow_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
-/// `fn(instruction, x, y, direction, may) -> u64`: runs an instruction that has no form in the IR, and counts its steps.
+/// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, on its cell, and counts its steps.
 /// Gives the [`state`] after it, or [`NOWHERE`] if there is none or it did more than `may`: that has a bit for each
 /// [`Register`] that may change, and the one below.
 pub const CALL: &str = "befc_call";

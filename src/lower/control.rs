@@ -100,7 +100,7 @@ impl Emitter<'_> {
     fn call_the_fallback(&mut self, edge: Edge, at: State, instruction: u8, may: u64, cases: &[(i64, BlockId)]) {
         self.hold(edge.stack, 0);
         self.save_steps(edge.steps);
-        let arguments = [instruction.into(), at.pos.x.into(), at.pos.y.into(), at.direction as i64, may as i64];
+        let arguments = [instruction.into(), self.graph.number(at).into(), may as i64];
         let arguments = arguments.map(|word| self.constant(word));
         let after = self.call(Callee::Runtime(Import::Call), &arguments)[0];
         let counter = self.registers.counter.map(|_| self.load_shared(offset_of!(Shared, steps)));

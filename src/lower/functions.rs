@@ -78,7 +78,7 @@ impl Import {
         (Self::HasNumber, abi::HAS_NUMBER, 0, 1),
         (Self::GrowStack, abi::GROW_STACK, 1, 0),
         (Self::AddStack, abi::ADD_STACK, 0, 0),
-        (Self::Call, abi::CALL, 5, 1),
+        (Self::Call, abi::CALL, 3, 1),
     ];
 
     pub fn name(self) -> &'static str {

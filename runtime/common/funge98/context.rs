@@ -108,17 +108,14 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     /// The deepest first.
     #[inline(always)]
     pub fn pop_some<const N: usize>(&mut self) -> [i64; N] {
-        let mut values = [0; N];
-        values.iter_mut().rev().for_each(|value| *value = self.pop());
+        let (mut values, stack) = ([0; N], self.pointer.stacks.top());
+        values.iter_mut().rev().for_each(|value| *value = stack.pop());
         values
     }
 
     #[inline(always)]
     pub fn push_all(&mut self, values: impl IntoIterator<Item = i64>) -> Outcome {
-        for value in values {
-            self.push(value)?;
-        }
-        Ok(())
+        Ok(self.pointer.stacks.extend(values.into_iter(), &mut self.globals.memory)?)
     }
 
     /// The top is last.
@@ -196,6 +193,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(text)
     }
 
+    #[inline(always)]
     pub fn push_string<T: Copy + Into<i64>>(&mut self, string: &[T]) -> Outcome {
         self.push(0)?;
         self.push_all(string.iter().rev().map(|&character| character.into()))

@@ -68,21 +68,23 @@ fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time:
 
 /// In UTC, each as three bytes.
 fn date_and_time(seconds: i64) -> (i64, i64) {
-    let (mut day, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
-    let (mut year, mut month) = (1970, 1);
-    loop {
-        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-        let february = 28 + i64::from(is_leap);
-        let days = [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month as usize - 1];
-        if month == 1 && day >= 337 + february {
-            (year, day) = (year + 1, day - 337 - february);
-        } else if day >= days {
-            (month, day) = (month + 1, day - days);
-        } else {
-            let pack = |high: i64, middle: i64, low: i64| (high << 16) + (middle << 8) + low;
-            return (pack(year - 1900, month, day + 1), pack(second / 3600, second / 60 % 60, second % 60));
-        }
+    let (day, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
+    let leap_days_before = |year: i64| (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
+    let first_day_of = |year: i64| 365 * (year - 1970) + leap_days_before(year) - leap_days_before(1970);
+    let mut year = 1970 + day / 365;
+    while first_day_of(year) > day {
+        year -= 1;
     }
+    let february = 28 + leap_days_before(year + 1) - leap_days_before(year);
+    let (mut month, mut day) = (1, day - first_day_of(year));
+    for days in [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30] {
+        if day < days {
+            break;
+        }
+        (month, day) = (month + 1, day - days);
+    }
+    let pack = |high: i64, middle: i64, low: i64| (high << 16) + (middle << 8) + low;
+    (pack(year - 1900, month, day + 1), pack(second / 3600, second / 60 % 60, second % 60))
 }
 
 #[test]

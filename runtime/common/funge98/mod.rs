@@ -19,7 +19,7 @@ mod space;
 mod stacks;
 mod world;
 
-pub use context::Settings;
+pub use context::{Context, Settings};
 pub use line::Patch;
 pub use pointer::Pointer;
 pub use space::{BLANK, Cells, Space};
@@ -28,7 +28,7 @@ pub use world::{Function, World};
 
 use super::vector::Vector;
 use alloc::vec::Vec;
-use context::{Break, Context, Globals, Outcome, Repeat};
+use context::{Break, Globals, Outcome, Repeat};
 
 /// Why there is no next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -144,21 +144,15 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         }
     }
 
-    /// Takes a step that is known to run this rare instruction, on the cell that the pointer has been moved to.
+    /// What the current pointer's instructions work on.
     #[inline(always)]
-    pub fn step_here(&mut self, value: u8, world: &mut dyn World) -> Result<(), Stop> {
-        let pointer = &mut self.pointers[self.current];
-        let mut context = Context { pointer, space: &mut self.space, globals: &mut self.globals, world };
-        match if value.is_ascii_uppercase() { fingerprints::run(&mut context, value) } else { context.run_rare(value) }
-        {
-            Ok(()) if self.has_one_pointer() && !self.is_repeating() => Ok(()),
-            outcome => self.end_step(outcome),
-        }
+    pub fn context<'a>(&'a mut self, world: &'a mut dyn World) -> Context<'a, S, C> {
+        Context { pointer: &mut self.pointers[self.current], space: &mut self.space, globals: &mut self.globals, world }
     }
 
     /// Does what an instruction has left to the machine, and passes the turn on.
     #[inline(always)]
-    fn end_step(&mut self, outcome: Outcome) -> Result<(), Stop> {
+    pub fn end_step(&mut self, outcome: Outcome) -> Result<(), Stop> {
         match outcome {
             Ok(()) => {}
             Err(Break::Reflect) => self.pointer_mut().reflect(),

@@ -57,6 +57,11 @@ impl<C: Cells> Space<C> {
         }
     }
 
+    #[inline(never)]
+    fn get_from_the_host(&self, at: Vector) -> i64 {
+        self.cells.in_source(at).or_else(|| self.cells.elsewhere(at)).unwrap_or(BLANK)
+    }
+
     /// The values from a cell to the right, without end. It looks each page up once.
     #[inline(always)]
     pub fn row(&self, mut at: Vector) -> impl Iterator<Item = i64> {
@@ -71,7 +76,7 @@ impl<C: Cells> Space<C> {
                 }
             }
             match page.next() {
-                Some(0) | None => self.get(here),
+                Some(0) | None => self.get_from_the_host(here),
                 Some(stored) => stored ^ BLANK,
             }
         })
@@ -90,9 +95,13 @@ impl<C: Cells> Space<C> {
     #[inline(always)]
     pub fn set_row(&mut self, mut at: Vector, mut values: &[i64], memory: &mut Memory) -> Result<(), Stop> {
         while let Some(&value) = values.last() {
-            self.set(at, value, memory)?;
-            let count = 1 + self.overwrite(at + Vector::RIGHT, &values[..values.len() - 1]);
+            let overwritten = if self.cells.in_source(at).is_none() { self.overwrite(at, values) } else { 0 };
+            if overwritten == 0 {
+                self.set(at, value, memory)?;
+            }
+            let count = overwritten.max(1);
             (at, values) = (at + Vector::RIGHT * count as i64, &values[..values.len() - count]);
+            (self.writes, self.last_written) = (self.writes + 1, at - Vector::RIGHT);
         }
         Ok(())
     }

@@ -12,6 +12,10 @@ pub trait Stack: Default {
     fn values_mut(&mut self) -> &mut [i64];
     /// Returns whether there was room.
     fn try_push(&mut self, value: i64) -> bool;
+    /// Pushes for as long as there is room, and returns the value that found none.
+    fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
+        values.find(|&value| !self.try_push(value))
+    }
     /// An empty stack gives 0.
     fn pop(&mut self) -> i64;
     fn truncate(&mut self, len: usize);
@@ -61,6 +65,15 @@ impl<S: Stack> Stacks<S> {
         if !self.all[level].try_push(value) {
             self.reserve(level, 1, memory)?;
             self.all[level].try_push(value);
+        }
+        Ok(())
+    }
+
+    /// Pushes on the top one.
+    #[inline(always)]
+    pub fn extend(&mut self, mut values: impl Iterator<Item = i64>, memory: &mut Memory) -> Result<(), Stop> {
+        while let Some(value) = self.top().try_extend(&mut values) {
+            self.push_on(self.level, value, memory)?;
         }
         Ok(())
     }

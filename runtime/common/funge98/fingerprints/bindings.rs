@@ -22,7 +22,7 @@ impl Letters {
         (index / IN_A_WORD, ((1 << BITS) - 1) << (index % IN_A_WORD * BITS))
     }
 
-    pub fn get(self, letter: u8) -> Option<Fingerprint> {
+    pub fn get(&self, letter: u8) -> Option<Fingerprint> {
         let (word, mask) = Self::place(letter);
         let number = (self.0[word] & mask) >> mask.trailing_zeros();
         Fingerprint::ALL.get((number as usize).checked_sub(1)?).copied()

@@ -25,8 +25,9 @@ macro_rules! fingerprints {
                 core::array::from_fn(|index| name.as_bytes()[index].to_ascii_uppercase())
             }
 
-            fn run(self, cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-                match self { $(Self::$name => $module::run(cx, letter)),* }
+            pub fn run<S: Stack, C: Cells>(self, cx: &mut Context<S, C>, letter: u8) -> Outcome {
+                let functions: &[fn(&mut Context<S, C>, u8) -> Outcome] = &[$($module::run),*];
+                functions[self as usize](cx, letter)
             }
         }
     };
@@ -75,6 +76,11 @@ fingerprints! {
 impl Fingerprint {
     pub fn id(self) -> i64 {
         u32::from_be_bytes(self.name()).into()
+    }
+
+    /// Whether a letter may use or change the pointer's cell, its delta or its bindings, other than by reflecting.
+    pub fn steers(self) -> bool {
+        matches!(self, Self::Orth | Self::Subr | Self::Toys)
     }
 
     pub fn with_id(id: i64) -> Option<Self> {

@@ -2,54 +2,47 @@
 
 use super::{Break, Cells, Context, Outcome, Stack};
 use crate::common::funge98::BLANK;
-use crate::common::text::Decimal;
+use crate::common::text::{ROOM, write_decimal};
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
+    match letter {
+        b'C' => compare(cx),
+        b'G' => get(cx),
+        b'I' => read_line(cx),
+        b'N' => cx.push(cx.string_at(0).len() as i64),
+        b'P' => put(cx),
+        b'S' => spell(cx),
+        b'V' => value(cx),
+        _ => with_copies(cx, letter),
+    }
+}
+
+#[inline(never)]
+fn with_copies(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
         b'A' => {
             let (first, second) = (pop_string(cx)?, pop_string(cx)?);
             cx.push_string(&second)?;
             cx.push_all(first.into_iter().rev())
         }
-        b'C' => compare(cx),
         b'D' => cx.pop_text().and_then(|text| cx.print(&text)),
         b'F' => {
             let (text, wanted) = (pop_string(cx)?, pop_string(cx)?);
             let start = (0..=text.len()).find(|&start| text[start..].starts_with(&wanted));
             cx.push_string(&text[start.unwrap_or(text.len())..])
         }
-        b'G' => get(cx),
-        b'I' => read_line(cx),
         b'L' | b'R' => {
             let (count, text) = (cx.pop_count(), pop_string(cx)?);
             let count = text.len().min(count? as usize);
             cx.push_string(if letter == b'L' { &text[..count] } else { &text[text.len() - count..] })
         }
-        b'M' => {
+        _ => {
             let (count, start, text) = (cx.pop_count(), cx.pop_count(), pop_string(cx)?);
             let rest = text.get(start? as usize..).ok_or(Break::Reflect)?;
             let count = rest.len().min(count? as usize);
             cx.push_string(&rest[..count])
-        }
-        b'N' => cx.push(cx.string_at(0).len() as i64),
-        b'P' => {
-            let (first, len) = (cx.pop_address(), cx.string_at(0).len());
-            cx.admit(len as u64)?;
-            let values = cx.pointer.stacks.values();
-            cx.space.set_row(first, &values[values.len() - len..], &mut cx.globals.memory)?;
-            cx.discard(len + 1);
-            cx.put(first + Vector::RIGHT * len as i64, 0)
-        }
-        b'S' => {
-            let number = Decimal::new(cx.pop());
-            cx.push_string(number.bytes())
-        }
-        _ => {
-            let (len, value) = (cx.string_at(0).len(), number(cx.string_at(0).iter().rev().map(|&value| value as u8)));
-            cx.discard(len + 1);
-            cx.push(value)
         }
     }
 }
@@ -72,31 +65,73 @@ fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 #[inline(never)]
 fn get(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (first, depth) = (cx.pop_address(), cx.values().len());
-    let Context { pointer, space, globals, .. } = cx;
-    // Blanks are safe to read up to here, where something else lies.
-    let (mut len, mut safe_len) = (0, 0);
-    let mut is_out_of_bounds = false;
-    for value in space.row(first) {
-        if value == BLANK && len >= safe_len {
-            let blanks = space.distance_to_next(first + Vector::RIGHT * len as i64, Vector::RIGHT);
-            is_out_of_bounds = blanks.is_none();
-            safe_len = len + globals.memory.admit(blanks.unwrap_or(0) as u64)?;
-        }
-        pointer.stacks.push_on(pointer.stacks.level, value, &mut globals.memory)?;
-        len += 1;
-        if value == 0 || is_out_of_bounds {
+    cx.push(0)?;
+    let mut next = first;
+    loop {
+        let mut last = 0;
+        let word = cx.space.row(next).take_while(|&value| {
+            last = value;
+            value != 0 && value != BLANK
+        });
+        cx.pointer.stacks.extend(word, &mut cx.globals.memory)?;
+        if last == 0 {
             break;
         }
+        let blank = first + Vector::RIGHT * (cx.values().len() - depth - 1) as i64;
+        let Some(count) = blanks_within_bounds(cx, blank, blank == first) else {
+            cx.pointer.stacks.top().truncate(depth);
+            return Err(Break::Reflect);
+        };
+        let count = cx.admit(count)?;
+        cx.push_all(core::iter::repeat_n(BLANK, count))?;
+        next = blank + Vector::RIGHT * count as i64;
     }
-    cx.admit(len as u64)?;
-    if is_out_of_bounds || cx.values()[depth] == BLANK && first.x < cx.space.bounds().min.x {
-        cx.discard(len);
-        return Err(Break::Reflect);
-    }
-    cx.pointer.stacks.top().values_mut()[depth..].reverse();
+    let text = &mut cx.pointer.stacks.top().values_mut()[depth + 1..];
+    text.reverse();
+    cx.globals.memory.admit(text.len() as u64)?;
     Ok(())
 }
 
+/// How many blanks lie from this one on, if something else follows them.
+#[inline(never)]
+fn blanks_within_bounds(cx: &mut Context<impl Stack, impl Cells>, blank: Vector, is_first: bool) -> Option<u64> {
+    if is_first && blank.x < cx.space.bounds().min.x {
+        return None;
+    }
+    match cx.space.get(blank + Vector::RIGHT) {
+        BLANK => cx.space.distance_to_next(blank, Vector::RIGHT).map(|count| count as u64),
+        _ => Some(1),
+    }
+}
+
+#[inline(never)]
+fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let (first, len) = (cx.pop_address(), cx.string_at(0).len());
+    cx.admit(len as u64)?;
+    let values = cx.pointer.stacks.values();
+    let (rest, text) = values.split_at(values.len().saturating_sub(len + 1));
+    cx.space.set_row(first, text, &mut cx.globals.memory)?;
+    let (depth, has_its_zero) = (rest.len(), text.len() > len);
+    cx.pointer.stacks.top().truncate(depth);
+    if has_its_zero { Ok(()) } else { cx.put(first + Vector::RIGHT * len as i64, 0) }
+}
+
+#[inline(never)]
+fn spell(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let mut digits = [0; ROOM];
+    let len = write_decimal(cx.pop(), &mut digits);
+    cx.push_string(&digits[..len])
+}
+
+#[inline(never)]
+fn value(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let text = cx.string_at(0);
+    let (len, value) = (text.len(), number(text.iter().rev().map(|&value| value as u8)));
+    cx.discard(len + 1);
+    cx.push(value)
+}
+
+#[inline(never)]
 fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     cx.world.peek()?.ok_or(Break::Reflect)?;
     let depth = cx.values().len();
@@ -113,5 +148,12 @@ fn number(text: impl Iterator<Item = u8>) -> i64 {
     let mut text = text.skip_while(u8::is_ascii_whitespace).peekable();
     let sign = if text.next_if(|byte| b"+-".contains(byte)) == Some(b'-') { -1 } else { 1 };
     let digits = text.take_while(u8::is_ascii_digit);
-    digits.fold(0, |number: i64, digit| number.saturating_mul(10).saturating_add(sign * i64::from(digit - b'0')))
+    let mut number: i64 = 0;
+    for digit in digits.map(|digit| sign * i64::from(digit - b'0')) {
+        match number.checked_mul(10).and_then(|shifted| shifted.checked_add(digit)) {
+            Some(longer) => number = longer,
+            None => return if sign < 0 { i64::MIN } else { i64::MAX },
+        }
+    }
+    number
 }
