@@ -187,3 +187,17 @@ fn the_misses_of_one_loop_leave_another_native() {
     let ran = Folder::with(program).feed("BEFC_STATS=1 befc run p.bf --max-steps 50000000", "-2");
     assert!(ran.says("general code").fallback().1 < 1_000_000, "{}", ran.stderr);
 }
+
+#[test]
+fn the_statistics_advise_only_what_would_help() {
+    let folder = Folder::with(workload("loop-from-input"));
+    let run = |flags: &str| folder.feed(&format!("BEFC_STATS=1 befc run -q p.bf {flags}"), ">\\5*3+\"e\"%\\1-:#v_$.@");
+    assert!(!run("--max-steps 3000").stderr.contains("help"));
+    assert!(!run("--max-steps 99999 --train /dev/null").stderr.contains("help"));
+
+    // The copying starts far to the left of the torus, so the warm-up ends before it gets to the loop.
+    let mut rows: Vec<String> = workload("copied-loop").lines().map(String::from).collect();
+    rows[0] = format!("<{:39}v-*\"~~\"0", &rows[0][1..]);
+    rows[1] = format!("{:40}<", rows[1]);
+    Folder::with(rows.join("\n")).sh("BEFC_STATS=1 befc run -q p.bf --max-steps 2000000").says("`--train-steps N`");
+}
