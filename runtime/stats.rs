@@ -115,12 +115,13 @@ fn explain(cause: Cause) -> &'static str {
         Cause::OutOfReach => "): this `p` wrote outside the area that was guessed\n",
         Cause::LostWrite => "): this `p` lost a value\n",
         Cause::ZeroDivisor => "): a division by zero\n",
-        Cause::Offset => "): the storage offset was not the one that was guessed\n",
-        Cause::Binding => "): this letter did not have the meaning that was guessed\n",
-        Cause::Stacks => "): there were fewer stacks or values than this instruction takes\n",
-        Cause::Threads => "): this `t` started a thread\n",
-        Cause::Flying => "): the pointer flew\n",
-        Cause::OffTheSource => "): the pointer left the source\n",
-        Cause::StepLimit | Cause::End | Cause::StackFull | Cause::AfterACall => "): the step limit was near\n",
+        // These are Befunge-98's, and the other runtime need not carry their text.
+        Cause::Offset if cfg!(befunge98) => "): the storage offset was not the one that was guessed\n",
+        Cause::Binding if cfg!(befunge98) => "): this letter did not have the meaning that was guessed\n",
+        Cause::Stacks if cfg!(befunge98) => "): there were fewer stacks or values than this instruction takes\n",
+        Cause::Threads if cfg!(befunge98) => "): this `t` started a thread\n",
+        Cause::Flying if cfg!(befunge98) => "): the pointer flew\n",
+        Cause::OffTheSource if cfg!(befunge98) => "): the pointer left the source\n",
+        _ => "): the step limit was near\n",
     }
 }

@@ -3,15 +3,15 @@
 /// A sign, 19 digits, and a byte that writing the last three spills into.
 pub const ROOM: usize = 21;
 
-/// Three digits each, the first in the lowest byte.
-static TRIPLES: [u32; 1000] = {
-    let mut triples = [0; 1000];
-    let mut n = 0;
-    while n < 1000 {
-        triples[n] = u32::from_le_bytes([b'0' + (n / 100) as u8, b'0' + (n / 10 % 10) as u8, b'0' + (n % 10) as u8, 0]);
-        n += 1;
+/// From `000` to `999`, and a byte more, so that each can be read as a word.
+static TRIPLES: [u8; 3001] = {
+    let mut digits = [0; 3001];
+    let mut index = 0;
+    while index < 3000 {
+        digits[index] = b'0' + (index / 3 / [100, 10, 1][index % 3] % 10) as u8;
+        index += 1;
     }
-    triples
+    digits
 };
 
 /// Writes `value` at the start of `out` and returns its length.
@@ -25,7 +25,7 @@ pub fn write_decimal(value: i64, out: &mut [u8; ROOM]) -> usize {
     out[0] = b'-';
     let mut len = usize::from(value < 0);
     let mut append = |triple: u64, skipped: usize| {
-        out[len..len + 4].copy_from_slice(&(TRIPLES[triple as usize] >> (8 * skipped)).to_le_bytes());
+        out[len..len + 4].copy_from_slice(&TRIPLES[3 * triple as usize + skipped..][..4]);
         len += 3 - skipped;
     };
     append(first, usize::from(first < 100) + usize::from(first < 10));

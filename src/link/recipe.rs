@@ -22,8 +22,6 @@ pub fn command(rustc: &OsStr, target: &str, runtime: &str, sources: &Path, out: 
         // Asking for the object without the archive would skip LTO.
         .args(["--emit=link,obj", "-Clto=fat", "-Ccodegen-units=1"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Crelocation-model=pic"])
-        // Nothing unwinds, and the tables are a twelfth of a small executable.
-        .arg("-Cforce-unwind-tables=no")
         // It would load both halves of a vector at once just after they were stored apart, which stalls.
         .arg("-Cno-vectorize-slp")
         .arg(remap)
