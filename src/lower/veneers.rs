@@ -30,3 +30,17 @@ pub fn add(function: &mut Compiled) {
         function.code[call.offset as usize..].iter_mut().zip(distance).for_each(|(byte, bits)| *byte |= bits);
     }
 }
+
+#[test]
+fn calls_of_one_callee_share_a_veneer() {
+    const BL: u32 = 0x9400_0000;
+    let callee = Callee::Runtime(super::functions::Import::Flush);
+    let calls = [0, 4].map(|offset| Call { offset, kind: Reloc::Arm64Call, addend: 0, callee }).into();
+    let mut function = Compiled { code: [BL; 2].map(u32::to_le_bytes).concat(), calls, ..Compiled::default() };
+    add(&mut function);
+
+    let words: Vec<u32> = function.code.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
+    assert_eq!(words, [&[BL + 2, BL + 1], &VENEER[..]].concat());
+    let left: Vec<(u32, Reloc)> = function.calls.iter().map(|call| (call.offset, call.kind)).collect();
+    assert_eq!(left, [(8, Reloc::Aarch64AdrPrelPgHi21), (12, Reloc::Aarch64AddAbsLo12Nc)]);
+}
