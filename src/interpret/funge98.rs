@@ -14,6 +14,8 @@ type Core<'a> = funge98::Machine<Vec<i64>, Playfield<'a>>;
 #[derive(Clone, PartialEq)]
 pub struct Funge<'a> {
     pub machine: Core<'a>,
+    /// Whether a step has ended the run.
+    pub(super) has_ended: bool,
     pub(super) arguments: Rc<[Vec<u8>]>,
     pub(super) variables: Rc<[Vec<u8>]>,
 }
@@ -21,7 +23,7 @@ pub struct Funge<'a> {
 impl<'a> Funge<'a> {
     pub fn new(source: &'a Source, random: u64) -> Self {
         let machine = funge98::Machine::new(Playfield::new(source), source.rules.settings(), random);
-        Self { machine, arguments: [source.name.clone()].into(), variables: [].into() }
+        Self { machine, has_ended: false, arguments: [source.name.clone()].into(), variables: [].into() }
     }
 
     /// The fingerprints that give a letter its meaning now, for the pointer that runs next.
@@ -52,11 +54,14 @@ impl Machine<'_> {
         work: impl FnOnce(&mut Core, &mut dyn World) -> Result<T, funge98::Stop>,
     ) -> Result<T, Stop> {
         let max_output = self.rules().max_output;
-        let Some(Funge { machine, arguments, variables }) = self.funge.as_deref_mut() else { return Err(Stop::End) };
+        let Some(Funge { machine, has_ended, arguments, variables }) = self.funge.as_deref_mut() else {
+            return Err(Stop::End);
+        };
         let (writes, printed) = (machine.space.writes, &mut self.printed);
         let mut world = Surroundings { console, printed, max_output, arguments, variables, stop: None };
         let result = work(machine, &mut world);
         self.written = (machine.space.writes != writes).then_some(machine.space.last_written);
+        *has_ended = result.is_err();
         result.map_err(|stop| match stop {
             funge98::Stop::End => Stop::End,
             funge98::Stop::Quit(status) => Stop::Quit(status),

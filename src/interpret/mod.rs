@@ -228,7 +228,7 @@ impl<'a> Machine<'a> {
         self
     }
 
-    /// A lost pointer stays where it is.
+    /// Once the run has ended, it is the cell that ran last. A lost pointer goes straight on.
     #[inline]
     pub fn upcoming(&self) -> Upcoming {
         let Some(funge) = &self.funge else {
@@ -236,7 +236,10 @@ impl<'a> Machine<'a> {
             return Upcoming { cell: pos.into(), delta: direction.delta(), quoted, value: self.field.get(pos) };
         };
         let pointer = funge.machine.pointer();
-        let (cell, value) = funge.machine.upcoming().unwrap_or_else(|| (pointer.ahead(), b' '.into()));
+        let (cell, value) = match funge.has_ended {
+            true => (pointer.at, funge.machine.space.get(pointer.at)),
+            false => funge.machine.upcoming().unwrap_or_else(|| (pointer.ahead(), b' '.into())),
+        };
         Upcoming { cell, delta: pointer.delta, quoted: pointer.quoted, value }
     }
 

@@ -123,3 +123,8 @@ fn going_to_a_cell_in_view_does_not_scroll() {
     let heading = |keys| screen(COUNTER, keys).lines().nth(2).unwrap().to_owned();
     assert_eq!(heading("ng1,1\n"), heading("n"));
 }
+
+#[test]
+fn a_run_of_befunge98_ends_on_its_last_cell() {
+    assert!(screen(";98;1.@", "r").contains("(6, 0) right"));
+}
