@@ -22,6 +22,7 @@ fn a_letter_means_what_was_loaded_last() {
 fn base() {
     each_prints(&load("BASE"), &[("aB", "1010 "), ("ff*H", "e1 "), ("aO", "12 "), ("f3N", "120 "), ("82*I.", "127 ")]);
     each_reflects(&load("BASE"), &["11f3*N", "2I"]);
+    run(&format!("{}1I.@", load("BASE")), "700").prints("0 ");
 }
 
 #[test]
@@ -185,6 +186,7 @@ fn toys() {
             ("L.R.", "32 32 "),
             ("00T1.", "1 "),
             ("'x05W1X2..", "1 0 "),
+            ("0{705p705W1.", "1 "),
         ],
     );
     each_reflects(&start, &["Z", "2T", "000W"]);

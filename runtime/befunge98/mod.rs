@@ -135,9 +135,9 @@ impl Fallback {
             Stop::End => output::end(0),
             Stop::Quit(status) => output::end(status),
             Stop::Lost => {
-                let (pointer, [a, b, c, d, e]) =
-                    (self.machine.pointer(), messages::LOST_POINTER_ERROR.map(str::as_bytes));
-                let [x, y, dx, dy] = [pointer.at.x, pointer.at.y, pointer.delta.x, pointer.delta.y].map(Decimal::new);
+                let (cell, delta) = self.machine.lost_pointer();
+                let [x, y, dx, dy] = [cell.x, cell.y, delta.x, delta.y].map(Decimal::new);
+                let [a, b, c, d, e] = messages::LOST_POINTER_ERROR.map(str::as_bytes);
                 output::fail(&[a, x.bytes(), b, y.bytes(), c, dx.bytes(), d, dy.bytes(), e])
             }
             Stop::StackOverflow => messages::STACK_OVERFLOW_ERROR,

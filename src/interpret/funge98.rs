@@ -65,7 +65,10 @@ impl Machine<'_> {
         result.map_err(|stop| match stop {
             funge98::Stop::End => Stop::End,
             funge98::Stop::Quit(status) => Stop::Quit(status),
-            funge98::Stop::Lost => Stop::Lost { cell: machine.pointer().at, delta: machine.pointer().delta },
+            funge98::Stop::Lost => {
+                let (cell, delta) = machine.lost_pointer();
+                Stop::Lost { cell, delta }
+            }
             funge98::Stop::StackOverflow => Stop::StackOverflow,
             funge98::Stop::OutOfMemory => Stop::OutOfMemory,
             funge98::Stop::MemoryLimit => Stop::SpaceLimit,

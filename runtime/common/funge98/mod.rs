@@ -102,6 +102,12 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         }
     }
 
+    /// The cell and the delta to name after [`Stop::Lost`]. A run starts just before the origin.
+    pub fn lost_pointer(&self) -> (Vector, Vector) {
+        let pointer = self.pointer();
+        (if pointer.ahead() == Vector::ZERO { Vector::ZERO } else { pointer.at }, pointer.delta)
+    }
+
     /// Runs one instruction of one pointer, or one repeat of a `k`.
     #[inline(always)]
     pub fn step(&mut self, world: &mut dyn World) -> Result<(), Stop> {

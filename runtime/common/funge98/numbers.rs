@@ -4,7 +4,7 @@ use super::{Settings, Stop, World};
 
 #[inline(always)]
 fn digit(byte: u8, base: u32) -> Option<u32> {
-    char::from(byte).to_digit(base).filter(|_| base <= 10 || base == 16 || !byte.is_ascii_uppercase())
+    char::from(byte).to_digit(36).filter(|&digit| digit < base && (base == 16 || !byte.is_ascii_uppercase()))
 }
 
 /// Returns whether there is one before the input ends.

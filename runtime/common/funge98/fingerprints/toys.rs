@@ -1,4 +1,4 @@
-//! TOYS: the standard toys. Its addresses take no storage offset.
+//! TOYS: the standard toys. Only the address of `W` takes the storage offset.
 
 use super::{Break, Cells, Context, Outcome, Stack};
 use crate::common::funge98::BLANK;
@@ -121,7 +121,7 @@ fn shift_line(cx: &mut Context<impl Stack, impl Cells>, axis: Vector) -> Outcome
 /// Runs again until a cell has reached a value, and reflects if it has passed it.
 fn wait(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (at, wanted) = (cx.pop_vector(), cx.pop());
-    match cx.space.get(at).cmp(&wanted) {
+    match cx.space.get(at + cx.pointer.offset).cmp(&wanted) {
         Ordering::Equal => Ok(()),
         Ordering::Greater => Err(Break::Reflect),
         Ordering::Less => {
