@@ -166,5 +166,7 @@ fn check_names_what_would_go_wrong() {
     check("0#@=@").says("`=` is not allowed").says("--allow commands");
     check("\"KCOS\"4#@(@").says("no fingerprint `SOCK`");
     check("\n@").says("is lost");
+    check("1\t.@").says("a tab is no blank");
+    assert_eq!(check("1;\t;.@\tcomment").stderr, "");
     assert_eq!(check("\"AMOR\"4(X.@").stderr, "");
 }

@@ -82,7 +82,7 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     }
 
     if source.rules.is_funge98() {
-        return unknown_fingerprint(source).map(Vec::from_iter);
+        return warnings_of_befunge98(source);
     }
     let survey = Survey::new(source);
     let code =
@@ -104,16 +104,17 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     Ok(found.into_iter().flatten().collect())
 }
 
-fn unknown_fingerprint(source: &Source) -> Result<Option<Diagnostic>, Diagnostic> {
-    if !source.grid.bytes.contains(&b'(') {
-        return Ok(None);
+fn warnings_of_befunge98(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
+    if !source.grid.bytes.contains(&b'(') && !source.grid.bytes.contains(&b'\t') {
+        return Ok(Vec::new());
     }
     // A way that runs backwards through the code makes names of anything.
     let is_a_name = |id: i64| id >> 32 == 0 && (id as u32).to_be_bytes().iter().all(u8::is_ascii_alphanumeric);
     let findings = trace::trace(source, &Profile::default(), &Budgets::default(), None)?.findings;
-    let found =
-        findings.into_iter().find(|&(_, finding)| matches!(finding, Finding::UnknownFingerprint(id) if is_a_name(id)));
-    Ok(found.map(|(pos, finding)| notes::describe(source, finding).at(source.excerpt(pos))))
+    let fingerprint = findings.iter().find(|found| matches!(found.1, Finding::UnknownFingerprint(id) if is_a_name(id)));
+    let tab = findings.iter().find(|found| found.1 == Finding::Tab);
+    let describe = |&(pos, finding): &(Pos, Finding)| notes::describe(source, finding).at(source.excerpt(pos));
+    Ok(fingerprint.into_iter().chain(tab).map(describe).collect())
 }
 
 fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {

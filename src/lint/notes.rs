@@ -16,8 +16,8 @@ const LISTED: usize = 20;
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     let (source, mut notes) = (trace.source, Vec::new());
     let mut findings = trace.findings.clone();
-    // That one is among the warnings of every command.
-    findings.retain(|(_, finding)| !matches!(finding, Finding::UnknownFingerprint(_)));
+    // Those are among the warnings of every command.
+    findings.retain(|(_, finding)| !matches!(finding, Finding::UnknownFingerprint(_) | Finding::Tab));
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
     for kind in findings.chunk_by(|a, b| rank(a.1) == rank(b.1)) {
@@ -75,6 +75,7 @@ fn rank(finding: Finding) -> u8 {
         Finding::Lost => 4,
         Finding::Unbound(_) => 5,
         Finding::Refused(_) => 6,
+        Finding::Tab => 7,
     }
 }
 
@@ -93,6 +94,9 @@ pub fn describe(source: &Source, finding: Finding) -> Diagnostic {
                 Fingerprint::ALL.iter().map(|known| String::from_utf8_lossy(&known.name()).into()).collect();
             Diagnostic::warning(format!("befc has no fingerprint `{name}`, so this `(` reflects"))
                 .help(format!("it has {}", known.join(", ")))
+        }
+        Finding::Tab => {
+            Diagnostic::warning("a tab is no blank, so it reflects a pointer that comes here").help("use spaces")
         }
         // The tracer follows ways that may never be taken.
         Finding::Lost => {

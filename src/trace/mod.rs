@@ -55,6 +55,8 @@ pub enum Finding {
     Cut(i64, i64),
     /// A constant name that `(` is given.
     UnknownFingerprint(i64),
+    /// One that Befunge-98 runs.
+    Tab,
     /// A letter that no `(` on any way binds.
     Unbound(u8),
     /// An instruction that is not allowed.

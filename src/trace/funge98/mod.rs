@@ -14,9 +14,9 @@ mod walk;
 
 pub(super) use course::{Course, Guess};
 
-use super::Instruction;
 use super::blocks::{Given, Next, Site, Tracer};
 use super::plan::TracedAs;
+use super::{Finding, Instruction};
 use crate::common::funge98::BLANK;
 use crate::geometry::{Direction, State};
 use crate::ir::Value::Const;
@@ -75,6 +75,9 @@ impl Tracer<'_, '_> {
             };
         }
         self.adopt_what_was_seen(site.pos, byte);
+        if byte == b'\t' && self.graph.grid.byte(site.pos) == byte {
+            self.findings.push((site.pos, Finding::Tab));
+        }
         match self.natively(builder, site, byte) {
             Ok(next) => next,
             Err(Lack::Operand(depth, likely)) if !likely.is_empty() && !self.given.contains(&Given::OtherOperand) => {
