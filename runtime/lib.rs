@@ -29,7 +29,6 @@ mod output;
 mod outside;
 mod say;
 mod shared;
-mod stack;
 mod stats;
 mod sys;
 mod unread;
@@ -63,7 +62,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 fn each_module_uses_only_those_below_it() {
     #[rustfmt::skip]
     let layers = [
-        "sys", "global", "image", "say", "shared", "unread", "stats", "exit", "output", "input", "stack",
+        "sys", "global", "image", "say", "shared", "unread", "stats", "exit", "output", "input",
         "field", "outside", "zones", "lanes", "native", "befunge93", "befunge98",
     ];
     for (height, module) in layers.iter().enumerate() {

@@ -122,6 +122,7 @@ fn explain(cause: Cause) -> &'static str {
         Cause::Threads if cfg!(befunge98) => "): this `t` started a thread\n",
         Cause::Flying if cfg!(befunge98) => "): the pointer flew\n",
         Cause::OffTheSource if cfg!(befunge98) => "): the pointer left the source\n",
+        // The other causes never come to the fallback.
         _ => "): the step limit was near\n",
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A program is compiled in up to two versions. The first makes every guess that pays. If it can leave for the
 //! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. Of those, it keeps
-//! only what patched cells will hold.
+//! only what patched cells will hold, and Befunge-98's bindings and operands.
 
 use crate::build::Build;
 use crate::error::Error;

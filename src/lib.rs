@@ -69,7 +69,7 @@ pub struct Program {
 }
 
 impl Build {
-    /// The object file of the runtime for all dialects but Befunge-98's. See [`Program::runtime_object`].
+    /// The object file of Befunge-93's runtime. [`Program::runtime_object`] gives the right one for any dialect.
     pub fn runtime_object(&self) -> Result<Vec<u8>, Error> {
         Ok(link::Scratch::new(self.target, Dialect::Befunge93, &|| false)?.runtime()?.into_owned())
     }
@@ -82,7 +82,7 @@ impl Program {
     }
 
     /// The same, for a file whose name is known. Without a dialect, it is Befunge-98 if it is named `.b98` and its code
-    /// is plainly of that language. Befunge-98's `y` gives the name, without its folder.
+    /// is plainly of that language, and no option is about the torus. Befunge-98's `y` gives the name, without its folder.
     pub fn read_named(path: &Path, file: &[u8], options: &Options) -> Result<Self, Error> {
         let mut source = source::Source::read(file, options)?;
         let may_choose = options.dialect.is_none() && options.about_the_torus().is_none();

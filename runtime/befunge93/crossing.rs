@@ -1,10 +1,10 @@
 //! Handing the stack to native code, and taking it back.
 
 use super::pointer::Pointer;
+use super::stack::{self, Stack};
 use super::{Fallback, NO_LINES, outside};
 use crate::abi::{self, Cause, Exit, Fact};
 use crate::native::{self, Backoff};
-use crate::stack::{self, Stack};
 use crate::stats::STATS;
 use crate::{image, shared};
 

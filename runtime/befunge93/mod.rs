@@ -10,12 +10,13 @@ mod outside;
 mod paths;
 mod pointer;
 mod replay;
+mod stack;
 mod step;
 
 use crate::field::Field;
 use crate::native::Native;
 use crate::zones::IsClear;
-use crate::{abi, image, stack};
+use crate::{abi, image};
 use paths::Paths;
 
 /// No line of a torus leaves it.

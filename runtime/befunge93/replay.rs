@@ -4,8 +4,8 @@ use super::Fallback;
 use super::decode::Op;
 use super::paths::NONE;
 use super::pointer::{Motion, Pointer};
+use super::stack::Stack;
 use super::step::{combine, instruction};
-use crate::stack::Stack;
 use crate::{random, shared};
 
 /// How a path was left.

@@ -1,9 +1,9 @@
 //! Executing one cell, whatever it holds.
 
 use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
+use super::stack::Stack;
 use super::{Fallback, number, outside};
 use crate::field::{self, DECODED};
-use crate::stack::Stack;
 use crate::text::Decimal;
 use crate::{abi, image, input, lanes, messages, output, random, shared};
 

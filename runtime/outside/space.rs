@@ -1,10 +1,11 @@
 //! Address space for the cells outside the torus, within their limit.
 //!
-//! The stack reserves all that the system grants. When more is refused, the stack gives up a part that it has not used.
+//! Befunge-93's stack reserves all that the system grants. When more is refused, it gives up a part that it has not used.
 
+use crate::abi::STACK_SLACK;
 use crate::common::pages::{Refusal, Words};
 use crate::global::Global;
-use crate::{limits, messages, output, stack, sys};
+use crate::{limits, messages, output, shared, sys};
 use core::cell::Cell;
 
 static MAPPED: Global<Cell<usize>> = Global(Cell::new(0));
@@ -85,6 +86,31 @@ pub fn mapped() -> usize {
     MAPPED.get()
 }
 
+/// The bytes of address space that Befunge-93's stack holds and does not use. Befunge-98's stacks reserve none, and
+/// leave all to whoever asks.
+pub fn spare() -> usize {
+    if cfg!(befunge98) {
+        return usize::MAX / 2;
+    }
+    let shared = shared::get();
+    shared.stack_limit.get().addr().saturating_sub(shared.stack_top.get().addr() + 8 * STACK_SLACK)
+}
+
+/// Hands this much address space back to the system, if the stack can spare it.
+fn give_up(bytes: usize) -> bool {
+    // A multiple of every page size, and one such more, for the part of a page that has to stay.
+    const GRAIN: usize = 1 << 16;
+    let (limit, bytes) = (&shared::get().stack_limit, bytes.next_multiple_of(GRAIN));
+    if cfg!(befunge98) || bytes + GRAIN > spare() {
+        return false;
+    }
+    let end = limit.get().wrapping_add(3 * STACK_SLACK).map_addr(|end| end / GRAIN * GRAIN).wrapping_byte_sub(bytes);
+    // SAFETY: this lies above the top, and the limit moves below it.
+    unsafe { sys::unmap(end.cast(), bytes) };
+    limit.set(end.wrapping_sub(3 * STACK_SLACK));
+    true
+}
+
 #[inline(never)]
 fn remap(old: *mut u8, old_len: usize, len: usize) -> Result<*mut u8, Refusal> {
     let mapped = MAPPED.get() + (len - old_len);
@@ -93,7 +119,7 @@ fn remap(old: *mut u8, old_len: usize, len: usize) -> Result<*mut u8, Refusal> {
     }
     // SAFETY: `old` is a mapping of that length, to which the caller holds the only pointer.
     let attempt = || if old_len == 0 { sys::map(len) } else { unsafe { sys::remap(old, old_len, len) } };
-    let start = attempt().or_else(|| stack::give_up(len - old_len).then(attempt)?).ok_or(Refusal::ByTheSystem)?;
+    let start = attempt().or_else(|| give_up(len - old_len).then(attempt)?).ok_or(Refusal::ByTheSystem)?;
     MAPPED.set(mapped);
     Ok(start)
 }

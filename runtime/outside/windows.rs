@@ -12,7 +12,7 @@ use crate::common::vector::Vector;
 use crate::global::Global;
 use crate::limits::MAX_OUTSIDE_BYTES;
 use crate::shared;
-use crate::{image, stack, sys};
+use crate::{image, sys};
 use core::cell::{Cell, RefCell};
 
 const LEAST_GROWTH: usize = 1 << 12;
@@ -94,7 +94,7 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
 
 /// Much of a window may stay untouched, so it takes no more than half of what there is.
 fn is_affordable(bytes: usize) -> bool {
-    let available = MAX_OUTSIDE_BYTES.min(space::mapped() + stack::spare());
+    let available = MAX_OUTSIDE_BYTES.min(space::mapped() + space::spare());
     space::mapped() + bytes <= available / 2
 }
 

@@ -1,10 +1,10 @@
 //! The reference interpreter: plain, slow, and the oracle for everything else.
 //!
 //! It shares the grid, the geometry, the dialect table, the limits and the random generator with the compiler,
-//! and no instruction's meaning: an oracle that shared that could not catch its bugs. Befunge-98's machine is in executables
-//! too, but not in the tracer, and Mycology and cfunge check it.
+//! and no instruction's code: an oracle that shared that could not catch its bugs. Befunge-98's machine is in executables
+//! too, and Mycology and cfunge check it. The tracer takes only its tables of fingerprints and numerals.
 
-mod befunge;
+mod befunge93;
 mod befungulator;
 mod console;
 mod effects;

@@ -55,6 +55,9 @@ pub(super) enum Next {
     End(End),
 }
 
+/// The budget of the wildcards' cases, however small the rest of the graph.
+const LEAST_FOR_WILDCARDS: usize = 4000;
+
 /// How the joins are known.
 pub(super) enum Ways<'p> {
     /// Befunge-93's states are explored beforehand.
@@ -96,17 +99,13 @@ pub(super) fn build<'a>(plan: &Plan<'a>, ways: Ways, profile: &Profile, budget: 
     tracer.block_at(tracer.graph.start());
 
     let mut unlikely = Vec::new();
-    let (mut complete, mut budget) = (tracer.trace_new_starts(budget, &mut unlikely), budget);
-    let has_wildcards = !unlikely.is_empty() && matches!(tracer.ways, Ways::Explored(_));
-    if has_wildcards {
+    let mut complete = tracer.trace_new_starts(budget, &mut unlikely);
+    if !unlikely.is_empty() && matches!(tracer.ways, Ways::Explored(_)) {
         wider = Reachable::explore(plan, true);
-        (tracer.ways, budget) = (Ways::Explored(&wider), budget.min(3 * tracer.spent + 4000));
-    }
-    while !unlikely.is_empty() {
-        for id in std::mem::take(&mut unlikely) {
-            complete &= tracer.trace_start(id, budget) || has_wildcards;
-        }
-        complete &= tracer.trace_new_starts(budget, &mut unlikely) || has_wildcards;
+        tracer.ways = Ways::Explored(&wider);
+        tracer.trace_unlikely(unlikely, budget.min(3 * tracer.spent + LEAST_FOR_WILDCARDS));
+    } else {
+        complete &= tracer.trace_unlikely(unlikely, budget);
     }
 
     let Tracer { graph, findings, volatile_runs, .. } = tracer;
@@ -124,6 +123,18 @@ impl Tracer<'_, '_> {
             } else {
                 complete &= self.trace_start(id, budget);
             }
+        }
+        complete
+    }
+
+    /// And all that they lead to. Returns whether the budgets allowed that.
+    fn trace_unlikely(&mut self, mut unlikely: Vec<BlockId>, budget: usize) -> bool {
+        let mut complete = true;
+        while !unlikely.is_empty() {
+            for id in std::mem::take(&mut unlikely) {
+                complete &= self.trace_start(id, budget);
+            }
+            complete &= self.trace_new_starts(budget, &mut unlikely);
         }
         complete
     }
@@ -236,7 +247,7 @@ impl Tracer<'_, '_> {
 
     pub fn execute(&mut self, builder: &mut Builder, site: Site, value: i64) -> Next {
         match self.ways {
-            Ways::Explored(_) => self.execute_befunge93(builder, site, value),
+            Ways::Explored(_) => self.execute_plainly(builder, site, value),
             Ways::Followed(_) => self.execute_funge98(builder, site, value),
         }
     }

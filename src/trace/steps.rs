@@ -10,7 +10,8 @@ use crate::ir::{Builder, End, Op, Value};
 const RANDOM_COST: usize = 20_000;
 
 impl Tracer<'_, '_> {
-    pub(super) fn execute_befunge93(&mut self, builder: &mut Builder, site: Site, value: i64) -> Next {
+    /// Any cell of Befunge-93, or one in a string of Befunge-98.
+    pub(super) fn execute_plainly(&mut self, builder: &mut Builder, site: Site, value: i64) -> Next {
         let instruction = Instruction::decode(value, site.state.quoted, &self.plan.source.rules);
         let may_change_code = instruction == Instruction::Put && self.may_hit_a_fixed_cell(builder);
         if instruction != Instruction::Nothing {

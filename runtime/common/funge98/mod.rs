@@ -1,4 +1,4 @@
-//! Befunge-98, whole: the one place where its instructions and letters have their meaning.
+//! Befunge-98, whole. The tracer has quicker forms of the commonest instructions, and is tested against this.
 //!
 //! befc's interpreter and an executable's fallback both run this [`Machine`], and native code calls it for rare work.
 //! Each brings its own [`Stack`], its own arrays of [`Cells`], and its own [`World`].

@@ -126,10 +126,7 @@ impl Tracer<'_, '_> {
 
     /// The way after `(` or `)`, if the name is a constant.
     fn load(&mut self, builder: &mut Builder, site: Site, is_load: bool) -> Option<State> {
-        let count = self.constant(builder, 0).filter(|count| (0..=MAX_NAME).contains(count));
-        let name: Option<Vec<i64>> =
-            count.and_then(|count| (1..=count as usize).map(|depth| self.constant(builder, depth)).collect());
-        let id = name.map(|name| fingerprints::id(name.into_iter()));
+        let id = self.constant_name(builder);
         let known = id.and_then(Fingerprint::with_id);
         let letters = known.map_or(&b""[..], Fingerprint::letters);
         letters.iter().for_each(|&letter| self.guess.letters.set(letter, known.filter(|_| is_load)));
@@ -137,13 +134,20 @@ impl Tracer<'_, '_> {
             self.guess.letters = seen;
         }
         if let (true, Ways::Followed(course)) = (is_load, &mut self.ways) {
-            course.bound |=
-                if id.is_none() { u32::MAX } else { letters.iter().map(|letter| 1 << (letter - b'A')).sum() };
+            course.note_bound(if id.is_some() { letters } else { Null.letters() });
         }
+
+        let id = id?;
         if known.is_none() && is_load {
-            self.findings.push((site.pos, Finding::UnknownFingerprint(id?)));
+            self.findings.push((site.pos, Finding::UnknownFingerprint(id)));
         }
-        id.map(|_| if known.is_some() { site.onwards() } else { site.reflected() })
+        Some(if known.is_some() { site.onwards() } else { site.reflected() })
+    }
+
+    fn constant_name(&self, builder: &mut Builder) -> Option<i64> {
+        let count = self.constant(builder, 0).filter(|count| (0..=MAX_NAME).contains(count))?;
+        let name: Option<Vec<i64>> = (1..=count as usize).map(|depth| self.constant(builder, depth)).collect();
+        Some(fingerprints::id(name?.into_iter()))
     }
 
     /// Where a pointer that flies will have a state again. The fallback can come back after that.

@@ -28,7 +28,7 @@ pub struct Course {
     pub returns: BTreeSet<State>,
     earlier_returns: usize,
     /// A bit for each letter that some `(` may bind.
-    pub bound: u32,
+    bound: u32,
     /// Whether the source has a `{`.
     pub has_blocks: bool,
 }
@@ -53,6 +53,10 @@ impl Course {
         (self.earlier_joins, self.earlier_returns) = (std::mem::take(&mut self.joins), self.returns.len());
         self.came_from.clear();
         is_settled
+    }
+
+    pub fn note_bound(&mut self, letters: &[u8]) {
+        letters.iter().for_each(|letter| self.bound |= 1 << (letter - b'A'));
     }
 
     pub fn may_bind(&self, letter: u8) -> bool {

@@ -71,7 +71,7 @@ impl Tracer<'_, '_> {
             return if value == BLANK {
                 self.spaces_in_a_string(builder, site)
             } else {
-                self.execute_befunge93(builder, site, value)
+                self.execute_plainly(builder, site, value)
             };
         }
         self.adopt_what_was_seen(site.pos, byte);

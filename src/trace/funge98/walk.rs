@@ -112,7 +112,7 @@ impl Tracer<'_, '_> {
                 return match self.graph.grid.size.neighbour(pos, state.direction.opposite()) {
                     Some(last) => Next::Step(State { pos: last, ..state }),
                     // No state lies before the first cell of a line, so this block takes that too.
-                    None => self.execute_befunge93(builder, Site { state, pos }, value),
+                    None => self.execute_plainly(builder, Site { state, pos }, value),
                 };
             }
         }

@@ -28,31 +28,6 @@ pub fn reserve() {
     shared.stack_limit.set(floor.wrapping_add(values));
 }
 
-/// The bytes of address space that the stack holds and does not use. Befunge-98's stacks reserve none, and
-/// leave all to whoever asks.
-pub fn spare() -> usize {
-    if cfg!(befunge98) {
-        return usize::MAX / 2;
-    }
-    let shared = shared::get();
-    shared.stack_limit.get().addr().saturating_sub(shared.stack_top.get().addr() + 8 * STACK_SLACK)
-}
-
-/// Hands this much address space back to the system, if the stack can spare it.
-pub fn give_up(bytes: usize) -> bool {
-    // A multiple of every page size, and one such more, for the part of a page that has to stay.
-    const GRAIN: usize = 1 << 16;
-    let (limit, bytes) = (&shared::get().stack_limit, bytes.next_multiple_of(GRAIN));
-    if cfg!(befunge98) || bytes + GRAIN > spare() {
-        return false;
-    }
-    let end = limit.get().wrapping_add(3 * STACK_SLACK).map_addr(|end| end / GRAIN * GRAIN).wrapping_byte_sub(bytes);
-    // SAFETY: this lies above the top, and the limit moves below it.
-    unsafe { sys::unmap(end.cast(), bytes) };
-    limit.set(end.wrapping_sub(3 * STACK_SLACK));
-    true
-}
-
 pub fn overflow() -> ! {
     output::fail(&[messages::STACK_OVERFLOW_ERROR.as_bytes()])
 }
@@ -79,7 +54,7 @@ impl Stack {
         shared::get().stack_top.set(self.rest);
     }
 
-    /// Lets `give_up` see how much of the stack is in use.
+    /// Lets `outside::space` see how much of the stack is in use.
     #[inline(always)]
     pub fn publish(self) {
         shared::get().stack_top.set(self.rest);

@@ -1,4 +1,4 @@
-//! One step of Befunge.
+//! One step of Befunge-93.
 
 use super::{Console, LostWrite, Machine, Stop, Warning};
 use crate::common::limits::MAX_STACK;
