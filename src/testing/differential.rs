@@ -9,12 +9,14 @@ use crate::source::Source;
 use crate::{Build, Dialect, Ending, Limit, Memory, Options, compile, link};
 use proptest::prelude::*;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Output;
 use std::sync::OnceLock;
 use std::time::Duration;
 use std::{env, fs, io};
 
 const COUNT: u32 = 150;
+const SIGKILL: i32 = 9;
 
 /// How many cases reached each part of the machinery.
 #[derive(Debug, Default)]
@@ -182,11 +184,17 @@ fn befunge98_programs_agree_with_cfunge() {
         matches!(stop, Stop::End | Stop::Quit(_)).then(|| output.escape_ascii().to_string())
     };
     let comparable = funge98::cases().prop_filter("it does not end", move |case| run(case).is_some());
-    cases::check(5000, comparable, |case, (): &mut ()| {
+    let too_slow: u32 = cases::check(5000, comparable, |case, too_slow: &mut u32| {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, &case.text).unwrap();
         let mut cfunge = assert_cmd::Command::new(env::var_os("BEFC_TEST_CFUNGE").unwrap());
         let ran = cfunge.arg("-S").arg(file.path()).write_stdin(case.input.clone()).timeout(Duration::from_secs(2));
-        assert_eq!(Some(ran.output().unwrap().stdout.escape_ascii().to_string()), run(case));
+        let ran = ran.output().unwrap();
+        // It walks over blanks one by one, so it is killed if it wraps beside a far write.
+        match ran.status.signal() {
+            Some(SIGKILL) => *too_slow += 1,
+            _ => assert_eq!(Some(ran.stdout.escape_ascii().to_string()), run(case)),
+        }
     });
+    assert!(too_slow < 100);
 }
