@@ -122,7 +122,7 @@ fn a_trace_ends_at_a_limit_or_a_closed_pipe() {
 #[test]
 fn the_profile_shows_a_pointer_that_strays_into_data() {
     let ran = Folder::with("\"7\"91p   v\n\n         .\n         @").sh("befc profile p.bf");
-    ran.prints("7 ").says("    1 |          7\n").says("(9, 1) executed 1 time, with 55 '7'");
+    ran.prints("7 ").says("    1 |          7\n").says("(9, 1) executed 1 time, changed to 55 '7'");
 }
 
 #[test]

@@ -52,8 +52,12 @@ fn rewritten(profile: &Report) -> String {
     for (&pos, values) in &profile.rewritten {
         let runs = counted(profile.counts(pos).map_or(0, Counts::total), "time");
         let values: Vec<String> = values.iter().take(LISTED).map(|&value| printable::value(value)).collect();
-        let values = if values.is_empty() { "the source's value".into() } else { values.join(", ") };
-        list += &format!("  {pos} executed {runs}, with {values}\n");
+        let values = if values.is_empty() {
+            "always as in the source".into()
+        } else {
+            format!("changed to {}", values.join(", "))
+        };
+        list += &format!("  {pos} executed {runs}, {values}\n");
     }
     list
 }
