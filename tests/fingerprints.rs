@@ -147,6 +147,8 @@ fn strn() {
             (r#"0"d"0"a"C.0"a"0"a"C."#, "-1 0 "),
             (r#"0"b"0"cba"FD"#, "bc"),
             (r#"0"cba"02P12GD"#, "bc"),
+            (r#"0"c "" b a "03P03GD"#, " a b  c"),
+            (r#""ba"04P04GDD"#, "ab"),
             ("IDID", "7fline"),
             (r#"0"cba"2LD0"cba"2RD0"cba"11MD"#, "abbcb"),
             (r#"0"cba"N.D"#, "3 abc"),
