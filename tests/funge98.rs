@@ -166,6 +166,9 @@ fn check_names_what_would_go_wrong() {
     check("0#@=@").says("`=` is not allowed").says("--allow commands");
     check("\"KCOS\"4#@(@").says("no fingerprint `SOCK`");
     check("\n@").says("is lost");
+    for writes_its_own_end in ["'@01-0p", "'p1+01-0p", "88*&0\\-0p"] {
+        assert!(!check(writes_its_own_end).stderr.contains("warning"), "{writes_its_own_end}");
+    }
     check("1\t.@").says("a tab is no blank");
     assert_eq!(check("1;\t;.@\tcomment").stderr, "");
     assert_eq!(check("\"AMOR\"4(X.@").stderr, "");

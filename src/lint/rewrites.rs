@@ -68,18 +68,22 @@ fn writes(graph: &Graph, id: BlockId, bits: &FxHashMap<Pos, u128>) -> Vec<(u32, 
 /// Whether some `p` could change code that is then executed into an `@`, or into a way to one.
 pub fn may_write_an_end(graph: &Graph, rewritten: &BTreeSet<Pos>) -> bool {
     let (watched, torus) = (graph.assumed_cells(), Rect::whole(graph.grid.size));
-    let has_an_end = graph.grid.bytes.iter().any(|&byte| byte == b'@' || byte == b'q' && graph.rules.is_funge98());
+    let ends: &[u8] = if graph.rules.is_funge98() { b"@q" } else { b"@" };
+    let has_an_end = graph.grid.bytes.iter().any(|byte| ends.contains(byte));
     graph.blocks.values().any(|block| {
         let ranges = Ranges::of(graph, block);
-        let may_matter = |value| has_an_end || ranges.range(value).contains(b'@'.into());
+        let may_matter = |value| has_an_end || ends.iter().any(|&end| ranges.range(value).contains(end.into()));
         block.ops().any(|op| match op {
             Op::Store(address, value) => {
-                let is_code = |cell: Pos| rewritten.contains(&cell) || watched.contains(cell.into());
-                may_matter(value) && graph.on_torus(address).is_some_and(is_code)
+                let is_volatile = graph.on_torus(address).is_some_and(|cell| rewritten.contains(&cell));
+                may_matter(value) && (is_volatile || watched.contains(address))
             }
             Op::Put { x, y, value, .. } => {
+                let area = ranges.area(x, y);
                 let has_code = |area: Rect| watched.meets(area) || rewritten.iter().any(|&cell| area.contains(cell));
-                may_matter(value) && torus.clip(ranges.area(x, y)).is_some_and(has_code)
+                let meets_a_wrap =
+                    [false, true].into_iter().any(|is_vertical| watched.has_line_through(area, is_vertical));
+                may_matter(value) && (meets_a_wrap || torus.clip(area).is_some_and(has_code))
             }
             _ => false,
         })
