@@ -11,7 +11,7 @@ const SIGNS: &[u8] = b"+-";
 
 impl Machine<'_> {
     #[inline]
-    pub(super) fn step_befunge(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+    pub(super) fn step_befunge93(&mut self, console: &mut impl Console) -> Result<(), Stop> {
         let value = self.field.get(self.state.pos);
         if value == i64::from(b'"') {
             self.state.quoted = !self.state.quoted;
@@ -25,7 +25,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn execute(&mut self, instruction: u8, console: &mut impl Console) -> Result<(), Stop> {
+    pub fn execute(&mut self, instruction: u8, console: &mut impl Console) -> Result<(), Stop> {
         match instruction {
             b'g' | b'p' | b'?' | b'&' | b'~' if !self.rules().full_instruction_set => {}
             b'0'..=b'9' => self.push((instruction - b'0').into())?,

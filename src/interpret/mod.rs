@@ -301,7 +301,7 @@ impl<'a> Machine<'a> {
         match self.rules().dialect {
             Dialect::Befungulator => self.step_befungulator(console),
             Dialect::Befunge98 | Dialect::Cfunge => self.step_funge98(console),
-            _ => self.step_befunge(console),
+            _ => self.step_befunge93(console),
         }
     }
 

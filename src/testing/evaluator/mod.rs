@@ -265,11 +265,11 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     /// Has the interpreter do an instruction's input, output or choice, on a stack of one value. Returns the new top.
+    /// The cell need not hold it: a store that a later one overwrites is dropped.
     fn execute(&mut self, pos: Pos, instruction: u8, top: i64) -> Result<i64, Stop> {
-        assert_eq!(self.machine.field.get(pos), i64::from(instruction), "{pos} no longer holds its instruction");
         let stack = std::mem::replace(&mut self.machine.stack, vec![top]);
-        (self.machine.state, self.machine.steps) = (State { pos, direction: Direction::Right, quoted: false }, 0);
-        self.machine.step(&mut self.console)?;
+        self.machine.state = State { pos, direction: Direction::Right, quoted: false };
+        self.machine.execute(instruction, &mut self.console)?;
         Ok(std::mem::replace(&mut self.machine.stack, stack).pop().unwrap_or(0))
     }
 
