@@ -144,8 +144,9 @@ fn asking_for_too_much_is_an_error_that_keeps_the_output() {
 #[test]
 fn a_lost_pointer_is_an_error() {
     // Each `p` erases a cell of its column, and the second itself.
-    run("1.' f1' f0     v\n               p", "").fails(1, "(15, 1)").says("(0, 1)");
+    run("1.' f1' f0     v\n               p\n\n1", "").fails(1, "(15, 1)").says("(0, 1)");
     run("\n1.@", "").fails(1, "from cell (0, 0)");
+    run("\"RBUS\"4(010C\n\n@", "").fails(1, "from cell (0, 1)");
 }
 
 #[test]

@@ -18,10 +18,7 @@ pub fn start() {
     let space = &this.machine.space;
     space.cells.native.borrow_mut().set_up(&|_| true);
     this.reset_backoffs();
-    // Native code starts at the first row's last cell, which would be the wrong one to name if the pointer is lost.
-    if this.machine.upcoming().is_some() {
-        enter(image::version().start, 0, None);
-    }
+    enter(image::version().start, 0, None);
 }
 
 /// Runs native code, if it has an entry at this state that may be taken.

@@ -102,10 +102,10 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         }
     }
 
-    /// The cell and the delta to name after [`Stop::Lost`]. A run starts just before the origin.
+    /// The cell and the delta to name after [`Stop::Lost`].
     pub fn lost_pointer(&self) -> (Vector, Vector) {
-        let pointer = self.pointer();
-        (if pointer.ahead() == Vector::ZERO { Vector::ZERO } else { pointer.at }, pointer.delta)
+        let Pointer { at, delta, .. } = *self.pointer();
+        (self.space.way_back_in(at, delta).unwrap_or(at), delta)
     }
 
     /// Runs one instruction of one pointer, or one repeat of a `k`.

@@ -162,6 +162,15 @@ impl<C: Cells> Space<C> {
         self.first(Line { origin, delta }, 1..=i128::MAX, 0)
     }
 
+    /// For a pointer that is outside the source or about to leave it, the first cell of its line there. Native code does not
+    /// tell such places apart.
+    pub fn way_back_in(&self, origin: Vector, delta: Vector) -> Option<Vector> {
+        let line = Line { origin, delta };
+        let inside = line.clip(self.cells.patches().next()?, &(i128::MIN..=i128::MAX));
+        let stays_inside = inside.contains(&0) && inside.contains(&1);
+        (!inside.is_empty() && !stays_inside).then(|| line.cell(*inside.start()))
+    }
+
     /// Whether a line is blank wherever it lies outside the source's rectangle.
     pub fn is_blank_outside(&self, origin: Vector, delta: Vector) -> bool {
         self.first(Line { origin, delta }, i128::MIN..=i128::MAX, 1).is_none()
