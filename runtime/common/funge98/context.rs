@@ -172,15 +172,14 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(self.globals.memory.admit(count)?)
     }
 
-    /// The string whose first character lies this deep, backwards, and without its 0.
+    /// Backwards, and without its 0.
     #[inline(always)]
-    pub fn string_at(&self, depth: usize) -> &[i64] {
-        let values = &self.values()[..self.values().len().saturating_sub(depth)];
-        &values[values.iter().rposition(|&value| value == 0).map_or(0, |zero| zero + 1)..]
+    pub fn top_string(&self) -> &[i64] {
+        self.values().rsplit(|&value| value == 0).next().unwrap_or_default()
     }
 
     pub fn pop_string_as<T>(&mut self, character: impl Fn(i64) -> T) -> Outcome<Vec<T>> {
-        let string = gather(self.string_at(0).iter().rev().map(|&value| character(value)))?;
+        let string = gather(self.top_string().iter().rev().map(|&value| character(value)))?;
         self.admit(string.len() as u64)?;
         self.discard(string.len() + 1);
         Ok(string)

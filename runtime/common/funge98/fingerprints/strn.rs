@@ -11,7 +11,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         b'C' => compare(cx),
         b'G' => get(cx),
         b'I' => read_line(cx),
-        b'N' => cx.push(cx.string_at(0).len() as i64),
+        b'N' => length(cx),
         b'P' => put(cx),
         b'S' => spell(cx),
         b'V' => value(cx),
@@ -52,12 +52,27 @@ fn pop_string(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Vec<i64>> {
 }
 
 #[inline(never)]
+fn length(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    cx.push(cx.top_string().len() as i64)
+}
+
+/// A string that reaches the bottom of the stack ends there, and the next is empty.
+#[inline(never)]
 fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let first = cx.string_at(0);
-    let second = cx.string_at(first.len() + 1);
-    let same = first.iter().rev().zip(second.iter().rev()).take_while(|(a, b)| a == b).count();
-    let [a, b] = [first, second].map(|string| string.iter().nth_back(same).copied().unwrap_or(0));
-    cx.discard(first.len() + second.len() + 2);
+    let mut first = cx.values().iter().rev();
+    let mut second = first.clone();
+    second.find(|&&value| value == 0);
+    let (a, b) = loop {
+        let (&a, &b) = (first.next().unwrap_or(&0), second.next().unwrap_or(&0));
+        if a != b || a == 0 {
+            break (a, b);
+        }
+    };
+    if b != 0 {
+        second.find(|&&value| value == 0);
+    }
+    let depth = second.len();
+    cx.pointer.stacks.top().truncate(depth);
     cx.push(if cx.globals.settings.follows_cfunge { a.wrapping_sub(b) } else { a.cmp(&b) as i64 })
 }
 
@@ -106,7 +121,7 @@ fn blanks_within_bounds(cx: &mut Context<impl Stack, impl Cells>, blank: Vector,
 
 #[inline(never)]
 fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (first, len) = (cx.pop_address(), cx.string_at(0).len());
+    let (first, len) = (cx.pop_address(), cx.top_string().len());
     cx.admit(len as u64)?;
     let values = cx.pointer.stacks.values();
     let (rest, text) = values.split_at(values.len().saturating_sub(len + 1));
@@ -125,7 +140,7 @@ fn spell(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 
 #[inline(never)]
 fn value(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let text = cx.string_at(0);
+    let text = cx.top_string();
     let (len, value) = (text.len(), number(text.iter().rev().map(|&value| value as u8)));
     cx.discard(len + 1);
     cx.push(value)
