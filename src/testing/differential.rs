@@ -83,7 +83,7 @@ fn compare(case: &Case, tally: &mut Tally) {
     assert!(
         machine
             .lost_write
-            .map_or(!said.contains("is lost"), |lost| said.contains(&Warning::LostWrite(lost).to_string())),
+            .map_or(!said.contains("value is lost"), |lost| said.contains(&Warning::LostWrite(lost).to_string())),
         "{said}"
     );
 
