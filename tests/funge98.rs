@@ -121,6 +121,13 @@ fn a_step_is_an_instruction() {
 }
 
 #[test]
+fn a_letter_that_only_the_fallback_saw_bound_runs_once() {
+    let program = r#"#@~d0p"HTRF"4z$$0&>\1+D$\1-:#v_$.@
+                  ^          <"#;
+    everywhere(program, "--dialect befunge98 --max-steps 2000000", "(90000").prints("90000 ");
+}
+
+#[test]
 fn asking_for_too_much_is_an_error_that_keeps_the_output() {
     let programs = [
         "1.f:*:*:*f*{@",

@@ -3,7 +3,7 @@
 use super::cells::Arrays;
 use super::crossing::{collect, publish, publish_top};
 use super::{Context, Fallback, count_a_step, fallback};
-use crate::abi::{self, Cause, Register};
+use crate::abi::{self, Cause, Exit, Register};
 use crate::common::funge98::{Space, Stop, numbers};
 use crate::common::vector::Vector;
 use crate::{input, shared};
@@ -103,12 +103,12 @@ impl Fallback {
         let verdict = check_writes(cx.space, writes, may);
         if outcome.is_ok() && verdict.is_ok() {
             publish_top(&mut cx);
-            return Some(state.into());
+            return Some(Exit::at(state).encode());
         }
         self.move_to(state);
         let result = self.machine.end_step(outcome);
         self.or_finish(result);
-        Some(self.end_call(verdict))
+        Some(self.end_call(state, verdict))
     }
 
     #[inline(never)]
@@ -126,22 +126,26 @@ impl Fallback {
         let now = self.machine.pointer().registers();
         let is_kept =
             |register: &Register| now[*register as usize] == before[*register as usize] || may & register.bit() != 0;
-        self.end_call(if !self.machine.has_one_pointer() {
+        let verdict = if !self.machine.has_one_pointer() {
             Err(Cause::Threads)
         } else if !Register::ALL.iter().all(is_kept) {
             Err(Cause::Binding)
         } else {
             check_writes(&self.machine.space, writes, may)
-        })
+        };
+        self.end_call(state, verdict)
     }
 
     #[inline(never)]
-    fn end_call(&mut self, verdict: Result<(), Cause>) -> u64 {
-        let state = verdict.and_then(|()| self.state());
+    fn end_call(&mut self, from: u32, verdict: Result<(), Cause>) -> u64 {
         publish(&mut self.context());
-        // The graph may have no block for the state.
-        self.after_a_call = state.err().unwrap_or(Cause::UnknownCode);
-        state.map_or(abi::NOWHERE, u64::from)
+        match verdict.and_then(|()| self.state()) {
+            Ok(state) => Exit::at(state).encode(),
+            Err(cause) => {
+                self.after_a_call = cause;
+                Exit { state: from, ..Exit::of(Cause::AfterACall) }.encode()
+            }
+        }
     }
 
     #[inline(never)]

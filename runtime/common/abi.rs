@@ -38,11 +38,11 @@ pub const GROW_STACK: &str = "befc_grow_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
 /// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, on its cell, and counts its steps.
-/// Gives the [`state`] after it, or [`NOWHERE`] if there is none or it did more than `may`: that has a bit for each
-/// [`Register`] that may change, and the one below.
+/// Gives an encoded [`Exit`], which native code takes unless it has a block to go on with. That is [`Exit::at`] the state
+/// after it, or [`Cause::AfterACall`] if there is none or it did more than `may`: that has a bit for each [`Register`] that
+/// may change, and the one below.
 pub const CALL: &str = "befc_call";
 pub const MAY_WRITE_CELLS: u64 = 1 << Register::ALL.len();
-pub const NOWHERE: u64 = u64::MAX;
 
 /// For an entry in code that is never stale.
 pub const NO_ZONE: u32 = u32::MAX;
@@ -347,6 +347,11 @@ impl Exit {
     /// For a cause that ends the run.
     pub const fn of(cause: Cause) -> Self {
         Self { cause, state: 0, popped: 0, pushed: 0 }
+    }
+
+    /// For a state that has no block.
+    pub const fn at(state: u32) -> Self {
+        Self { state, ..Self::of(Cause::UnknownCode) }
     }
 
     pub const fn encode(self) -> u64 {

@@ -102,19 +102,19 @@ impl Emitter<'_> {
         self.save_steps(edge.steps);
         let arguments = [instruction.into(), self.graph.number(at).into(), may as i64];
         let arguments = arguments.map(|word| self.constant(word));
-        let after = self.call(Callee::Runtime(Import::Call), &arguments)[0];
+        let exit = self.call(Callee::Runtime(Import::Call), &arguments)[0];
         let counter = self.registers.counter.map(|_| self.load_shared(offset_of!(Shared, steps)));
         self.registers = Registers { counter, ..Registers::default() };
 
         let edge = Edge { stack: &StackEffect::default(), steps: 0, zone: edge.zone };
         for &(case, target) in cases {
-            let is_case = self.compare(IntCC::Equal, after, case);
+            let is_case = self.compare(IntCC::Equal, exit, abi::Exit::at(case as u32).encode() as i64);
             self.branch_to(is_case, false, |this| {
                 this.check_steps(target);
                 this.jump(edge, target);
             });
         }
-        self.return_with(abi::Exit { state: self.graph.number(at), ..abi::Exit::of(Cause::AfterACall) });
+        self.b.ins().jump(self.epilogue, &[exit.into()]);
     }
 
     fn two_way(&mut self, id: BlockId, edge: Edge, value: Value, [zero, nonzero]: [BlockId; 2]) {
