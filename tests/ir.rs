@@ -33,3 +33,13 @@ fn the_graph_can_be_shown_after_a_pass() {
         folder.sh(&format!("befc p.bf {emit} --after merge -o -")).fails(2, "needs `--emit ir`");
     }
 }
+
+#[test]
+fn a_pop_from_the_stack_underneath_takes_back_a_push_that_no_exit_has_seen() {
+    let pushes = |program: &str| {
+        let ir = common::Folder::with(program).sh("befc p.bf --dialect befunge98 --emit ir -o -").text();
+        ir.split("; the general").next().unwrap().matches("push_under").count()
+    };
+    assert_eq!(pushes("0{1202-u1u.@"), 1);
+    assert_eq!(pushes("0{1202-u'@#@&#@&p1u.@"), 2);
+}

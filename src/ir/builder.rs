@@ -21,6 +21,8 @@ pub struct Builder {
     /// The results of loads and gets that no write has outdated.
     known_cells: Vec<(Op, Value)>,
     registers: [Option<Value>; Register::ALL.len()],
+    /// The pushes on the stack underneath that no exit has seen, which a pop from there takes back.
+    pushed_under: Vec<(Temp, Value)>,
     /// The exit of a guard that always fails, and the length of the block before it.
     dead_end: Option<(Exit, usize)>,
     exits: usize,
@@ -37,6 +39,7 @@ impl Builder {
             computed,
             known_cells: Vec::new(),
             registers: Default::default(),
+            pushed_under: Vec::new(),
             dead_end: None,
             exits: 0,
         }
@@ -151,8 +154,19 @@ impl Builder {
             Op::Guard(Value::Const(passes), _) => {
                 if passes == 0 && self.dead_end.is_none() {
                     self.dead_end = exit.map(|exit| (exit, self.block.insts.len()));
+                    self.pushed_under.clear();
                 }
                 NO_RESULT
+            }
+            Op::PushUnder(value) => {
+                self.pushed_under.push((self.block.insts.next_key(), value));
+                self.add(op, None)
+            }
+            Op::PopUnder => {
+                let Some((push, value)) = self.pushed_under.pop() else { return self.add(op, None) };
+                // It is pure and unused now, so `finish` drops it.
+                self.block.insts[push].op = Op::Depth;
+                value
             }
             Op::Refund(Value::Const(0)) => NO_RESULT,
             _ if op.is_pure() || matches!(op, Op::Guard(..) | Op::Assume(_)) => {
@@ -165,7 +179,10 @@ impl Builder {
     }
 
     fn add(&mut self, op: Op, exit: Option<Exit>) -> Value {
-        self.exits += usize::from(exit.is_some());
+        if exit.is_some() {
+            self.exits += 1;
+            self.pushed_under.clear();
+        }
         Value::Temp(self.block.insts.push(Inst { op, pos: self.pos, exit: exit.map(Box::new) }))
     }
 
