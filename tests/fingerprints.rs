@@ -37,6 +37,40 @@ fn cpli() {
 }
 
 #[test]
+fn date() {
+    let leap_day = "f5+aa**2f2*1-";
+    let with_leap_day = |code: &str| format!("{leap_day}{code}");
+    let snippets = [
+        (with_leap_day("W."), "1 "),
+        (with_leap_day("Y."), "59 "),
+        (with_leap_day("J:.C..."), "2451604 29 2 2000 "),
+        (with_leap_day("1A..."), "1 3 2000 "),
+        (with_leap_day("f5+aa**11D."), "59 "),
+        ("11101-A...".into(), "31 12 -1 "),
+        ("3f4*1-T...".into(), "1 3 3 "),
+    ];
+    each_prints(&load("DATE"), &snippets.each_ref().map(|(code, output)| (code.as_str(), *output)));
+    each_reflects(&load("DATE"), &["32f2*1-W", "011J", "1d1Y", "110Y", "3'I5*T"]);
+}
+
+#[test]
+fn time_is_local_until_it_is_told_otherwise() {
+    let folder = common::Folder::with(format!("{}GY.O.D.F.W.H.M.LH.M.S$@", load("TIME")));
+    for engine in common::ENGINES {
+        let date = || folder.sh("export TZ=X-5:30; date -u '+%Y %-m %-d %-j %w %-H %-M'; date '+%-H %-M'").text();
+        let numbers = |text: String| text.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<i64>>();
+        // The run counts only if the minute did not change during it.
+        let (mut expected, printed) = std::iter::repeat_with(|| {
+            (date(), folder.sh(&format!("TZ=X-5:30 {engine} --dialect befunge98")).text(), date())
+        })
+        .find_map(|(before, printed, after)| (before == after).then(|| (numbers(before), numbers(printed))))
+        .unwrap();
+        (expected[3], expected[4]) = (expected[3] - 1, expected[4] + 1);
+        assert_eq!(printed, expected);
+    }
+}
+
+#[test]
 fn fixp() {
     each_prints(
         &load("FIXP"),

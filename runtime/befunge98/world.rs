@@ -9,12 +9,16 @@ use core::ffi::{c_char, c_int};
 
 const READ: c_int = 0;
 const WRITE_CREATE_TRUNCATE: c_int = 0o1101;
+/// The size of C's `struct tm` on 64-bit Linux, and where it has the zone's offset, in words.
+const TM_WORDS: usize = 7;
+const TM_GMTOFF: usize = 5;
 
 unsafe extern "C" {
     static environ: *const *const c_char;
     fn open(path: *const u8, flags: c_int, ...) -> c_int;
     safe fn close(fd: c_int) -> c_int;
     fn system(command: *const u8) -> c_int;
+    fn localtime_r(seconds: *const i64, fields: *mut [i64; TM_WORDS]) -> *mut [i64; TM_WORDS];
     safe fn sin(x: f64) -> f64;
     safe fn cos(x: f64) -> f64;
     safe fn tan(x: f64) -> f64;
@@ -132,6 +136,13 @@ impl World for System {
 
     fn microseconds(&mut self) -> i64 {
         sys::nanoseconds(sys::CLOCK_REALTIME) / 1000
+    }
+
+    fn seconds_east_of_utc(&mut self, at: i64) -> i64 {
+        let mut fields = [0; TM_WORDS];
+        // SAFETY: the array is as large as a `struct tm`. On failure it stays 0, which is UTC.
+        unsafe { localtime_r(&at, &mut fields) };
+        fields[TM_GMTOFF]
     }
 
     fn argument(&self, index: usize) -> Option<&[u8]> {

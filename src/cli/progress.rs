@@ -37,7 +37,7 @@ pub fn with_progress<T>(build: &Build, compile: impl FnOnce() -> T) -> T {
                 (done, total) => format!("compiling region {done} of {total}"),
             });
             bar.tick();
-            wait = Duration::from_secs(1) / FRAMES_A_SECOND.into();
+            wait = Duration::from_secs(1) / u32::from(FRAMES_A_SECOND);
         }
         bar.finish_and_clear();
     };

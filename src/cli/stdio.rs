@@ -106,7 +106,7 @@ impl Console for Stdio<'_> {
     }
 
     fn perform(&mut self, effect: Effect) -> Result<Reply, Stop> {
-        if !matches!(effect, Effect::ReadClock) {
+        if !matches!(effect, Effect::ReadClock | Effect::ReadTimeZone(_)) {
             self.streams.flush()?;
         }
         effect.perform(true)

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
+use time::{OffsetDateTime, UtcOffset};
 
 #[derive(Clone, Copy)]
 pub enum Effect<'a> {
@@ -16,11 +17,13 @@ pub enum Effect<'a> {
     WriteFile(&'a [u8], &'a [u8]),
     RunCommand(&'a [u8]),
     ReadClock,
+    /// At so many seconds after the start of 1970.
+    ReadTimeZone(i64),
 }
 
 #[derive(Clone, Default)]
 pub struct Reply {
-    /// A command's status, the clock's microseconds, or 0. `None` if it failed.
+    /// A command's status, the clock's microseconds, the time zone's seconds, or 0. `None` if it failed.
     pub number: Option<i64>,
     /// What a file holds, or what a command printed if that was captured.
     pub bytes: Vec<u8>,
@@ -52,6 +55,10 @@ impl Effect<'_> {
                 })
             }
             Self::ReadClock => SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_micros() as i64),
+            Self::ReadTimeZone(at) => OffsetDateTime::from_unix_timestamp(at)
+                .ok()
+                .and_then(|at| UtcOffset::local_offset_at(at).ok())
+                .map(|offset| offset.whole_seconds().into()),
         };
         Ok(Reply { number, bytes })
     }

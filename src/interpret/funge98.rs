@@ -142,6 +142,10 @@ impl<C: Console> World for Surroundings<'_, C> {
         self.console.perform(Effect::ReadClock).ok().and_then(|reply| reply.number).unwrap_or(0)
     }
 
+    fn seconds_east_of_utc(&mut self, at: i64) -> i64 {
+        self.console.perform(Effect::ReadTimeZone(at)).ok().and_then(|reply| reply.number).unwrap_or(0)
+    }
+
     fn argument(&self, index: usize) -> Option<&[u8]> {
         self.arguments.get(index).map(Vec::as_slice)
     }

@@ -26,13 +26,23 @@ pub struct Globals {
     pub(super) repeats: Vec<Repeat>,
     /// REFC's.
     pub(super) references: Vec<Vector>,
+    /// Whether TIME gives UTC, and not the local time.
+    pub(super) uses_utc: bool,
     /// The first instruction that was not allowed, and its cell.
     pub refused: Option<(u8, Vector)>,
 }
 
 impl Globals {
     pub(super) fn new(settings: Settings, random: u64) -> Self {
-        Self { settings, memory: Memory::new(), random, repeats: Vec::new(), references: Vec::new(), refused: None }
+        Self {
+            settings,
+            memory: Memory::new(),
+            random,
+            repeats: Vec::new(),
+            references: Vec::new(),
+            uses_utc: false,
+            refused: None,
+        }
     }
 }
 

@@ -21,7 +21,11 @@ fn require(cx: &mut Context<impl Stack, impl Cells>, is_allowed: bool, instructi
 
 pub fn read(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     require(cx, cx.globals.settings.allows_files, b'i')?;
-    let (name, is_binary, corner) = (cx.pop_text()?, cx.pop() & 1 == 1, cx.pop_vector());
+    let name = cx.pop_text()?;
+    if name.is_empty() && cx.globals.settings.follows_cfunge {
+        return Err(Break::Reflect);
+    }
+    let (is_binary, corner) = (cx.pop() & 1 == 1, cx.pop_vector());
     // One byte more than could be stored shows that the file is too long, if it ends at all.
     let bytes = cx.world.read_file(&name, cx.globals.memory.limit / 8 + 1)?.ok_or(Break::Reflect)?;
     cx.admit(bytes.len() as u64)?;
@@ -67,6 +71,9 @@ pub fn write(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 pub fn execute(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     require(cx, cx.globals.settings.allows_commands, b'=')?;
     let command = cx.pop_text()?;
+    if command.is_empty() && cx.globals.settings.follows_cfunge {
+        return cx.push(-2);
+    }
     let status = cx.world.run_command(&command)?.ok_or(Break::Reflect)?;
     // The low bits name the signal that ended it, if one did.
     cx.push(if status & 127 == 0 { status >> 8 } else { status }.into())

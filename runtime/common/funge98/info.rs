@@ -2,7 +2,7 @@
 
 use super::context::{Context, Outcome};
 use super::memory::gather;
-use super::{Cells, Stack, World};
+use super::{Cells, Stack, World, calendar};
 
 const HANDPRINT: i64 = u32::from_be_bytes(*b"BEFC") as i64;
 /// befc's version, 0.1.0, without its points.
@@ -21,10 +21,10 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let sizes = gather(cx.pointer.stacks.live().iter().map(|stack| stack.values().len() as i64))?;
     cx.push(0)?;
     if cx.globals.settings.allows_environment {
-        push_strings(cx, |world, index| world.variable(index))?;
+        push_strings(cx, cx.globals.settings.follows_cfunge, |world, index| world.variable(index))?;
     }
     cx.push_all([0, 0])?;
-    push_strings(cx, |world, index| world.argument(index))?;
+    push_strings(cx, false, |world, index| world.argument(index))?;
     cx.push_all(sizes)?;
     let fixed = fixed(cx, wanted == 0, wanted == 0);
     cx.push_all(fixed.into_iter().rev())?;
@@ -37,13 +37,13 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     cx.push(value)
 }
 
-/// The first on top.
 fn push_strings(
     cx: &mut Context<impl Stack, impl Cells>,
+    is_last_on_top: bool,
     string: impl Fn(&dyn World, usize) -> Option<&[u8]>,
 ) -> Outcome {
     let count = (0..).take_while(|&index| string(cx.world, index).is_some()).count();
-    for index in (0..count).rev() {
+    for index in (0..count).map(|n| if is_last_on_top { n } else { count - 1 - n }) {
         let bytes = gather(string(cx.world, index).unwrap_or_default().iter().copied())?;
         cx.push_string(&bytes)?;
     }
@@ -68,23 +68,9 @@ fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time:
 
 /// In UTC, each as three bytes.
 fn date_and_time(seconds: i64) -> (i64, i64) {
-    let (day, second) = (seconds.div_euclid(86_400), seconds.rem_euclid(86_400));
-    let leap_days_before = |year: i64| (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
-    let first_day_of = |year: i64| 365 * (year - 1970) + leap_days_before(year) - leap_days_before(1970);
-    let mut year = 1970 + day / 365;
-    while first_day_of(year) > day {
-        year -= 1;
-    }
-    let february = 28 + leap_days_before(year + 1) - leap_days_before(year);
-    let (mut month, mut day) = (1, day - first_day_of(year));
-    for days in [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30] {
-        if day < days {
-            break;
-        }
-        (month, day) = (month + 1, day - days);
-    }
+    let (date, [hour, minute, second]) = calendar::date_and_time(seconds);
     let pack = |high: i64, middle: i64, low: i64| (high << 16) + (middle << 8) + low;
-    (pack(year - 1900, month, day + 1), pack(second / 3600, second / 60 % 60, second % 60))
+    (pack(date.year - 1900, date.month, date.day), pack(hour, minute, second))
 }
 
 #[test]

@@ -6,6 +6,7 @@
 //! A pointer rests on the cell that it last ran. A step moves it to the next instruction, and runs that.
 #![allow(dead_code, reason = "each host uses a part")]
 
+mod calendar;
 mod context;
 mod files;
 pub mod fingerprints;

@@ -32,10 +32,18 @@ pub fn read_number(world: &mut (impl World + ?Sized), base: u32, settings: Setti
         world.consume();
         number = longer;
     }
-    for line_end in [b'\r', b'\n'] {
-        if settings.follows_cfunge && world.peek()? == Some(line_end) {
-            world.consume();
-        }
+    if settings.follows_cfunge && matches!(world.peek()?, Some(b'\r' | b'\n')) {
+        skip_the_line(world)?;
     }
     Ok(Some(number))
+}
+
+fn skip_the_line(world: &mut (impl World + ?Sized)) -> Result<(), Stop> {
+    while let Some(byte) = world.peek()? {
+        world.consume();
+        if byte == b'\n' {
+            break;
+        }
+    }
+    Ok(())
 }

@@ -32,6 +32,9 @@ pub trait World {
     /// Since 1970.
     fn microseconds(&mut self) -> i64;
 
+    /// The local time zone's offset, at so many seconds after the start of 1970.
+    fn seconds_east_of_utc(&mut self, at: i64) -> i64;
+
     /// The source file's name comes first.
     fn argument(&self, index: usize) -> Option<&[u8]>;
 

@@ -24,6 +24,9 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         b'A' => cx.pop() & value,
         b'O' => cx.pop() | value,
         b'X' => cx.pop() ^ value,
+        b'D' if cx.globals.settings.follows_cfunge => {
+            random::below(&mut cx.globals.random, (value as u64).min(1 << 31)) as i64
+        }
         b'D' => value.signum() * random::below(&mut cx.globals.random, value.unsigned_abs()) as i64,
         b'N' => value.wrapping_neg(),
         b'P' => (i128::from(value) * PI_TIMES_2_TO_THE_62 / (1 << 62)).try_into().unwrap_or(i64::MIN),

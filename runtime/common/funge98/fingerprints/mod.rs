@@ -36,6 +36,7 @@ macro_rules! fingerprints {
 mod base;
 mod bool;
 mod cpli;
+mod date;
 mod fixp;
 mod fpdp;
 mod fpsp;
@@ -50,12 +51,14 @@ mod refc;
 pub mod roma;
 mod strn;
 mod subr;
+mod time;
 mod toys;
 
 fingerprints! {
     Base base "BHINO",
     Bool bool "ANOX",
     Cpli cpli "ADMOSV",
+    Date date "ACDJTWY",
     Fixp fixp "ABCDIJNOPQRSTUVX",
     Fpdp fpdp "ABCDEFGHIKLMNPQRSTVXY",
     Fpsp fpsp "ABCDEFGHIKLMNPQRSTVXY",
@@ -70,6 +73,7 @@ fingerprints! {
     Roma roma "CDILMVX",
     Strn strn "ACDFGILMNPRSV",
     Subr subr "ACJOR",
+    Time time "DFGHLMOSWY",
     Toys toys "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
 }
 

@@ -160,7 +160,7 @@ fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 
 /// As C's `atol` reads it.
 fn number(text: impl Iterator<Item = u8>) -> i64 {
-    let mut text = text.skip_while(u8::is_ascii_whitespace).peekable();
+    let mut text = text.skip_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).peekable();
     let sign = if text.next_if(|byte| b"+-".contains(byte)) == Some(b'-') { -1 } else { 1 };
     let digits = text.take_while(u8::is_ascii_digit);
     let mut number: i64 = 0;
