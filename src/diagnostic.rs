@@ -141,7 +141,8 @@ impl Diagnostic {
             if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
         };
         let Some(Excerpt { line, column, text, caret, .. }) = &self.excerpt else {
-            return finish(title.element(Origin::path(&path)));
+            // Such a note follows one that names the file, or names it itself.
+            return finish(if self.severity == Severity::Note { title } else { title.element(Origin::path(&path)) });
         };
         let snippet = Snippet::source(text).path(&path).line_start(*line);
         let rendered = finish(title.element(snippet.annotation(AnnotationKind::Primary.span(caret.clone()))));

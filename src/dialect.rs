@@ -10,6 +10,7 @@ use std::num::NonZeroU32;
 #[non_exhaustive]
 pub enum Dialect {
     /// Befunge-93 as real programs need it: 64-bit cells, on a torus that grows to fit
+    #[cfg_attr(feature = "cli", value(alias = "93"))]
     Befunge93,
     /// The original interpreter, bef 2.25: byte cells, 80x25
     Bef,
@@ -18,6 +19,7 @@ pub enum Dialect {
     /// The grid calculator of PEG Judge's "Befungulator"
     Befungulator,
     /// Befunge-98, as its specification has it
+    #[cfg_attr(feature = "cli", value(aliases = ["98", "funge98"]))]
     Befunge98,
     /// Befunge-98 as cfunge runs it, and so code.golf
     Cfunge,

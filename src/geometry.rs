@@ -204,6 +204,11 @@ impl Size {
             Direction::Up => Pos { y: self.height - 1, ..pos },
         })
     }
+
+    /// The state one cell further on.
+    pub fn ahead(self, state: State) -> State {
+        State { pos: self.wrapping_neighbour(state.pos, state.direction), ..state }
+    }
 }
 
 impl fmt::Display for Size {

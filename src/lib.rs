@@ -32,6 +32,7 @@ mod dialect;
 mod error;
 mod geometry;
 mod grid;
+mod instruction;
 mod interpret;
 mod ir;
 mod link;
@@ -81,21 +82,16 @@ impl Program {
         Self::read_named(Path::new(""), file, options)
     }
 
-    /// The same, for a file whose name is known. Without a dialect, it is Befunge-98 if it is named `.b98` and its code
-    /// is plainly of that language, and no option is about the torus. Befunge-98's `y` gives the name, without its folder.
+    /// The same, for a file whose name is known. Without a dialect, a file named `.b98` is Befunge-98, unless an option is
+    /// about the torus or its code is Befunge-93. Befunge-98's `y` gives the name, without its folder.
     pub fn read_named(path: &Path, file: &[u8], options: &Options) -> Result<Self, Error> {
-        let mut source = source::Source::read(file, options)?;
-        let may_choose = options.dialect.is_none() && options.about_the_torus().is_none();
-        if may_choose && path.extension() == Some("b98".as_ref()) && lint::is_plainly_funge98(&source) {
-            source = source::Source::read(file, &Options { dialect: Some(Dialect::Befunge98), ..*options })?;
-        }
-        source.name = path.file_name().unwrap_or_default().as_encoded_bytes().into();
+        let mut source = source::Source::read(path, file, options)?;
         let warnings = lint::warnings(&source)?;
         source.warnings.extend(warnings);
         Ok(Self { source })
     }
 
-    /// Where the file probably does not mean what its author sees.
+    /// Where the file probably does not mean what its author sees, and a note if a `.b98` file is read as Befunge-93.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.source.warnings
     }

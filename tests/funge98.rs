@@ -157,22 +157,15 @@ fn a_lost_pointer_is_an_error() {
 }
 
 #[test]
-fn a_name_chooses_the_dialect_only_for_code_that_is_plainly_of_it() {
-    let folder = Folder::with("af+.@");
-    folder.sh("befc run p.bf").prints("0 ").says("--dialect befunge98");
-    folder.sh("cp p.bf p.b98; befc run p.b98").prints("25 ");
-    folder.sh("befc check p.b98").says("read as Befunge-98");
-    folder.write("p.b98", "1 2 add + then print .@");
-    folder.sh("befc check p.b98").says("read as Befunge-93");
-    folder.sh("befc run p.bf --dialect befunge98 --memory unbounded").fails(2, "--memory");
-}
-
-#[test]
 fn check_names_what_would_go_wrong() {
     let check = |program: &str| Folder::with(program).sh("befc check p.bf --dialect befunge98");
     check("\"AMOR\"4(#@Z@").says("`Z` is never bound");
     check("0#@=@").says("`=` is not allowed").says("--allow commands");
     check("\"KCOS\"4#@(@").says("no fingerprint `SOCK`");
+    check("\"ROMA\"4#@(@").says("written forwards").says("`\"AMOR\"4(`");
+    for (load, fault) in [("3", "its count is 3"), ("5", "its count is 5"), ("", "no count")] {
+        check(&format!("\"NRTS\"{load}#@(@")).says(fault).says("`\"NRTS\"4(`");
+    }
     check("\n@").says("is lost");
     for writes_its_own_end in ["'@01-0p", "'p1+01-0p", "88*&0\\-0p"] {
         assert!(!check(writes_its_own_end).stderr.contains("warning"), "{writes_its_own_end}");
@@ -180,4 +173,28 @@ fn check_names_what_would_go_wrong() {
     check("1\t.@").says("a tab is no blank");
     assert_eq!(check("1;\t;.@\tcomment").stderr, "");
     assert_eq!(check("\"AMOR\"4(X.@").stderr, "");
+}
+
+#[test]
+fn the_cfunge_dialect_has_its_oddities() {
+    let both = |program: &str, input: &str| {
+        ["befunge98", "cfunge"]
+            .map(|name| everywhere(program, &format!("--dialect {name} --allow all -q"), input).text())
+    };
+    assert_eq!(both("\"\u{a0}\"..@", ""), ["32 0 ", "160 194 "]);
+    assert_eq!(both("&.~.@", "1\rab\nc"), ["1 13 ", "1 99 "]);
+    assert_eq!(both("0=.@", ""), ["0 ", "-2 "]);
+    assert_eq!(both("76540#vi\n      >.@", ""), ["7 ", "4 "]);
+    assert_eq!(both("\"PXIF\"4(0f-f*f*f*D0`.@", ""), ["0 ", "1 "]);
+    let folder = Folder::with("0yf7+k$>:#,_$$$>:#,_@");
+    for (dialect, top) in [("befunge98", "p.bfA=1"), ("cfunge", "p.bfB=2")] {
+        folder.sh(&format!("befc p.bf --dialect {dialect} --allow environment && env -i A=1 B=2 ./p")).prints(top);
+    }
+}
+
+/// The command of docs/befunge98.md.
+#[test]
+fn a_golfer_gives_the_arguments_as_lines_of_input() {
+    let folder = Folder::with(">#@&:*.v\n^      <");
+    folder.sh("mv p.bf hole.bf; printf '%s\\n' 3 12 | befc run --dialect cfunge hole.bf").prints("9 144 ");
 }

@@ -40,14 +40,8 @@ pub fn run(args: &Check, language: &Language) -> Result<ExitCode, Error> {
 }
 
 fn diagnose(origin: &Origin, language: &Language) -> Result<Vec<Diagnostic>, Error> {
-    let (options, mut diagnostics) = (language.options(), Vec::new());
-    let (_, program) = origin.read(&options)?;
-    if options.dialect.is_none() && origin.path().extension() == Some("b98".as_ref()) {
-        let (read_as, other) = if program.dialect().is_funge98() { (98, 93) } else { (93, 98) };
-        let note = Diagnostic::new(Severity::Note, format!("`{}` is read as Befunge-{read_as}", origin.name()));
-        diagnostics.push(note.help(format!("if it is Befunge-{other}, pass `--dialect befunge{other}`")));
-    }
-    Ok([&diagnostics, program.warnings(), &program.findings()?].concat())
+    let (_, program) = origin.read(&language.options())?;
+    Ok([program.warnings(), &program.findings()?].concat())
 }
 
 /// Its fields are a promise: see docs/commands.md.

@@ -111,7 +111,8 @@ impl<'a> Job<'a> {
 }
 
 fn show(diagnostic: &Diagnostic, file_name: &str) {
-    say(&format!("{}\n\n", diagnostic.render(file_name, has_colour())));
+    let text = diagnostic.render(file_name, has_colour());
+    say(&format!("{text}\n{}", if text.contains('\n') { "\n" } else { "" }));
 }
 
 /// Writes to standard error. Unlike `eprint!`, it does not panic where that is closed or full.

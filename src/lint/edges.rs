@@ -4,9 +4,9 @@ use super::Survey;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::Torus;
 use crate::geometry::{Direction, Size, State};
+use crate::instruction::{self, Instruction};
 use crate::interpret::{Machine, Stop, Streams};
 use crate::source::Source;
-use crate::trace::{self, Instruction};
 use std::io;
 
 const TRIAL_STEPS: u64 = 100_000;
@@ -18,7 +18,7 @@ pub fn check(survey: &Survey) -> Option<Diagnostic> {
         if way.is_horizontal() { size.width > Size::CLASSIC.width } else { size.height > Size::CLASSIC.height }
     };
     let what_wraps = |state: State, instruction: Instruction| {
-        let next = instruction.successors(state, size).next().filter(|&next| trace::wraps(state, next))?;
+        let next = instruction.successors(state, size).next().filter(|&next| instruction::wraps(state, next))?;
         let what = if instruction == Instruction::Skip { "`#`" } else { next.quoted.then_some("string")? };
         has_grown(state.direction).then_some((state, what))
     };

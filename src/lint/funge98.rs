@@ -3,11 +3,16 @@
 //! A character counts only where it sits in code as Funge-98 would have it: not part of a word, and next to
 //! an instruction that would use it.
 
-use super::{Heading, Survey};
+use super::Survey;
 use crate::common::vector::Vector;
 use crate::diagnostic::Diagnostic;
 use crate::geometry::{Direction, State};
-use crate::trace::Instruction;
+use crate::instruction::Instruction;
+use crate::source::Heading;
+
+pub const ADVICE: &str = "if the program is Befunge-98, pass `--dialect befunge98`";
+/// How far along its line a cell's neighbours count. Without a bound, a row of brackets would take quadratic time.
+const NEARBY: usize = 80;
 
 pub(super) fn check(survey: &Survey) -> Option<Diagnostic> {
     let never_ends = !survey.executes(|instruction| instruction == Instruction::End);
@@ -19,7 +24,7 @@ pub(super) fn check(survey: &Survey) -> Option<Diagnostic> {
     let byte = survey.source.grid.byte(state.pos);
     let here = if survey.is_instruction(byte) { "goes straight on" } else { "does nothing" };
     let message = format!("`{}` {here} here, but {meaning} in Funge-98", char::from(byte));
-    Some(survey.warn(state.pos, message, "if the program is Befunge-98, pass `--dialect befunge98`"))
+    Some(survey.warn(state.pos, message, ADVICE))
 }
 
 /// What would turn the pointer in Funge-98, if that leads to an instruction that Befunge-93 never runs.
@@ -36,19 +41,26 @@ fn turn_into_dead_code(survey: &Survey, state: State) -> Option<&'static str> {
     };
     let stands_alone = || !is_in_a_word(survey.heading(State { direction: Direction::Right, ..state }));
     let [left, right] = [delta.turned_left(), delta.turned_right()];
+    let is_bridged = code.at(-2) == b'#' && b"@v^".contains(&code.at(-1));
     match code.at(0) {
-        b'[' if stands_alone() && !code.ahead().any(|byte| byte == b']') && leads_to_dead_code(left) => {
+        b'[' if stands_alone() && !code.ahead().take(NEARBY).any(|byte| byte == b']') && leads_to_dead_code(left) => {
             Some("turns left")
         }
-        b']' if stands_alone() && !code.behind().any(|byte| byte == b'[') && leads_to_dead_code(right) => {
+        b']' if stands_alone() && !code.behind().take(NEARBY).any(|byte| byte == b'[') && leads_to_dead_code(right) => {
             Some("turns right")
         }
         b'w' if stands_alone() && [left, right].into_iter().any(leads_to_dead_code) => Some("compares, and turns"),
-        b'~' | b'&' if code.at(-2) == b'#' && b"@v^".contains(&code.at(-1)) && leads_to_dead_code(delta * -1) => {
+        b'~' | b'&' if is_bridged && !tests_for_minus_one(code) && leads_to_dead_code(delta * -1) => {
             Some("reflects at the end of the input")
         }
         _ => None,
     }
+}
+
+/// Whether a read is followed by Befunge-93's test for the end of the input too, as in `#v~:1+!#v_`.
+fn tests_for_minus_one(read: Heading) -> bool {
+    let code: Vec<u8> = read.ahead().take(NEARBY).filter(|byte| !b" :".contains(byte)).collect();
+    ["1+", "0`", "0\\`", "01-"].iter().any(|test| code.starts_with(test.as_bytes()))
 }
 
 /// Whether a letter that is no instruction stands beside it.
@@ -79,9 +91,9 @@ fn is_hex(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'a'..=b'f')
 }
 
-/// Whether an instruction takes this value, after at most three more.
+/// Whether an instruction takes this value, perhaps after some more digits.
 fn is_operand(code: Heading) -> bool {
-    let user = 1 + (1..4).take_while(|&n| is_hex(code.at(n))).count() as i64;
+    let user = 1 + (1..NEARBY as i64).take_while(|&n| is_hex(code.at(n))).count() as i64;
     let is_address = b"gp".contains(&code.at(user))
         && (1..user).any(|n| code.at(n).is_ascii_digit())
         && !code.at(user + 1).is_ascii_uppercase();

@@ -6,7 +6,6 @@
 mod columns;
 mod edges;
 mod funge98;
-mod heading;
 mod notes;
 mod rewrites;
 mod slips;
@@ -14,23 +13,22 @@ mod stuck;
 
 use crate::budgets::Budgets;
 use crate::diagnostic::Diagnostic;
-use crate::dialect::Dialect;
 use crate::geometry::{Direction, Pos, State};
+use crate::instruction::Instruction;
 use crate::interpret::Calculator;
 use crate::profile::Profile;
-use crate::source::Source;
-use crate::trace::{self, Finding, Instruction, Plan, Reachable, Trace};
-use heading::Heading;
+use crate::source::{Heading, Paths, Source};
+use crate::trace::{self, Finding, Trace};
 
 /// What a program executes as long as it does not rewrite itself.
 struct Survey<'a> {
     source: &'a Source,
-    reachable: Reachable,
+    reachable: Paths,
 }
 
 impl<'a> Survey<'a> {
     fn new(source: &'a Source) -> Self {
-        Self { source, reachable: Reachable::explore(&Plan::literal(source), false) }
+        Self { source, reachable: Paths::explore(&source.grid, &source.rules) }
     }
 
     fn instruction(&self, state: State) -> Instruction {
@@ -57,11 +55,6 @@ impl<'a> Survey<'a> {
 /// What `befc check` adds to the warnings.
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     [slips::notes(trace.source), notes::notes(trace)].concat()
-}
-
-/// For a file that was read by its form alone.
-pub fn is_plainly_funge98(source: &Source) -> bool {
-    source.rules.dialect == Dialect::Befunge93 && funge98::check(&Survey::new(source)).is_some()
 }
 
 /// Fails for a Befungulator expression that is malformed.
@@ -93,12 +86,14 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     };
     let is_crossed = |pos: Pos| passes(pos, [Direction::Down, Direction::Up], false);
     let in_string = |pos: Pos| passes(pos, [Direction::Right, Direction::Left], true);
+    let stuck = stuck::check(&survey);
+    let is_advised = stuck.as_ref().and_then(Diagnostic::advice).is_some_and(|help| help.ends_with(funge98::ADVICE));
     let found = [
         columns::check(source, &last_code, is_crossed, in_string),
         wide_character_in_string(&survey),
-        stuck::check(&survey),
+        stuck,
         missing_instruction(&survey),
-        funge98::check(&survey),
+        funge98::check(&survey).filter(|_| !is_advised),
         edges::check(&survey),
     ];
     Ok(found.into_iter().flatten().collect())
@@ -108,10 +103,8 @@ fn warnings_of_befunge98(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic>
     if !source.grid.bytes.contains(&b'(') && !source.grid.bytes.contains(&b'\t') {
         return Ok(Vec::new());
     }
-    // A way that runs backwards through the code makes names of anything.
-    let is_a_name = |id: i64| id >> 32 == 0 && (id as u32).to_be_bytes().iter().all(u8::is_ascii_alphanumeric);
     let findings = trace::trace(source, &Profile::default(), &Budgets::default(), None)?.findings;
-    let fingerprint = findings.iter().find(|found| matches!(found.1, Finding::UnknownFingerprint(id) if is_a_name(id)));
+    let fingerprint = findings.iter().find(|found| matches!(found.1, Finding::FailedLoad { .. }));
     let tab = findings.iter().find(|found| found.1 == Finding::Tab);
     let describe = |&(pos, finding): &(Pos, Finding)| notes::describe(source, finding).at(source.excerpt(pos));
     Ok(fingerprint.into_iter().chain(tab).map(describe).collect())

@@ -17,7 +17,7 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     let (source, mut notes) = (trace.source, Vec::new());
     let mut findings = trace.findings.clone();
     // Those are among the warnings of every command.
-    findings.retain(|(_, finding)| !matches!(finding, Finding::UnknownFingerprint(_) | Finding::Tab));
+    findings.retain(|(_, finding)| !matches!(finding, Finding::FailedLoad { .. } | Finding::Tab));
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
     for kind in findings.chunk_by(|a, b| rank(a.1) == rank(b.1)) {
@@ -71,7 +71,7 @@ fn rank(finding: Finding) -> u8 {
         Finding::ZeroDivisor => 0,
         Finding::Outside(..) => 1,
         Finding::Cut(..) => 2,
-        Finding::UnknownFingerprint(_) => 3,
+        Finding::FailedLoad { .. } => 3,
         Finding::Lost => 4,
         Finding::Unbound(_) => 5,
         Finding::Refused(_) => 6,
@@ -88,13 +88,7 @@ pub fn describe(source: &Source, finding: Finding) -> Diagnostic {
         }),
         Finding::Outside(x, y) => Diagnostic::warning(format!("({x}, {y}) is outside the {} torus", source.grid.size))
             .help("there `g` pushes 0 and `p` stores nothing; `--memory unbounded` makes it a cell"),
-        Finding::UnknownFingerprint(id) => {
-            let name = String::from_utf8_lossy(&id.to_be_bytes()).trim_start_matches('\0').to_owned();
-            let known: Vec<String> =
-                Fingerprint::ALL.iter().map(|known| String::from_utf8_lossy(&known.name()).into()).collect();
-            Diagnostic::warning(format!("befc has no fingerprint `{name}`, so this `(` reflects"))
-                .help(format!("it has {}", known.join(", ")))
-        }
+        Finding::FailedLoad { name, count } => failed_load(name, count),
         Finding::Tab => {
             Diagnostic::warning("a tab is no blank, so it reflects a pointer that comes here").help("use spaces")
         }
@@ -117,4 +111,26 @@ pub fn describe(source: &Source, finding: Finding) -> Diagnostic {
                 .help("`--cells i64` keeps whole values")
         }
     }
+}
+
+/// The pointer pushes a name's last letter first, so ROMA is loaded by `"AMOR"4(`.
+fn failed_load(name: [u8; 4], count: Option<i64>) -> Diagnostic {
+    let text = |name: [u8; 4]| String::from_utf8_lossy(&name).into_owned();
+    let backwards = |name: [u8; 4]| [name[3], name[2], name[1], name[0]];
+    let is_known = |name: [u8; 4]| Fingerprint::ALL.iter().any(|known| known.name() == name);
+    let mend = |name: [u8; 4]| format!("the pointer must meet `\"{}\"4(`", text(backwards(name)));
+    if is_known(backwards(name)) {
+        let message = format!("the name `{}` is written forwards, so this `(` reflects", text(backwards(name)));
+        return Diagnostic::warning(message).help(mend(backwards(name)));
+    }
+    let message = match count {
+        Some(4) => {
+            let known: Vec<String> = Fingerprint::ALL.iter().map(|known| text(known.name())).collect();
+            let message = format!("befc has no fingerprint `{}`, so this `(` reflects", text(name));
+            return Diagnostic::warning(message).help(format!("it has {}", known.join(", ")));
+        }
+        Some(count) => format!("`{}` has 4 letters but its count is {count}, so this `(` reflects", text(name)),
+        None => format!("`{}` has no count after it, so this `(` reflects", text(name)),
+    };
+    Diagnostic::warning(message).help(mend(name))
 }

@@ -3,8 +3,8 @@
 use super::Survey;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::geometry::{Direction, State};
+use crate::instruction::Instruction;
 use crate::source::Source;
-use crate::trace::Instruction;
 
 /// A longer run of letters is data.
 const LONGEST_WORD: usize = 20;

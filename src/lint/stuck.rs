@@ -1,11 +1,12 @@
 //! A program that gets nowhere, and why.
 
-use super::Survey;
+use super::{Survey, funge98};
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{GridSize, Torus, ZeroDivisor};
 use crate::geometry::Pos;
+use crate::instruction::Instruction;
 use crate::ir::Operator;
-use crate::trace::Instruction;
+use crate::source::language;
 use html_escape::decode_html_entities;
 
 const LONGEST_ENTITY: usize = 10;
@@ -34,6 +35,16 @@ pub fn check(survey: &Survey) -> Option<Diagnostic> {
             let help = format!("`{escape}` {meaning}, but is read as it stands: replace each with what it stands for");
             return Some(survey.warn(source.grid.size.pos(cell.unwrap_or(0)), message, help));
         }
+    }
+    // A program that has an end but can neither reach it nor write its way there is stuck too, even if it prints.
+    let misses_its_end =
+        || text.iter().any(|byte| b"@q".contains(byte)) && !survey.executes(|op| op == Instruction::Put);
+    if (is_idle || misses_its_end())
+        && let Some(pos) = language::first_sign(&source.grid, &survey.reachable)
+    {
+        let help =
+            format!("Befunge-98 gives this `{}` a meaning: {}", char::from(source.grid.byte(pos)), funge98::ADVICE);
+        return Some(survey.warn(pos, message, help));
     }
     if !is_idle {
         return None;

@@ -3,10 +3,16 @@
 mod fence;
 mod grid;
 mod header;
+mod heading;
+pub mod language;
+mod paths;
 mod row_list;
 mod text;
 
-use crate::diagnostic::{Diagnostic, Excerpt};
+pub use heading::Heading;
+pub use paths::Paths;
+
+use crate::diagnostic::{Diagnostic, Excerpt, Severity};
 use crate::dialect::{Dialect, Options, Rules, Torus};
 use crate::error::Error;
 use crate::geometry::{Address, Pos};
@@ -15,6 +21,7 @@ use crate::printable::is_continuation;
 use header::Header;
 use row_list::{ListFound, RowList, advice};
 use std::borrow::Cow;
+use std::path::Path;
 use text::Text;
 
 pub const MAX_FILE_SIZE: usize = 64 << 20;
@@ -46,12 +53,16 @@ enum Form {
 }
 
 impl Source {
-    pub fn read(bytes: &[u8], options: &Options) -> Result<Self, Error> {
+    /// The file is not opened: its `path` only helps to choose the language.
+    pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_SIZE {
             return Err(Diagnostic::error("the source is larger than the limit of 64 MiB").into());
         }
         let mut warnings = Vec::new();
-        let text = Text::decode(bytes)?;
+        let mut text = Text::decode(bytes)?;
+        if options.dialect != Some(Dialect::Cfunge) {
+            text.mend_no_break_spaces();
+        }
         let text = fence::inside(&text).unwrap_or(text);
         let list = match RowList::read(&text) {
             ListFound::Whole(list) => Some(list),
@@ -70,18 +81,35 @@ impl Source {
             (None, Some(header)) => (Form::Lines(header.last_line + 1), Dialect::Befungulator),
             (None, None) => (Form::Lines(0), Dialect::Befunge93),
         };
-        let rules = Rules::new(options.dialect.unwrap_or(default), options)?;
-        let is_dropped: Option<fn(u8) -> bool> = match rules.dialect {
-            Dialect::Befungulator if text.is_utf8 => Some(is_continuation),
+        let mut rows = Rows { is_dropped: None, text, form };
+        let name = path.file_name().unwrap_or_default();
+        let is_named_b98 = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("b98"));
+        let mut dialect = options.dialect.unwrap_or(default);
+        if is_named_b98
+            && default == Dialect::Befunge93
+            && options.dialect.is_none()
+            && options.about_the_torus().is_none()
+        {
+            if rows.are_befunge98(&Rules::new(dialect, options)?) {
+                dialect = Dialect::Befunge98;
+            } else {
+                let message =
+                    format!("`{}` is read as Befunge-93; if it is not, pass `--dialect befunge98`", name.display());
+                warnings.push(Diagnostic::new(Severity::Note, message));
+            }
+        }
+
+        let rules = Rules::new(dialect, options)?;
+        rows.is_dropped = match dialect {
+            Dialect::Befungulator if rows.text.is_utf8 => Some(is_continuation),
             dialect if dialect.is_funge98() => Some(|byte| byte == b'\x0c'),
             _ => None,
         };
-        let rows = Rows { is_dropped, text, form };
         let size = match header {
             Some(header) => header.size(&rows, &mut warnings)?,
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
-        Ok(Self { rules, grid: Grid::new(size, &rows), name: Vec::new(), warnings, rows })
+        Ok(Self { rules, grid: Grid::new(size, &rows), name: name.as_encoded_bytes().into(), warnings, rows })
     }
 
     /// The rows, a line each.
@@ -92,7 +120,9 @@ impl Source {
     /// What the program would be with other rows, or on another torus.
     pub fn variant(&self, plain_text: &[u8], torus: Torus) -> Option<Self> {
         let rules = Rules { torus, ..self.rules };
-        let rows = Rows { text: Text::decode(plain_text).ok()?, form: Form::Lines(0), is_dropped: None };
+        let mut text = Text::decode(plain_text).ok()?;
+        text.mend_no_break_spaces();
+        let rows = Rows { text, form: Form::Lines(0), is_dropped: None };
         let size = grid::torus(&rows, &rules, &mut Vec::new()).ok()?;
         Some(Self { rules, grid: Grid::new(size, &rows), name: Vec::new(), warnings: Vec::new(), rows })
     }
@@ -125,6 +155,13 @@ impl Source {
 }
 
 impl Rows {
+    /// Rows that do not even fit Befunge-93's torus are taken for Befunge-98.
+    fn are_befunge98(&self, befunge93: &Rules) -> bool {
+        let Ok(size) = grid::torus(self, befunge93, &mut Vec::new()) else { return true };
+        let grid = Grid::new(size, self);
+        language::is_befunge98(&grid, &Paths::explore(&grid, befunge93))
+    }
+
     /// Each row's cells. A character that is one cell but several bytes is no instruction, and becomes its first.
     fn iter(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
         let rows: Box<dyn Iterator<Item = Cow<[u8]>>> = match &self.form {

@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Excerpt};
 use encoding_rs::{Encoding, UTF_8};
 
-/// A file's bytes without a byte-order mark, UTF-16 or no-break spaces.
+/// A file's bytes without a byte-order mark or UTF-16.
 pub struct Text {
     pub bytes: Vec<u8>,
     pub is_utf8: bool,
@@ -15,10 +15,17 @@ impl Text {
     pub fn decode(file: &[u8]) -> Result<Self, Diagnostic> {
         let (encoding, mark) = Encoding::for_bom(file).unwrap_or((UTF_8, 0));
         match encoding.decode_without_bom_handling_and_without_replacement(&file[mark..]) {
-            Some(text) => Ok(Self { bytes: text.replace('\u{a0}', " ").into_bytes(), is_utf8: true, first_line: 1 }),
+            Some(text) => Ok(Self { bytes: text.into_owned().into_bytes(), is_utf8: true, first_line: 1 }),
             // A cell is a byte, so any bytes are a program.
             None if encoding == UTF_8 => Ok(Self { bytes: file[mark..].to_vec(), is_utf8: false, first_line: 1 }),
             None => Err(Diagnostic::error("the file is broken UTF-16").help("save it again, as UTF-8")),
+        }
+    }
+
+    /// Web pages put no-break spaces where a program has blanks.
+    pub fn mend_no_break_spaces(&mut self) {
+        if let Ok(text) = str::from_utf8(&self.bytes) {
+            self.bytes = text.replace('\u{a0}', " ").into_bytes();
         }
     }
 

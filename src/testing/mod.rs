@@ -25,7 +25,7 @@ pub fn config() -> Config {
 }
 
 pub fn source(text: &str, options: &Options) -> Source {
-    Source::read(text.as_bytes(), options).unwrap()
+    Source::read("".as_ref(), text.as_bytes(), options).unwrap()
 }
 
 pub fn traced(source: &Source) -> Graph<'_> {

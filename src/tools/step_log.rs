@@ -1,8 +1,8 @@
 //! A run as text, for `befc interpret --trace`.
 
+use crate::instruction::Instruction;
 use crate::interpret::{Calculator, Console, Funge, Machine, Stop, Upcoming};
 use crate::printable;
-use crate::trace::Instruction;
 
 /// How much of the top of the stack a line shows.
 const SHOWN: usize = 6;

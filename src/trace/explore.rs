@@ -62,14 +62,6 @@ impl Reachable {
         State { pos: self.torus.wrapping_neighbour(state.pos, state.direction), ..state }
     }
 
-    /// Along each way, and breadth first from one way to the next.
-    pub fn states(&self) -> impl Iterator<Item = State> {
-        let line = |&(first, len): &(State, u32)| {
-            std::iter::successors(Some(first), |&state| Some(self.ahead(state))).take(len as usize)
-        };
-        self.lines.iter().flat_map(line)
-    }
-
     fn marks(&self, pos: Pos) -> u16 {
         self.torus.locate(pos.x.into(), pos.y.into()).map_or(0, |pos| self.marks[self.torus.index(pos)])
     }
@@ -88,9 +80,5 @@ impl Reachable {
         let ways = Direction::ALL.into_iter().filter(|way| way.is_horizontal() != is_vertical);
         let mut states = ways.flat_map(|direction| [false, true].map(|quoted| State { pos, direction, quoted }));
         states.any(|state| self.contains(state))
-    }
-
-    pub fn executes(&self, pos: Pos) -> bool {
-        self.marks(pos) != 0
     }
 }

@@ -5,16 +5,15 @@ pub mod befungulator;
 mod blocks;
 mod explore;
 mod funge98;
-mod instruction;
 mod lanes;
 mod operations;
 mod plan;
 mod steps;
 mod volatile;
 
-pub use explore::Reachable;
-pub use instruction::{Instruction, wraps};
-pub use plan::Plan;
+use crate::instruction::Instruction;
+use explore::Reachable;
+use plan::Plan;
 
 use crate::budgets::Budgets;
 use crate::diagnostic::Diagnostic;
@@ -53,8 +52,11 @@ pub enum Finding {
     Outside(i64, i64),
     /// A constant, and what a cell keeps of it.
     Cut(i64, i64),
-    /// A constant name that `(` is given.
-    UnknownFingerprint(i64),
+    /// A `(` that reflects: the four letters that it is given, the top one first, and the count above them, if any.
+    FailedLoad {
+        name: [u8; 4],
+        count: Option<i64>,
+    },
     /// One that Befunge-98 runs.
     Tab,
     /// A letter that no `(` on any way binds.

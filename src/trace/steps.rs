@@ -2,8 +2,8 @@
 
 use super::Instruction;
 use super::blocks::{Next, Site, Tracer};
-use super::instruction::wraps;
 use crate::geometry::{Direction, State};
+use crate::instruction::wraps;
 use crate::ir::{Builder, End, Op, Value};
 
 /// What a `?` beside another costs of the budget. The fallback crosses a field of them faster than native code does.

@@ -6,7 +6,7 @@ use clap::{Args, Parser, ValueEnum};
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Language options")]
 pub struct Language {
-    /// The language [default: by the file's form, else befunge93; befunge98 for a .b98 file that plainly is]
+    /// The language [default: by the file's form, else befunge98 for a .b98 file, else befunge93]
     #[arg(long, global = true)]
     dialect: Option<Dialect>,
     /// Stop after this many steps

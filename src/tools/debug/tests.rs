@@ -14,7 +14,8 @@ const FUNGE98: &str = ";98;";
 /// Presses keys, and after each lets a run that it started go on until it pauses.
 fn session(text: &str, memory: Option<Memory>, keys: &str, (columns, rows): (u16, u16)) -> String {
     let dialect = text.starts_with(FUNGE98).then_some(Dialect::Befunge98);
-    let source = Source::read(text.as_bytes(), &Options { memory, dialect, ..Options::default() }).unwrap();
+    let source =
+        Source::read("".as_ref(), text.as_bytes(), &Options { memory, dialect, ..Options::default() }).unwrap();
     let settings = Settings { name: "test.bf".into(), colour: true, ..Settings::default() };
     let mut debugger = Debugger::new(&source, Session::new(settings, None, BTreeSet::new()));
     let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();

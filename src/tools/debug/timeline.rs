@@ -219,7 +219,7 @@ mod tests {
 
         #[test]
         fn back_and_forward_restores_the_exact_state((text, options) in sources(), bytes: Vec<u8>, seed: u64, back in 0..3000u64) {
-            let source = Source::read(text.as_bytes(), &options).unwrap();
+            let source = Source::read("".as_ref(), text.as_bytes(), &options).unwrap();
             let new = || Timeline::new(Machine::new(&source, seed), Input { bytes: bytes.clone(), closed: true });
             let mut timeline = new();
             timeline.seek(3000);
@@ -237,7 +237,7 @@ mod tests {
     #[test]
     fn going_back_unwrites_cells_outside() {
         let options = crate::Options { memory: Some(crate::Memory::Unbounded), ..Default::default() };
-        let source = Source::read(b"1+::01-p", &options).unwrap();
+        let source = Source::read("".as_ref(), b"1+::01-p", &options).unwrap();
         let mut timeline = Timeline::new(Machine::new(&source, 0), Input::default());
         for (laps, value) in [(900, 500), (499, 0), (500, 500)] {
             timeline.seek(80 * laps);
@@ -248,7 +248,7 @@ mod tests {
 
     #[test]
     fn snapshots_stay_few_and_reach_the_start() {
-        let source = Source::read(b"1+:00p", &Default::default()).unwrap();
+        let source = Source::read("".as_ref(), b"1+:00p", &Default::default()).unwrap();
         let mut timeline = Timeline::new(Machine::new(&source, 0), Input::default());
         timeline.seek(1_000_000);
         assert!((MAX_SNAPSHOTS / 2..=MAX_SNAPSHOTS).contains(&timeline.snapshots.len()));

@@ -185,7 +185,7 @@ mod tests {
 
         #[test]
         fn the_total_is_the_interpreters_step_count((text, options) in sources(), input: Vec<u8>, seed: u64) {
-            let source = Source::read(text.as_bytes(), &options).unwrap();
+            let source = Source::read("".as_ref(), text.as_bytes(), &options).unwrap();
             let mut plain = Machine::new(&source, seed);
             plain.run(&mut Streams::new(&input[..], sink()));
 

@@ -1,8 +1,8 @@
 //! What a run did that is legal, but probably unmeant.
 
 use crate::geometry::Pos;
+use crate::instruction::Instruction;
 use crate::interpret::{Funge, Machine, Upcoming};
-use crate::trace::Instruction;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {

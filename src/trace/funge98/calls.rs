@@ -137,11 +137,21 @@ impl Tracer<'_, '_> {
             course.note_bound(if id.is_some() { letters } else { Null.letters() });
         }
 
-        let id = id?;
         if known.is_none() && is_load {
-            self.findings.push((site.pos, Finding::UnknownFingerprint(id)));
+            self.findings.extend(self.failed_load(builder).map(|finding| (site.pos, finding)));
         }
+        id?;
         Some(if known.is_some() { site.onwards() } else { site.reflected() })
+    }
+
+    /// Only four letters or digits count as a name, since a way that runs backwards makes one of anything.
+    fn failed_load(&self, builder: &mut Builder) -> Option<Finding> {
+        let count = Some(self.constant(builder, 0)?).filter(|&count| count < b'0'.into());
+        let mut name = [0; 4];
+        for (letter, depth) in name.iter_mut().zip(count.iter().len()..) {
+            *letter = u8::try_from(self.constant(builder, depth)?).ok().filter(u8::is_ascii_alphanumeric)?;
+        }
+        Some(Finding::FailedLoad { name, count })
     }
 
     fn constant_name(&self, builder: &mut Builder) -> Option<i64> {

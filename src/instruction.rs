@@ -1,4 +1,4 @@
-//! What a cell's value means to the tracer, and where it leads.
+//! What a cell's value means in Befunge-93, and where it leads. The tracer and the lints both read cells this way.
 
 use crate::dialect::Rules;
 use crate::geometry::{Direction, Size, State};
