@@ -187,6 +187,15 @@ pub struct Rules {
     pub max_output: Option<u64>,
     pub outside: Outside,
     pub allow: Allow,
+    /// Whether a program can ask how deep its stack is. If not, code may leave zeros under it that were never pushed.
+    pub has_exact_depth: bool,
+    /// Whether there is a stack of stacks, and the registers that go with it: the storage offset and the bindings.
+    pub has_stack_of_stacks: bool,
+    /// Whether a read at the end of the input reflects, and does not push -1.
+    pub reads_reflect: bool,
+    /// Whether a blank, and any other value that is no instruction, takes a step that does nothing.
+    /// Otherwise a blank takes no step, and the others reflect.
+    pub has_inert_cells: bool,
 }
 
 impl Rules {
@@ -202,8 +211,16 @@ impl Rules {
             Dialect::Befunge98 =>    (source,         I64, true,  PushesZero, I64, None,          None),
             Dialect::Cfunge =>       (source,         I64, true,  PushesZero, I64, None,          None),
         };
-        let (outside, allow) = (if dialect.is_funge98() { Outside::Space } else { Outside::LostWithAWarning }, Allow::default());
-        Self { dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output, outside, allow }
+        let is_funge98 = dialect.is_funge98();
+        Self {
+            dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output,
+            outside: if is_funge98 { Outside::Space } else { Outside::LostWithAWarning },
+            allow: Allow::default(),
+            has_exact_depth: is_funge98,
+            has_stack_of_stacks: is_funge98,
+            reads_reflect: is_funge98,
+            has_inert_cells: !is_funge98,
+        }
     }
 
     pub fn new(dialect: Dialect, options: &Options) -> Result<Self, Error> {
@@ -230,7 +247,7 @@ impl Rules {
                 Some(Memory::Torus) => Outside::Lost,
                 Some(Memory::Unbounded) => Outside::Kept,
             },
-            allow: options.allow,
+            allow: if dialect.is_funge98() { options.allow } else { rules.allow },
             ..rules
         })
     }

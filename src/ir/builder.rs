@@ -2,7 +2,7 @@
 
 use super::{Block, End, Exit, Expected, Graph, Hazard, Inst, Op, Operator, StackEffect, Temp, Value};
 use crate::common::abi::Register;
-use crate::dialect::Outside;
+use crate::dialect::{Outside, Rules};
 use crate::geometry::{Address, Pos, Size, State};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -12,6 +12,7 @@ const NO_RESULT: Value = Value::Const(0);
 pub struct Builder {
     torus: Size,
     outside: Outside,
+    has_exact_depth: bool,
     /// Finished but for its end.
     pub(super) block: Block,
     /// The cell that new instructions come from.
@@ -29,11 +30,12 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(torus: Size, outside: Outside, start: State) -> Self {
+    pub fn new(torus: Size, rules: &Rules, start: State) -> Self {
         let (block, computed) = (Block::leaving(start), FxHashMap::default());
         Self {
             torus,
-            outside,
+            outside: rules.outside,
+            has_exact_depth: rules.has_exact_depth,
             block,
             pos: start.pos,
             computed,
@@ -47,7 +49,7 @@ impl Builder {
 
     /// An empty block to take the place of `block`.
     pub fn replacing(graph: &Graph, block: &Block) -> Self {
-        let mut builder = Self::new(graph.grid.size, graph.rules.outside, block.start);
+        let mut builder = Self::new(graph.grid.size, &graph.rules, block.start);
         builder.block = Block { case: block.case, facts: block.facts.clone(), ..builder.block };
         builder
     }
@@ -289,9 +291,7 @@ impl Builder {
             (block.stack, block.steps) = (exit.stack, exit.steps);
         }
         let exits = block.insts.values_mut().filter_map(|inst| inst.exit.as_mut());
-        for stack in
-            exits.map(|exit| &mut exit.stack).chain([&mut block.stack]).filter(|_| self.outside != Outside::Space)
-        {
+        for stack in exits.map(|exit| &mut exit.stack).chain([&mut block.stack]).filter(|_| !self.has_exact_depth) {
             trim(stack, &self.computed);
         }
         block.remove_unused();

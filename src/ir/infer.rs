@@ -113,8 +113,8 @@ impl<'a> Ranges<'a> {
                 }
                 Op::Depth => Range::of::<0, { 1 << 31 }>(),
                 Op::HasByte | Op::HasNumber => Range::BOOLEAN,
-                Op::ReadNumber if graph.rules.is_funge98() => Range::at_least(0),
-                Op::ReadByte if graph.rules.is_funge98() => Range::of::<0, 255>(),
+                Op::ReadNumber if graph.rules.reads_reflect => Range::at_least(0),
+                Op::ReadByte if graph.rules.reads_reflect => Range::of::<0, 255>(),
                 Op::ReadByte => Range::of::<-1, 255>(),
                 Op::Seek(cells, _) => Range::spanning(0, Span { cells, is_exact: false }.len().into()),
                 Op::Random => Range::of::<0, 3>(),

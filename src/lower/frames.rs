@@ -55,7 +55,7 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
     favour_the_way_round(graph, loops, &mut frames);
-    if graph.rules.is_funge98() {
+    if graph.rules.has_exact_depth {
         hold_only_what_is_there(graph, &mut frames);
     }
     ports.jump_table.iter().for_each(|&target| frames[target].held = held_through_a_table(graph));
@@ -68,7 +68,7 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
 
 /// One jump serves all the targets of a table, so they must agree. This is for the value that was switched on.
 pub fn held_through_a_table(graph: &Graph) -> usize {
-    usize::from(!graph.rules.is_funge98())
+    usize::from(!graph.rules.has_exact_depth)
 }
 
 /// A block that pushes two values leaves at least two, whatever it found. The fallback checks this as it does facts.

@@ -27,7 +27,7 @@ impl Layout {
     pub fn new(graphs: &[Sealed], windows: Windows) -> Self {
         let marks = size_of::<Shared>() + graphs.iter().map(|graph| graph.zones.len()).max().unwrap_or(0);
         let size = graphs[0].grid.size;
-        let lines = if graphs[0].rules.is_funge98() { (size.width + size.height) as usize } else { 0 };
+        let lines = if graphs[0].rules.outside == Outside::Space { (size.width + size.height) as usize } else { 0 };
         Self { marks, cells: (marks + size.cells() + lines).next_multiple_of(64), windows }
     }
 }
@@ -40,10 +40,11 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
     let (runs, literals) = compress(&grid.bytes);
     let windows: Vec<abi::Window> = layout.windows.all.iter().map(window).collect();
     let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
-    // Patched code must start stale.
-    let watches_from_start = needs.watches || rules.is_funge98() || !graph.patched.is_empty();
+    // Patched code must start stale, and a write anywhere in space may put code in the way of a wrap.
+    let watches_from_start = needs.watches || rules.outside == Outside::Space || !graph.patched.is_empty();
 
-    let blocks = versions.iter().flat_map(|version| version.graph.blocks.values()).filter(|_| rules.is_funge98());
+    let blocks =
+        versions.iter().flat_map(|version| version.graph.blocks.values()).filter(|_| rules.has_stack_of_stacks);
     let stack_slack =
         (blocks.map(|block| block.depth().max(block.stack.pushed.len())).max().unwrap_or(0) + MAX_HELD) as u64;
 
@@ -64,7 +65,7 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
         cells_offset: layout.cells as u32,
         runs: slice(&mut image, &runs),
         literals: slice(&mut image, &literals),
-        name: slice(&mut image, if rules.is_funge98() { name } else { b"" }),
+        name: slice(&mut image, name),
         windows: slice(&mut image, &windows),
         pinned: slice(&mut image, &pinned),
         versions: slice(&mut image, &versions),
@@ -119,9 +120,9 @@ fn flags(rules: &Rules, build: &Build) -> u32 {
         (rules.is_unbounded(), abi::UNBOUNDED),
         (rules.outside == Outside::LostWithAWarning && !quiet, abi::NAMES_LOST_WRITE),
         (!build.training.is_empty() || build.training_steps.is_some(), abi::TRAINED),
-        (rules.is_funge98() && rules.allow.files, abi::ALLOWS_FILES),
-        (rules.is_funge98() && rules.allow.commands, abi::ALLOWS_COMMANDS),
-        (rules.is_funge98() && rules.allow.environment, abi::ALLOWS_ENVIRONMENT),
+        (rules.allow.files, abi::ALLOWS_FILES),
+        (rules.allow.commands, abi::ALLOWS_COMMANDS),
+        (rules.allow.environment, abi::ALLOWS_ENVIRONMENT),
         (rules.settings().follows_cfunge, abi::FOLLOWS_CFUNGE),
     ];
     flags.iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).sum()

@@ -56,7 +56,7 @@ impl Emitter<'_> {
         self.write(Word::StackTop, top);
         if pushed.len() > popped {
             let has_room = Test(IntCC::UnsignedLessThanOrEqual, top, self.load_shared(offset_of!(Shared, stack_limit)));
-            match self.graph.rules.is_funge98() {
+            match self.graph.rules.has_stack_of_stacks {
                 true => self.grow_unless(has_room, top),
                 false => self.unless(has_room, |this| this.return_with(abi::Exit::of(Cause::StackFull))),
             }

@@ -85,7 +85,7 @@ pub fn analyse(graph: &Graph, guesses: bool) -> AllFacts {
 /// What holds before the program has run.
 pub fn initial_facts(graph: &Graph) -> Facts {
     let cells = graph.variables.iter().map(|&address| Range::exactly(graph.initial(address))).collect();
-    let registers = vec![Range::ZERO; if graph.rules.is_funge98() { Register::ALL.len() } else { 0 }];
+    let registers = vec![Range::ZERO; if graph.rules.has_stack_of_stacks { Register::ALL.len() } else { 0 }];
     Facts { stack: vec![Range::ZERO; Facts::STACK_DEPTH], cells, registers }
 }
 

@@ -37,7 +37,7 @@ fn is_small(block: &Block) -> bool {
 /// Whether it tests for input. A copy would make the side that reads a loop's header, which the fallback cannot enter.
 fn leads_to_a_case(graph: &Graph, id: BlockId) -> bool {
     let end = &graph.blocks[id].end;
-    graph.rules.is_funge98() && end.targets().any(|target| graph.blocks[target].case == Some(Case::Other))
+    graph.rules.reads_reflect && end.targets().any(|target| graph.blocks[target].case == Some(Case::Other))
 }
 
 fn saves_a_jump(graph: &Graph, loops: &Loops, from: BlockId, to: BlockId) -> bool {

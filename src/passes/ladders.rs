@@ -151,7 +151,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
 
     fn builder(&self, index: usize) -> Builder {
         let start: State = self.graph.blocks[self.links[index].id].start;
-        let mut builder = Builder::new(self.graph.grid.size, self.graph.rules.outside, start);
+        let mut builder = Builder::new(self.graph.grid.size, &self.graph.rules, start);
         builder.emit(Op::Assume(self.assumption));
         builder
     }

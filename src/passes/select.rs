@@ -94,7 +94,7 @@ fn convert(graph: &Graph, head: &Block) -> Option<Block> {
         }
     };
     // Popping a value only to push it back would add to a stack that is empty.
-    if graph.rules.is_funge98() && outcomes.iter().any(|arm| arm.stack.popped != outcomes[0].stack.popped) {
+    if graph.rules.has_exact_depth && outcomes.iter().any(|arm| arm.stack.popped != outcomes[0].stack.popped) {
         return None;
     }
     let popped = align_stacks(&mut builder, &mut outcomes)?;

@@ -31,7 +31,7 @@ const SEVERAL_CASES: &str = "a file holds one program; give each a file of its o
 pub struct Source {
     pub rules: Rules,
     pub grid: Grid,
-    /// The file's, without its folder. Befunge-98's `y` gives it.
+    /// The file's name without its folder, for Befunge-98's `y`. In other languages it is empty.
     pub name: Vec<u8>,
     /// About the file's form. `lint` has those about what it executes.
     pub warnings: Vec<Diagnostic>,
@@ -109,7 +109,8 @@ impl Source {
             Some(header) => header.size(&rows, &mut warnings)?,
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
-        Ok(Self { rules, grid: Grid::new(size, &rows), name: name.as_encoded_bytes().into(), warnings, rows })
+        let name = if dialect.is_funge98() { name.as_encoded_bytes().into() } else { Vec::new() };
+        Ok(Self { rules, grid: Grid::new(size, &rows), name, warnings, rows })
     }
 
     /// The rows, a line each.

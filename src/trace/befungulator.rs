@@ -12,7 +12,7 @@ use crate::source::Source;
 /// `visit` sees each state in turn.
 pub fn trace(source: &Source, mut visit: impl FnMut(State)) -> Result<Graph<'_>, Diagnostic> {
     let size = source.grid.size;
-    let mut builder = Builder::new(size, source.rules.outside, State::default());
+    let mut builder = Builder::new(size, &source.rules, State::default());
     let (mut state, mut pending, mut value) = (State::default(), None, Const(0));
     let (mut after_digit, mut mistake) = (false, None);
     // A bit for each direction and mode of each cell.

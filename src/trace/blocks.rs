@@ -172,7 +172,7 @@ impl Tracer<'_, '_> {
 
     fn block(&mut self, start: Start) -> Block {
         let source = self.plan.source;
-        let mut builder = Builder::new(source.grid.size, source.rules.outside, start.state);
+        let mut builder = Builder::new(source.grid.size, &source.rules, start.state);
         self.begin_assumption(&mut builder);
         self.given.clone_from(&start.given);
         let mut state = start.state;
