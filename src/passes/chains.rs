@@ -58,7 +58,9 @@ pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
 fn links(graph: &Graph) -> Links {
     let (mut links, predecessors, mut after_joins) = (Links::new(), graph.predecessor_counts(), Vec::new());
     for id in graph.blocks.keys() {
-        links[id] = link(graph, id).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
+        // A ladder's switch replaces the top of the stack. For a rung that does not, that would add to an empty stack.
+        let keeps_the_depth = |link: &Link| link.rung.is_none() || link.replaces_top || !graph.rules.has_exact_depth;
+        links[id] = link(graph, id).filter(keeps_the_depth).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
         after_joins.extend(links[id].iter().filter(|link| link.second.is_some()).map(|link| link.next));
     }
     // A way that joins a link in its middle enters the chain at the next.

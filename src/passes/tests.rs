@@ -101,3 +101,13 @@ fn rungs_keep_the_facts_that_later_blocks_rely_on() {
     ladders::run(&mut graph);
     assert_eq!(graph.to_string(), before);
 }
+
+#[test]
+fn rungs_that_only_look_at_the_top_add_nothing_to_an_empty_stack() {
+    let options = Options { dialect: Some(crate::Dialect::Befunge98), ..Options::default() };
+    let source = source(&format!("{}@", ":!#@_".repeat(10)), &options);
+    let mut graph = traced(&source);
+    graph.blocks.values_mut().for_each(|block| block.stack = Default::default());
+    ladders::run(&mut graph);
+    assert!(graph.blocks.values().all(|block| block.stack.pushed.is_empty()), "{graph}");
+}
