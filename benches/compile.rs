@@ -1,4 +1,4 @@
-//! Times befc itself: against a bare link, and as programs grow. docs/performance.md has the method.
+//! Times befc itself: against a bare link, on costly sources, and as programs grow. docs/performance.md has the method.
 
 mod common;
 #[path = "../src/testing/generator/mod.rs"]
@@ -6,19 +6,38 @@ mod common;
 mod generator;
 
 use common::{BEFC, Case, OWN_PROGRAMS, Result, median};
-use generator::{Recipe, Wiring};
+use generator::{Recipe, Wiring, costly};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
 const ROUNDS: usize = 5;
 
+/// The bound on a compile, in bare links: so many, and one for each KB. A source under 1 MB may take so many MiB.
+const LINKS_FOR_ANY_SOURCE: f64 = 40.0;
+const MAX_MIB: f64 = 300.0;
+
+/// With folders it measures their cases, and without any its own sources.
 fn main() -> Result<()> {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let folders: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let scratch = tempfile::tempdir()?;
-    against_a_link(Path::new(arguments.first().map_or(OWN_PROGRAMS, String::as_str)), scratch.path())?;
-    growth(scratch.path())
+    let [c, object] = ["empty.c", "empty.o"].map(|name| scratch.path().join(name));
+    fs::write(&c, "int main(void) { return 0; }\n")?;
+    milliseconds(Command::new("cc").arg("-c").arg(&c).arg("-o").arg(&object))?;
+    println!("| sources | median, ms | slowest | a bare link | median, in links | most of the bound | most MiB |");
+    println!("| --- |{}", " ---: |".repeat(6));
+    let mut is_within = true;
+    for folder in folders.iter().map(String::as_str).chain(folders.is_empty().then_some(OWN_PROGRAMS)) {
+        let sources = Case::load(Path::new(folder), scratch.path())?;
+        let sources = sources.iter().map(|case| (case.file.clone(), case.flags().collect())).collect();
+        is_within &= against_a_link(folder.rsplit('/').next().unwrap_or(folder), sources, scratch.path())?;
+    }
+    if folders.is_empty() {
+        is_within &= costly_sources(scratch.path())?;
+        growth(scratch.path())?;
+    }
+    if is_within { Ok(()) } else { Err("a source has passed the bound".into()) }
 }
 
 fn milliseconds(command: &mut Command) -> Result<f64> {
@@ -30,28 +49,59 @@ fn milliseconds(command: &mut Command) -> Result<f64> {
     }
 }
 
-fn against_a_link(folder: &Path, scratch: &Path) -> Result<()> {
-    let [c, object, out] = ["empty.c", "empty.o", "out"].map(|name| scratch.join(name));
-    fs::write(&c, "int main(void) { return 0; }\n")?;
-    milliseconds(Command::new("cc").arg("-c").arg(&c).arg("-o").arg(&object))?;
-    let (mut links, mut compiles) = (Vec::new(), Vec::new());
-    for case in Case::load(folder)? {
-        let (mut link, mut compile) = (f64::MAX, f64::MAX);
+/// The time of a compile in milliseconds, and its peak in MiB, which GNU time gives.
+fn compile(file: &Path, flags: &[&str], scratch: &Path) -> Result<(f64, f64)> {
+    let mut command = Command::new("time");
+    command.args(["-f", "%M", "-o"]).arg(scratch.join("peak"));
+    let time = milliseconds(command.arg(BEFC).arg(file).args(flags).arg("-qo").arg(scratch.join("out")))?;
+    Ok((time, fs::read_to_string(scratch.join("peak"))?.trim().parse::<f64>()? / 1024.0))
+}
+
+/// Prints a row for some files with their flags. Returns whether all are within the bound.
+fn against_a_link(name: &str, sources: Vec<(PathBuf, Vec<&str>)>, scratch: &Path) -> Result<bool> {
+    let (mut links, mut compiles, mut most_of_the_bound, mut most_mib) = (Vec::new(), Vec::new(), 0.0, 0.0);
+    for (file, flags) in sources {
+        let (mut link, mut best, bytes) = (f64::MAX, f64::MAX, fs::metadata(&file)?.len() as f64);
         for _ in 0..ROUNDS {
-            link = link.min(milliseconds(Command::new("cc").arg(&object).arg("-o").arg(&out))?);
-            compile =
-                compile.min(milliseconds(Command::new(BEFC).arg(&case.file).args(case.flags()).arg("-qo").arg(&out))?);
+            link = link
+                .min(milliseconds(Command::new("cc").arg(scratch.join("empty.o")).arg("-o").arg(scratch.join("out")))?);
+            let (time, mib) = compile(&file, &flags, scratch)?;
+            (best, most_mib) = (best.min(time), f64::max(most_mib, if bytes < 1e6 { mib } else { 0.0 }));
         }
+        most_of_the_bound = f64::max(most_of_the_bound, best / link / (LINKS_FOR_ANY_SOURCE + bytes / 1e3));
         links.push(link);
-        compiles.push(compile);
+        compiles.push(best);
     }
     let slowest = compiles.iter().copied().fold(0.0, f64::max);
-    let (link, compile) = (median(links), median(compiles));
+    let (link, compile, percent) = (median(links), median(compiles), 100.0 * most_of_the_bound);
     println!(
-        "Median compile {compile:.1} ms, slowest {slowest:.1} ms; bare link {link:.1} ms: {:.2}×.\n",
+        "| {name} | {compile:.0} | {slowest:.0} | {link:.0} | {:.1} | {percent:.0}% | {most_mib:.0} |",
         compile / link
     );
-    Ok(())
+    Ok(most_of_the_bound <= 1.0 && most_mib < MAX_MIB)
+}
+
+fn costly_sources(scratch: &Path) -> Result<bool> {
+    let mut is_within = true;
+    for (dialect, alphabet) in [("93", costly::BEFUNGE93), ("98", costly::BEFUNGE98)] {
+        let grids = (0..20).map(|seed| costly::random_grid(seed, alphabet, 80, 25)).collect();
+        let games = "|@v_"
+            .chars()
+            .flat_map(|character| [false, true].map(|on_rows| costly::drawing(character, on_rows, 200, 150)));
+        let large = vec![costly::random_grid(1, alphabet, 999, 999)];
+        for (kind, texts) in
+            [("random grids of 80×25", grids), ("games that draw", games.collect()), ("a random grid of 1 MB", large)]
+        {
+            let mut sources = Vec::new();
+            for (number, text) in Vec::<String>::into_iter(texts).enumerate() {
+                let file = scratch.join(format!("{number}.bf"));
+                fs::write(&file, text)?;
+                sources.push((file, vec!["--dialect", dialect]));
+            }
+            is_within &= against_a_link(&format!("{kind}, Befunge-{dialect}"), sources, scratch)?;
+        }
+    }
+    Ok(is_within)
 }
 
 /// A program of about this many bytes, with calls and returns through a ladder.
@@ -99,7 +149,7 @@ fn ladder(rungs: usize, body: impl Fn(usize) -> String) -> String {
 
 fn growth(scratch: &Path) -> Result<()> {
     println!(
-        "| program | MB | seconds | MiB | run, ms | steps in the fallback |\n| --- | ---: | ---: | ---: | ---: | ---: |"
+        "\n| program | MB | seconds | MiB | run, ms | steps in the fallback |\n| --- | ---: | ---: | ---: | ---: | ---: |"
     );
     for wiring in [Wiring::CountDown, Wiring::Relative] {
         for bytes in [300_000, 3_000_000, 30_000_000] {
@@ -117,14 +167,12 @@ fn growth(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Compiles under GNU time, for the peak memory, and runs the result.
+/// Compiles a program, and runs the result.
 fn measure(name: &str, text: &str, flags: &[&str], scratch: &Path) -> Result<()> {
-    let [file, out, peak] = ["growth.bf", "out", "peak"].map(|name| scratch.join(name));
+    let [file, out] = ["growth.bf", "out"].map(|name| scratch.join(name));
     fs::write(&file, text)?;
-    let mut compile = Command::new("time");
-    compile.args(["-f", "%M", "-o"]).arg(&peak).arg(BEFC).arg(&file).args(flags).arg("-qo").arg(&out);
-    let seconds = milliseconds(&mut compile)? / 1e3;
-    let mib = fs::read_to_string(&peak)?.trim().parse::<f64>()? / 1024.0;
+    let (time, mib) = compile(&file, flags, scratch)?;
+    let seconds = time / 1e3;
 
     let start = Instant::now();
     let said = String::from_utf8(Command::new(&out).env("BEFC_STATS", "1").output()?.stderr)?;

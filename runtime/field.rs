@@ -8,7 +8,7 @@ use core::cell::Cell;
 pub const DECODED: u8 = 16;
 /// The cell has changed under a path, so paths look at it each time instead of decoding it.
 pub const UNSTABLE: u8 = 4;
-/// Native code has an entry at this cell, in some direction.
+/// Native code has an entry at this cell, in some direction. In Befunge-98 the mark is on the cell before, where a pointer rests.
 pub const ENTRY: u8 = 8;
 
 /// How many cells have been filled.
@@ -64,6 +64,25 @@ impl Field {
     pub fn index(&self, x: i64, y: i64) -> Option<u32> {
         let inside = (x as u64) < self.width.into() && (y as u64) < self.height.into();
         inside.then(|| y as u32 * self.width + x as u32)
+    }
+
+    /// The column and the row of the cell before a state's, on the torus.
+    pub fn before(&self, state: u32) -> (u32, u32) {
+        let (cell, direction, _) = abi::split_state(state);
+        self.neighbour(cell % self.width, cell / self.width, direction ^ 2)
+    }
+
+    /// The next cell on the torus, in the direction of this number.
+    #[inline(always)]
+    pub fn neighbour(&self, x: u32, y: u32, direction: u32) -> (u32, u32) {
+        let next = |n: u32, len: u32| if n + 1 == len { 0 } else { n + 1 };
+        let previous = |n: u32, len: u32| if n == 0 { len - 1 } else { n - 1 };
+        match direction {
+            0 => (next(x, self.width), y),
+            1 => (x, next(y, self.height)),
+            2 => (previous(x, self.width), y),
+            _ => (x, previous(y, self.height)),
+        }
     }
 
     #[inline(always)]

@@ -33,12 +33,24 @@ pub fn version() -> &'static Version {
     &versions()[usize::from(is_at_general_version())]
 }
 
+/// The entries of the general version, or of the only one.
+pub fn last_entries() -> &'static [Entry] {
+    // SAFETY: that slice holds entries.
+    versions().last().map_or(&[], |version| unsafe { rows(version.entries) })
+}
+
+/// # Safety
+/// The slice must be one of the image's, and hold rows of this type.
+unsafe fn rows<Row>(Slice { offset, len }: Slice) -> &'static [Row] {
+    // SAFETY: the compiler wrote `len` such rows at this aligned offset.
+    unsafe { core::slice::from_raw_parts(befc_image.as_ptr().byte_add(offset as usize).cast(), len as usize) }
+}
+
 macro_rules! slices {
     ($owner:ident: $($name:ident: $row:ty),*) => {$(
         pub fn $name() -> &'static [$row] {
-            let Slice { offset, len } = $owner().$name;
-            // SAFETY: the compiler wrote `len` rows of this type at this aligned offset.
-            unsafe { core::slice::from_raw_parts(befc_image.as_ptr().byte_add(offset as usize).cast(), len as usize) }
+            // SAFETY: the lists below give each slice the type that the compiler writes there.
+            unsafe { rows($owner().$name) }
         }
     )*};
 }

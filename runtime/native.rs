@@ -54,9 +54,21 @@ impl Native {
         field::list_instructions();
         self.zones.arm(is_clear);
         lanes::arm(self.field);
-        for entry in image::entries() {
-            self.field.mark(abi::split_state(entry.state).0, field::ENTRY);
+        if cfg!(befunge93) {
+            image::entries().iter().for_each(|entry| self.field.mark(abi::split_state(entry.state).0, field::ENTRY));
+        } else {
+            // A computed jump may lead to a loop that only the general version has. See `pass_by`.
+            for (x, y) in
+                image::entries().iter().chain(image::last_entries()).map(|entry| self.field.before(entry.state))
+            {
+                self.field.mark(y * self.field.width + x, field::ENTRY);
+            }
         }
+    }
+
+    /// Counts a miss for a lap of a loop that this version lacks.
+    pub fn pass_by(&mut self) {
+        self.misses += 1;
     }
 
     pub fn has_given_up(&self) -> bool {
@@ -104,12 +116,12 @@ impl Native {
     /// Learns from how native code left.
     pub fn review(&mut self, cause: Cause, backoff: &mut Backoff, is_clear: IsClear) {
         // A loop that keeps changing code is faster in the fallback.
-        if cause == Cause::CodeChanged {
+        if cause.changes_code() {
             backoff.lengthen()
         } else {
             *backoff = Backoff::NONE
         }
-        if matches!(cause, Cause::CodeChanged | Cause::Threads | Cause::Flying | Cause::OffTheSource) {
+        if cause.changes_code() || cause.is_an_excursion() {
             // No version would have done better.
             self.misses = self.misses.saturating_sub(1);
         }

@@ -23,8 +23,11 @@ pub struct Stats {
     is_wanted: Cell<bool>,
     exits: Cell<i64>,
     steps: Cell<i64>,
-    /// While the fallback runs, the step counter as it found it.
-    entered_with: Cell<Option<i64>>,
+    /// The steps that followed a wrong guess, and whether training could have seen the run so far.
+    steps_after_guesses: Cell<i64>,
+    can_be_trained: Cell<bool>,
+    /// While the fallback runs, the step counter as it found it, and why it was entered.
+    entered_with: Cell<Option<(i64, Cause)>>,
     culprits: [Cell<Culprit>; COUNTED],
 }
 
@@ -32,6 +35,8 @@ pub static STATS: Global<Stats> = Global(Stats {
     is_wanted: Cell::new(false),
     exits: Cell::new(0),
     steps: Cell::new(0),
+    steps_after_guesses: Cell::new(0),
+    can_be_trained: Cell::new(true),
     entered_with: Cell::new(None),
     culprits: [const { Cell::new(Culprit { cell: 0, cause: Cause::End, count: 0 }) }; COUNTED],
 });
@@ -45,15 +50,22 @@ impl Stats {
     pub fn enter_fallback(&self, cause: Cause, cell: impl FnOnce() -> u32) {
         if self.is_wanted.get() {
             self.exits.set(self.exits.get() + 1);
-            self.entered_with.set(Some(shared::get().steps.get()));
+            self.entered_with.set(Some((shared::get().steps.get(), cause)));
             self.blame(cell(), cause);
         }
     }
 
     pub fn leave_fallback(&self) {
-        if let Some(before) = self.entered_with.take() {
-            self.steps.set(self.steps.get() + (before - shared::get().steps.get()));
+        if let Some((before, cause)) = self.entered_with.take() {
+            let steps = before - shared::get().steps.get();
+            self.steps.update(|sum| sum + steps);
+            self.steps_after_guesses.update(|sum| sum + if is_a_wrong_guess(cause) { steps } else { 0 });
         }
+    }
+
+    /// Training stops at a file or a command, and code outside the source is never compiled.
+    pub fn rule_out_training(&self) {
+        self.can_be_trained.set(false);
     }
 
     #[cold]
@@ -75,7 +87,7 @@ impl Stats {
         }
         self.leave_fallback();
         say::numbers(&[("fallback: ", self.exits.get()), (" exits, ", self.steps.get())], " steps\n");
-        let (width, mut is_guess) = (i64::from(image::program().width), false);
+        let width = i64::from(image::program().width);
         for _ in 0..SHOWN {
             let slot = self.least_by(&|culprit| -culprit.count);
             let Culprit { cell, cause, count } = slot.replace(Culprit { count: 0, ..slot.get() });
@@ -84,21 +96,16 @@ impl Stats {
                     &[("  ", count), (" at (", i64::from(cell) % width), (", ", i64::from(cell) / width)],
                     explain(cause),
                 );
-                is_guess |= matches!(
-                    cause,
-                    Cause::UnknownCode
-                        | Cause::Stale
-                        | Cause::CodeChanged
-                        | Cause::OutOfReach
-                        | Cause::Offset
-                        | Cause::Binding
-                );
             }
         }
         if image::is_at_general_version() {
             say::parts(&[b"  the guesses kept failing, so the run went on in slower, general code\n"]);
         }
-        if is_guess && self.steps.get() >= MANY_STEPS && !image::has_rule(abi::TRAINED) {
+        let has_guessed_badly = self.steps_after_guesses.get() >= MANY_STEPS;
+        if has_guessed_badly && image::has_rule(abi::OVER_BUDGET) {
+            say::parts(&[b"  some code was left out, since compiling it would have passed the budget for a source of this size\n"]);
+        }
+        if has_guessed_badly && self.can_be_trained.get() && !image::has_rule(abi::TRAINED) {
             say::parts(&[match unread::has_read() {
                 true => b"  = help: compile with `--train FILE`, where FILE is an input like this one\n",
                 false => b"  = help: compile with `--train-steps N`, so that the warm-up sees more of this run\n",
@@ -107,10 +114,16 @@ impl Stats {
     }
 }
 
+fn is_a_wrong_guess(cause: Cause) -> bool {
+    use Cause::*;
+    matches!(cause, UnknownCode | Stale | CodeChanged | OutOfReach | Offset | Binding)
+}
+
 fn explain(cause: Cause) -> &'static str {
     match cause {
         Cause::UnknownCode => "): the code there was not compiled\n",
         Cause::Stale => "): the code that starts there is not as it was compiled\n",
+        Cause::CodeChanged if cfg!(befunge98) => "): this instruction changed compiled code\n",
         Cause::CodeChanged => "): this `p` changed compiled code\n",
         Cause::OutOfReach => "): this `p` wrote outside the area that was guessed\n",
         Cause::LostWrite => "): this `p` lost a value\n",
@@ -119,6 +132,10 @@ fn explain(cause: Cause) -> &'static str {
         Cause::Offset if cfg!(befunge98) => "): the storage offset was not the one that was guessed\n",
         Cause::Binding if cfg!(befunge98) => "): this letter did not have the meaning that was guessed\n",
         Cause::Stacks if cfg!(befunge98) => "): there were fewer stacks or values than this instruction takes\n",
+        Cause::WrapBlocked if cfg!(befunge98) => {
+            "): this `p` wrote outside the source, in the way of code that wraps\n"
+        }
+        Cause::Loaded if cfg!(befunge98) => "): this `i` loaded code, which is never compiled\n",
         Cause::Threads if cfg!(befunge98) => "): this `t` started a thread\n",
         Cause::Flying if cfg!(befunge98) => "): the pointer flew\n",
         Cause::OffTheSource if cfg!(befunge98) => "): the pointer left the source\n",

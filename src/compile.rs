@@ -2,8 +2,9 @@
 //!
 //! A program is compiled in up to two versions. The first makes every guess that pays. If it can leave for the
 //! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. Of those, it keeps
-//! only what patched cells will hold, and Befunge-98's bindings and operands.
+//! only what patched cells will hold, and it has the targets that computed jumps may merely have.
 
+use crate::budgets::{Budgets, Work};
 use crate::build::Build;
 use crate::error::Error;
 use crate::geometry::{Direction, Pos};
@@ -12,7 +13,7 @@ use crate::lower::{self, Object};
 use crate::passes;
 use crate::profile::Profile;
 use crate::source::Source;
-use crate::trace;
+use crate::trace::{self, Goal};
 use std::fmt::Write;
 
 /// Steps of the warm-up for each training input, unless the build says otherwise.
@@ -23,6 +24,7 @@ pub fn warm_up(source: &Source, build: &Build) -> Profile {
         return Profile::default();
     }
     let mut profile = Profile::new(source.grid.size);
+    profile.is_trained = !build.training.is_empty();
     if build.training.is_empty() {
         profile.warm_up(source, b"", build.training_steps.unwrap_or(build.budgets.warm_up));
     }
@@ -39,28 +41,50 @@ pub fn versions<'a>(
     build: &Build,
     inspect: passes::Inspect,
 ) -> Result<Vec<Sealed<'a>>, Error> {
-    let trace::Trace { graph: mut first, complete, .. } = trace::trace(source, profile, &build.budgets, None)?;
-    let size = first.size();
-    first.role = if !build.optimise {
-        Role::General
-    } else if size <= build.budgets.general_version {
-        Role::First
-    } else if complete {
-        Role::Only
-    } else {
-        // With no other version to turn to, the fallback must be able to come back from what was not traced.
-        Role::General
-    };
+    let mut work = work_for_tracing(source, profile, &build.budgets);
+    let versions = versions_within(source, profile, build, &mut work, inspect)?;
+    // This is how the fuzzer finds a source that passes the budget.
+    if build.budgets.tracing.is_none() {
+        passes::verify("compiling", || check_the_bound(work, &versions))?;
+    }
+    Ok(versions)
+}
+
+pub fn versions_within<'a>(
+    source: &'a Source,
+    profile: &Profile,
+    build: &Build,
+    work: &mut Work,
+    inspect: passes::Inspect,
+) -> Result<Vec<Sealed<'a>>, Error> {
+    let mut first = trace::trace(source, profile, &build.budgets, Goal::First, work)?.graph;
+    if !build.optimise {
+        first.role = Role::General;
+    }
     passes::run(passes::chosen(build.optimise), &mut first, inspect)?;
     let first = passes::seal(first, inspect)?;
-    if first.role != Role::First || !first.may_leave() {
-        return Ok(vec![first]);
+    let mut versions = vec![first];
+    if versions[0].role == Role::First && versions[0].may_leave() {
+        let goal = Goal::General(&cells_tested_in_loops(&versions[0]));
+        let mut general = trace::trace(source, profile, &build.budgets, goal, work)?.graph;
+        passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
+        versions.push(passes::seal(general, &mut |_, _| ())?);
     }
+    Ok(versions)
+}
 
-    let mut general = trace::trace(source, profile, &build.budgets, Some(&cells_tested_in_loops(&first)))?.graph;
-    general.role = Role::General;
-    passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
-    Ok(vec![first, passes::seal(general, &mut |_, _| ())?])
+/// What is left after the lints and the warm-up. Training takes as long as the user asks, so only a usual warm-up is charged.
+pub fn work_for_tracing(source: &Source, profile: &Profile, budgets: &Budgets) -> Work {
+    let mut work = source.work;
+    work.charge(Work::A_LOOKUP * profile.steps.min(budgets.warm_up));
+    budgets.tracing.map_or(work, |limit| Work { limit: work.spent + limit, ..work })
+}
+
+/// The tracer finishes the step in hand when the budget ends, and passes copy some code. So each has a margin.
+pub fn check_the_bound(work: Work, versions: &[Sealed]) -> Result<(), String> {
+    let code = Work::of_code(versions.iter().map(|graph| graph.size()).sum());
+    let is_within = work.spent <= work.limit + work.limit / 8 && code <= 2 * work.limit;
+    if is_within { Ok(()) } else { Err(format!("{work:?}, and code worth {code}, have passed the budget")) }
 }
 
 /// The volatile cells at which a value that has no case could send each lap to the fallback.

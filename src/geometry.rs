@@ -205,6 +205,26 @@ impl Size {
         })
     }
 
+    /// Whether a pointer that goes this way comes to a cell over an edge.
+    pub fn is_first(self, pos: Pos, direction: Direction) -> bool {
+        self.neighbour(pos, direction.opposite()).is_none()
+    }
+
+    /// How many cells a line in this direction has.
+    pub fn along(self, direction: Direction) -> u32 {
+        if direction.is_horizontal() { self.width } else { self.height }
+    }
+
+    /// A cell and those after it, as far as the edge.
+    pub fn ray(self, first: Pos, direction: Direction) -> impl Iterator<Item = Pos> {
+        std::iter::successors(Some(first), move |&pos| self.neighbour(pos, direction))
+    }
+
+    /// A cell and those after it, round and round the torus.
+    pub fn line(self, first: Pos, direction: Direction) -> impl Iterator<Item = Pos> {
+        std::iter::successors(Some(first), move |&pos| Some(self.wrapping_neighbour(pos, direction)))
+    }
+
     /// The state one cell further on.
     pub fn ahead(self, state: State) -> State {
         State { pos: self.wrapping_neighbour(state.pos, state.direction), ..state }
@@ -217,15 +237,27 @@ impl fmt::Display for Size {
     }
 }
 
-/// The cell about to be executed, the direction of travel, and whether a string is open.
+/// The cell that the pointer looks at next, the direction of travel, and whether a string is open.
+/// A Befunge-98 pointer that comes to the first cell of a line has yet to cross the space outside the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct State {
     pub pos: Pos,
     pub direction: Direction,
     pub quoted: bool,
+    /// Whether the pointer is in the middle of a computed jump. Its cell and its delta are then the top four values of the
+    /// stack, and `pos` only places the code in dumps.
+    pub is_jumping: bool,
 }
 
 impl State {
+    pub fn new(pos: Pos, direction: Direction) -> Self {
+        Self { pos, direction, ..Self::default() }
+    }
+
+    pub fn jumping(pos: Pos) -> Self {
+        Self { pos, is_jumping: true, ..Self::default() }
+    }
+
     /// Which of its cell's eight states this is.
     pub fn index_in_cell(self) -> usize {
         2 * self.direction as usize + usize::from(self.quoted)
@@ -234,6 +266,9 @@ impl State {
 
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_jumping {
+            return f.write_str("in a jump");
+        }
         write!(f, "{} {}{}", self.pos, self.direction.name(), if self.quoted { " in a string" } else { "" })
     }
 }

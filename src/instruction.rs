@@ -79,6 +79,7 @@ impl Instruction {
             pos: size.wrapping_neighbour(from, direction),
             direction,
             quoted,
+            ..state
         })
     }
 }

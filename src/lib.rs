@@ -86,7 +86,9 @@ impl Program {
     /// about the torus or its code is Befunge-93. Befunge-98's `y` gives the name, without its folder.
     pub fn read_named(path: &Path, file: &[u8], options: &Options) -> Result<Self, Error> {
         let mut source = source::Source::read(path, file, options)?;
-        let warnings = lint::warnings(&source)?;
+        let mut work = source.work;
+        let warnings = work.share(lint::SHARE, |work| lint::warnings(&source, work))?;
+        source.work = work;
         source.warnings.extend(warnings);
         Ok(Self { source })
     }
@@ -100,7 +102,8 @@ impl Program {
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
         let build = Build::default();
         let profile = compile::warm_up(&self.source, &build);
-        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets, None)?))
+        let mut work = compile::work_for_tracing(&self.source, &profile, &build.budgets);
+        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets, trace::Goal::Findings, &mut work)?))
     }
 
     /// The dialect that the options chose, or else the file's form.

@@ -1,10 +1,10 @@
 //! What interpreted runs did, cell by cell. `befc profile` reports it, and the compiler takes it as hints.
 
 use crate::budgets::MAX_CASES;
-use crate::common::funge98::fingerprints::Letters;
+use crate::common::funge98::fingerprints::{Fingerprint, Letters};
 use crate::common::vector::Vector;
 use crate::geometry::{Address, Area, Pos, Rect, Size, State};
-use crate::interpret::{Console, Funge, Machine, Stop, Streams};
+use crate::interpret::{Console, Funge, Machine, Stop, Streams, Upcoming};
 use crate::ir::{Footprint, Hints, Odds, Range};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ use std::io;
 /// The most memory that a warm-up of Befunge-98 takes, where one instruction can ask for gigabytes.
 const WARM_UP_BYTES: usize = 256 << 20;
 /// How many cells, handled in bulk, count as one of its steps.
-const EFFORT_A_STEP: u64 = 32;
+const EFFORT_A_STEP: u64 = 8;
 
 #[derive(Default)]
 pub struct Profile {
@@ -31,10 +31,14 @@ pub struct Profile {
     pub puts: FxHashMap<Pos, Footprint>,
     /// In Befunge-98, for each cell that minds or changes them: the storage offset and the letters after its first run.
     pub contexts: FxHashMap<Pos, (Vector, Letters)>,
-    /// For each `j`, `k` and `x`: the top two values, top first, that it was seen with.
+    /// For each `j` its distances, and for each `x`, `C` and `J` its vectors, y first.
     pub operands: FxHashMap<Pos, Vec<[i64; 2]>>,
     /// The steps of pointers that flew, or were outside the source.
     pub steps_elsewhere: u64,
+    /// The steps of the warm-up, with its bulk work counted as steps too.
+    pub steps: u64,
+    /// Whether the user chose the warm-up's input.
+    pub is_trained: bool,
     /// For each cell of the torus, one more than its index in `cells`, or 0.
     slots: Vec<u32>,
     torus: Size,
@@ -46,8 +50,8 @@ pub struct Counts {
     /// By the direction in which the pointer arrived.
     pub runs: [u64; 4],
     pub writes: u64,
-    /// Whether it ran with the value that the source gave it.
-    pub ran_unchanged: bool,
+    /// Whether it ran with the value that the source gave it, or got that value back after it had run.
+    pub needs_source_value: bool,
     /// Whether a `_` or `|` here last found something other than zero.
     last_taken: bool,
 }
@@ -57,7 +61,7 @@ pub struct Counts {
 struct Before {
     value: i64,
     /// Top first.
-    top: [i64; 2],
+    top: [i64; 3],
     address: Address,
 }
 
@@ -88,12 +92,17 @@ impl Profile {
     pub fn warm_up(&mut self, source: &Source, input: &[u8], steps: u64) {
         let (mut machine, mut console) = (Machine::new(source, 0), Streams::new(input, io::sink()));
         if let Some(funge) = &mut machine.funge {
-            funge.machine.globals.memory.limit = WARM_UP_BYTES;
+            let memory = &mut funge.machine.globals.memory;
+            (memory.limit, memory.effort_limit) = (WARM_UP_BYTES, steps.saturating_mul(EFFORT_A_STEP));
         }
         let spent = |machine: &Machine| {
             machine.steps + machine.funge.as_ref().map_or(0, |funge| funge.effort() / EFFORT_A_STEP)
         };
-        while spent(&machine) < steps && self.step(&mut machine, &mut console).is_ok() {}
+        while spent(&machine) < steps
+            && !(source.rules.reads_reflect && is_out_of_input(&machine, console.input(), input))
+            && self.step(&mut machine, &mut console).is_ok()
+        {}
+        self.steps += spent(&machine).min(steps);
     }
 
     /// Takes a step, and records it.
@@ -104,7 +113,7 @@ impl Profile {
         let (upcoming, steps) = (machine.upcoming(), machine.steps);
         let before = Before {
             value: upcoming.value,
-            top: [machine.peek(0), machine.peek(1)],
+            top: [0, 1, 2].map(|depth| machine.peek(depth)),
             address: machine.address_on_top(),
         };
         let result = machine.step(console);
@@ -116,7 +125,11 @@ impl Profile {
         }
         if let Some(target) = machine.written.and_then(|address| self.torus.locate(address.x, address.y)) {
             let slot = self.add_cell(target);
-            self.cells[slot].writes += 1;
+            let (counts, is_restored) =
+                (&mut self.cells[slot], machine.read(target.into()) == machine.field.source.initial(target));
+            counts.writes += 1;
+            // A blank of Befunge-98 never runs, so only this shows that an arrow comes and goes.
+            counts.needs_source_value |= is_restored && counts.total() > 0 && !machine.rules().has_inert_cells;
         }
         result
     }
@@ -128,7 +141,7 @@ impl Profile {
         let counts = &mut self.cells[slot];
         counts.runs[state.direction as usize] += 1;
         if value == machine.field.source.initial(pos) {
-            counts.ran_unchanged = true;
+            counts.needs_source_value = true;
         } else {
             count_value(self.changed_code.entry(pos).or_default(), value);
         }
@@ -155,19 +168,21 @@ impl Profile {
         }
     }
 
-    fn record_funge98(&mut self, funge: &Funge, pos: Pos, instruction: u8, top: [i64; 2]) {
-        match instruction {
-            b'g' | b'p' | b'{' | b'}' | b'(' | b')' | b'A'..=b'Z' if funge.machine.has_one_pointer() => {
-                let pointer = funge.machine.pointer();
-                self.contexts.entry(pos).or_insert((pointer.offset, pointer.bindings.letters));
-            }
-            b'j' | b'k' | b'x' => {
-                let (seen, top) =
-                    (self.operands.entry(pos).or_default(), [top[0], if instruction == b'x' { top[1] } else { 0 }]);
-                seen.extend((seen.len() < MAX_CASES && !seen.contains(&top)).then_some(top));
-            }
-            _ => {}
+    fn record_funge98(&mut self, funge: &Funge, pos: Pos, instruction: u8, top: [i64; 3]) {
+        let pointer = funge.machine.pointer();
+        if matches!(instruction, b'g' | b'p' | b'}' | b'(' | b')' | b'A'..=b'Z') && funge.machine.has_one_pointer() {
+            self.contexts.entry(pos).or_insert((pointer.offset, pointer.bindings.letters));
         }
+        let is_subr = || pointer.bindings.letters.get(instruction) == Some(Fingerprint::Subr);
+        let operands = match instruction {
+            b'j' => [top[0], 0],
+            b'x' => [top[0], top[1]],
+            b'J' if is_subr() => [top[0], top[1]],
+            b'C' if is_subr() => [top[1], top[2]],
+            _ => return,
+        };
+        let seen = self.operands.entry(pos).or_default();
+        seen.extend((seen.len() < MAX_CASES && !seen.contains(&operands)).then_some(operands));
     }
 
     /// A cell's index in `cells`, where it is added if need be.
@@ -194,6 +209,18 @@ impl Profile {
     pub fn was_written(&self, pos: Pos) -> bool {
         self.counts(pos).is_some_and(|counts| counts.writes > 0)
     }
+}
+
+/// Whether the next step is a read that will reflect, after which a run gives no hints. A program that awaits the end of
+/// a real input, as in `#v~`, still has its work to do.
+fn is_out_of_input(machine: &Machine, unread: &[u8], input: &[u8]) -> bool {
+    let Upcoming { cell, delta, quoted, value } = machine.upcoming();
+    let reflects = match u8::try_from(value) {
+        Ok(b'~') => unread.is_empty(),
+        Ok(b'&') => !unread.iter().any(u8::is_ascii_digit),
+        _ => false,
+    };
+    reflects && !quoted && (input.is_empty() || machine.read(cell - delta * 2) != i64::from(b'#'))
 }
 
 fn count_value(values: &mut Vec<(i64, u64)>, value: i64) {

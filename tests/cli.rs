@@ -164,7 +164,7 @@ fn wrong_usage_is_status_2() {
         "p.bf --grid 0x5",
         "p.bf --max-steps many",
         "p.bf --target wasm32",
-        "p.bf --dialect 98",
+        "p.bf --dialect 97",
         "-o x run p.bf",
     ] {
         assert_eq!(folder.sh(&format!("befc {arguments}")).status, Some(2), "{arguments}");

@@ -24,15 +24,20 @@ fn bytes(text: &Value) -> Option<Vec<u8>> {
 }
 
 impl Case {
-    /// Those that are in a file: in the folder, or if it is `outside`, under `BEFC_REFS`.
-    pub fn load(folder: &Path) -> Result<Vec<Self>> {
+    /// A case's program is in the folder, or if it is `outside`, under `BEFC_REFS`. A `source` is saved in `scratch`.
+    pub fn load(folder: &Path, scratch: &Path) -> Result<Vec<Self>> {
         let mut cases = Vec::new();
         for line in fs::read_to_string(folder.join("cases.jsonl"))?.lines() {
             let json: Value = serde_json::from_str(line)?;
             let file = match (json["file"].as_str(), json["outside"].as_str()) {
                 (Some(file), _) => folder.join(file),
                 (None, Some(file)) => Path::new(&std::env::var_os("BEFC_REFS").ok_or("set BEFC_REFS")?).join(file),
-                (None, None) => continue,
+                (None, None) => {
+                    let file =
+                        scratch.join(format!("case-{}{}", cases.len(), json["suffix"].as_str().unwrap_or(".bf")));
+                    fs::write(&file, bytes(&json["source"]).ok_or("a case has no program")?)?;
+                    file
+                }
             };
             let name = json["name"].as_str().ok_or("each case needs a `name`")?.into();
             cases.push(Self { name, file, is_benchmark: json["benchmark"] == true, json });

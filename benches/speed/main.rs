@@ -83,7 +83,8 @@ fn main() -> Result<()> {
 
     let (mut ratios, mut costs) = (Vec::new(), Vec::new());
     let is_chosen = |case: &Case| if args.only.is_empty() { case.is_benchmark } else { args.only.contains(&case.name) };
-    for case in Case::load(&args.folder)?.into_iter().filter(is_chosen) {
+    let sources = tempfile::tempdir()?;
+    for case in Case::load(&args.folder, sources.path())?.into_iter().filter(is_chosen) {
         let scratch = tempfile::tempdir()?;
         let runners = prepare(&case, &args, &peers, &columns, scratch.path())?;
         let times = measure(&case, &args, runners, columns.len(), scratch.path())?;

@@ -1,10 +1,10 @@
 //! What native code calls. `abi` describes each function.
 
 use super::cells::Arrays;
-use super::crossing::{collect, publish, publish_top};
+use super::crossing::{collect, publish, publish_letters, publish_top};
 use super::{Context, Fallback, count_a_step, fallback};
 use crate::abi::{self, Cause, Exit, Register};
-use crate::common::funge98::{Space, Stop, numbers};
+use crate::common::funge98::{Outcome, Space, Stop, fingerprints, numbers};
 use crate::common::vector::Vector;
 use crate::{input, shared};
 
@@ -66,7 +66,10 @@ fn change_stacks(change: impl FnOnce(&mut Fallback) -> Result<(), Stop>) {
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn befc_call(instruction: u8, state: u32, may: u64) -> u64 {
-    with(|this| this.call_letter(instruction, state, may).unwrap_or_else(|| this.call(instruction, state, may)))
+    with(|this| match instruction {
+        b'(' | b')' => this.call_to_bind(instruction, state),
+        _ => this.call_letter(instruction, state, may).unwrap_or_else(|| this.call(instruction, state, may)),
+    })
 }
 
 /// Returns how many writes there have been.
@@ -95,7 +98,7 @@ impl Fallback {
     fn call_letter(&mut self, letter: u8, state: u32, may: u64) -> Option<u64> {
         let mut cx = self.context();
         let fingerprint = letter.is_ascii_uppercase().then(|| cx.pointer.bindings.letters.get(letter))??;
-        if fingerprint.steers() {
+        if fingerprint.steers() || may & abi::MAY_JUMP != 0 {
             return None;
         }
         let writes = begin_call(&mut cx);
@@ -105,10 +108,30 @@ impl Fallback {
             publish_top(&mut cx);
             return Some(Exit::at(state).encode());
         }
+        Some(self.end_in_place(state, outcome, verdict))
+    }
+
+    /// `(` and `)` need not move the pointer either. They change only the stack and the bindings.
+    #[inline(never)]
+    fn call_to_bind(&mut self, instruction: u8, state: u32) -> u64 {
+        let mut cx = self.context();
+        begin_call(&mut cx);
+        let outcome = if instruction == b'(' { fingerprints::load(&mut cx) } else { fingerprints::unload(&mut cx) };
+        if outcome.is_err() {
+            return self.end_in_place(state, outcome, Ok(()));
+        }
+        publish_top(&mut cx);
+        publish_letters(&mut cx);
+        Exit::at(state).encode()
+    }
+
+    /// Ends a call that has left the pointer behind, but has reflected, failed or done more than it may.
+    #[cold]
+    fn end_in_place(&mut self, state: u32, outcome: Outcome, verdict: Result<(), Cause>) -> u64 {
         self.move_to(state);
         let result = self.machine.end_step(outcome);
         self.or_finish(result);
-        Some(self.end_call(state, verdict))
+        self.end_call(state, verdict)
     }
 
     #[inline(never)]
@@ -132,7 +155,15 @@ impl Fallback {
             Err(Cause::Binding)
         } else {
             check_writes(&self.machine.space, writes, may)
+                .map_err(|cause| if instruction == b'i' { Cause::Loaded } else { cause })
         };
+        if verdict.is_ok() && may & abi::MAY_JUMP != 0 {
+            let outcome = self.context().push_pointer();
+            let result = self.machine.end_step(outcome);
+            self.or_finish(result);
+            publish(&mut self.context());
+            return Exit::at(abi::IN_A_JUMP).encode();
+        }
         self.end_call(state, verdict)
     }
 
@@ -142,7 +173,7 @@ impl Fallback {
         match verdict.and_then(|()| self.state()) {
             Ok(state) => Exit::at(state).encode(),
             Err(cause) => {
-                self.after_a_call = cause;
+                self.last_cause = cause;
                 Exit { state: from, ..Exit::of(Cause::AfterACall) }.encode()
             }
         }

@@ -9,6 +9,7 @@ use crate::field::Field;
 use crate::lanes;
 use crate::native::Native;
 use crate::outside::windows::{self, Found};
+use crate::stats::STATS;
 use core::cell::RefCell;
 
 pub struct Arrays {
@@ -35,6 +36,7 @@ impl Arrays {
             {
                 self.native.get_mut().zones.watched_line_changed(line);
                 self.has_changed_code = true;
+                STATS.rule_out_training();
             }
         }
         match windows::find(at.x, at.y, value != BLANK) {

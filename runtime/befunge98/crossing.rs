@@ -23,9 +23,12 @@ pub fn start() {
 
 /// Runs native code, if it has an entry at this state that may be taken.
 pub fn try_native(state: u32) {
-    let Some(first) = native::first_entry(state) else { return };
     // SAFETY: it is not used once native code runs.
     let this = unsafe { fallback() };
+    let first = native::first_entry(state);
+    if first.is_none() && this.last_cause != Cause::UnknownCode {
+        return;
+    }
     let (space, pointer) = (&this.machine.space, this.machine.pointer());
     let values = pointer.stacks.values();
     let value_of = |fact: &Fact| match fact.depth {
@@ -35,14 +38,17 @@ pub fn try_native(state: u32) {
         depth => values.iter().nth_back(depth as usize).copied().unwrap_or(0),
     };
     let (mut native, is_clear) = (space.cells.native.borrow_mut(), |line| is_clear(space, line));
-    let entry = native.admit(first, &mut this.backoffs[first as usize], &is_clear, value_of);
+    let entry = first.and_then(|first| native.admit(first, &mut this.backoffs[first as usize], &is_clear, value_of));
+    if first.is_none() {
+        native.pass_by();
+    }
     let has_given_up = native.has_given_up();
     if has_given_up {
         native.turn_to_general_version(&is_clear);
     }
     drop(native);
     match entry {
-        Some(entry) => enter(entry.port, entry.held as usize, Some(first)),
+        Some(entry) => enter(entry.port, entry.held as usize, first),
         None if has_given_up => this.reset_backoffs(),
         None => {}
     }
@@ -62,9 +68,9 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
     // SAFETY: native code has returned.
     let this = unsafe { fallback() };
     let (cause, mut unused) = (this.take_over(exit), Backoff::NONE);
-    // A loop that does so on each lap is faster in the fallback.
-    let is_an_excursion = matches!(cause, Cause::Threads | Cause::Flying | Cause::OffTheSource);
-    this.excursions = if is_an_excursion { this.excursions + 1 } else { 0 };
+    this.last_cause = cause;
+    // A loop that makes an excursion on each lap is faster in the fallback.
+    this.excursions = if cause.is_an_excursion() { this.excursions + 1 } else { 0 };
     this.patience = (this.excursions / 16).min(MAX_PATIENCE);
     let (space, backoff) = (&this.machine.space, entry.map_or(&mut unused, |entry| &mut this.backoffs[entry as usize]));
     space.cells.native.borrow_mut().review(cause, backoff, &|line| is_clear(space, line));
@@ -78,6 +84,12 @@ pub fn publish(cx: &mut Context) {
     shared.registers.iter().zip(cx.pointer.registers()).for_each(|(register, value)| register.set(value));
     shared.stack_count.set(cx.pointer.stacks.all.len() as i64);
     shared.stacks.set(cx.pointer.stacks.all.as_mut_ptr().cast());
+}
+
+#[inline(always)]
+pub fn publish_letters(cx: &mut Context) {
+    let (registers, words) = (&shared::get().registers, cx.pointer.bindings.letters.0);
+    Register::LETTERS.into_iter().zip(words).for_each(|(register, word)| registers[register as usize].set(word));
 }
 
 /// The part that any letter may change.
@@ -119,30 +131,43 @@ impl Fallback {
     }
 
     pub(super) fn move_to(&mut self, state: u32) {
-        let ((cell, direction, quoted), width) = (abi::split_state(state), image::program().width);
+        let ((_, direction, quoted), (x, y)) = (abi::split_state(state), self.machine.space.cells.field.before(state));
         let pointer = self.machine.pointer_mut();
-        pointer.at = Vector::new((cell % width).into(), (cell / width).into());
+        pointer.at = Vector::new(x.into(), y.into());
         (pointer.delta, pointer.quoted) = (Vector::CARDINAL[direction as usize], quoted);
     }
 
     /// Returns why native code left.
     fn take_over(&mut self, exit: Exit) -> Cause {
-        let cell = abi::split_state(exit.state).0;
+        let field = self.machine.space.cells.field;
         if exit.cause == Cause::AfterACall {
-            STATS.enter_fallback(self.after_a_call, || cell);
-            return self.after_a_call;
+            let (x, y) = field.before(exit.state);
+            STATS.enter_fallback(self.last_cause, || y * field.width + x);
+            return self.last_cause;
         }
         collect(&mut self.context());
-        self.move_to(exit.state);
         let (stacks, memory) = self.machine.stacks();
         (0..exit.popped).for_each(|_| _ = stacks.top().pop());
         let mut pushed = shared::get().handoff[..exit.pushed].iter();
         let result = pushed.try_for_each(|value| stacks.push_on(stacks.level, value.get(), memory));
         self.or_finish(result);
 
-        let field = self.machine.space.cells.field;
-        let next_cell = || self.machine.upcoming().and_then(|(at, _)| field.index(at.x, at.y)).unwrap_or(cell);
-        STATS.enter_fallback(exit.cause, next_cell);
-        exit.cause
+        let mut cause = exit.cause;
+        if exit.state == abi::IN_A_JUMP {
+            self.context().pop_pointer();
+            // A call to column 0 starts outside the source, but leads into it.
+            let ahead = self.machine.pointer().ahead();
+            let is_astray = |&why: &Cause| why == Cause::Flying || field.index(ahead.x, ahead.y).is_none();
+            cause = self.state().err().filter(is_astray).unwrap_or(cause);
+        } else {
+            self.move_to(exit.state);
+        }
+        let (at, next) = (self.machine.pointer().at, || self.machine.upcoming().map(|(cell, _)| cell));
+        let nearest =
+            Vector::new(at.x.clamp(0, i64::from(field.width) - 1), at.y.clamp(0, i64::from(field.height) - 1));
+        STATS.enter_fallback(cause, || {
+            next().into_iter().chain([nearest]).find_map(|cell| field.index(cell.x, cell.y)).unwrap_or(0)
+        });
+        cause
     }
 }

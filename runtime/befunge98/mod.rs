@@ -28,8 +28,8 @@ struct Fallback {
     world: System,
     /// For each entry.
     backoffs: Vec<Backoff>,
-    /// Why the last call from native code gave it no state to go on from.
-    after_a_call: abi::Cause,
+    /// Why native code last left, or why a call is about to make it.
+    last_cause: abi::Cause,
     /// How many times in a row the pointer has gone where native code cannot follow.
     excursions: i64,
     /// How many steps to take before looking for an entry.
@@ -58,7 +58,7 @@ pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
         machine,
         world: System::new(arguments),
         backoffs: Vec::new(),
-        after_a_call: abi::Cause::End,
+        last_cause: abi::Cause::End,
         excursions: 0,
         patience: 0,
     };
@@ -120,8 +120,10 @@ impl Fallback {
     fn state(&self) -> Result<u32, abi::Cause> {
         let pointer = self.machine.pointer();
         let direction = pointer.delta.direction().ok_or(abi::Cause::Flying)?;
-        let cell = self.machine.space.cells.field.index(pointer.at.x, pointer.at.y).ok_or(abi::Cause::OffTheSource)?;
-        Ok(abi::state(cell, direction as u32, pointer.quoted))
+        let field = &self.machine.space.cells.field;
+        field.index(pointer.at.x, pointer.at.y).ok_or(abi::Cause::OffTheSource)?;
+        let (x, y) = field.neighbour(pointer.at.x as u32, pointer.at.y as u32, direction as u32);
+        Ok(abi::state(y * field.width + x, direction as u32, pointer.quoted))
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use crate::common::funge98::{Function, Stop, World};
 use crate::common::vector::Vector;
+use crate::stats::STATS;
 use crate::{abi, image, input, messages, output, say, sys};
 use alloc::vec::Vec;
 use core::cell::Cell;
@@ -64,6 +65,7 @@ fn with_file<T>(
     work: impl FnOnce(c_int) -> Result<Option<T>, Stop>,
 ) -> Result<Option<T>, Stop> {
     output::flush();
+    STATS.rule_out_training();
     // SAFETY: the name ends with a zero.
     let fd = unsafe { open(with_a_zero(name)?.as_ptr(), flags, 0o666) };
     if fd < 0 {
@@ -125,6 +127,7 @@ impl World for System {
 
     fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, Stop> {
         output::flush();
+        STATS.rule_out_training();
         let command = with_a_zero(command)?;
         // The command would inherit that it is ignored.
         sys::restore_default(sys::SIGPIPE);

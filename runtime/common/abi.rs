@@ -37,12 +37,14 @@ pub const HAS_NUMBER: &str = "befc_has_number";
 pub const GROW_STACK: &str = "befc_grow_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
-/// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, on its cell, and counts its steps.
+/// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, and counts its steps. Its cell is the one before the state's.
 /// Gives an encoded [`Exit`], which native code takes unless it has a block to go on with. That is [`Exit::at`] the state
 /// after it, or [`Cause::AfterACall`] if there is none or it did more than `may`: that has a bit for each [`Register`] that
-/// may change, and the one below.
+/// may change, and the two below.
 pub const CALL: &str = "befc_call";
 pub const MAY_WRITE_CELLS: u64 = 1 << Register::ALL.len();
+/// The call is to push the pointer, and give the state [`IN_A_JUMP`].
+pub const MAY_JUMP: u64 = MAY_WRITE_CELLS << 1;
 
 /// For an entry in code that is never stale.
 pub const NO_ZONE: u32 = u32::MAX;
@@ -326,12 +328,27 @@ pub enum Cause {
     Offset,
     Binding,
     Stacks,
+    /// A write outside the source is about to put an instruction in the way of code that wraps.
+    WrapBlocked,
     /// [`CALL`] has not led back into the graph, and the runtime knows where the pointer is. It puts one of the causes
     /// below, or another, in the place of this one.
     AfterACall,
     Threads,
     Flying,
     OffTheSource,
+    /// An `i` has loaded a file over compiled code, or in its way.
+    Loaded,
+}
+
+impl Cause {
+    pub fn changes_code(self) -> bool {
+        matches!(self, Self::CodeChanged | Self::WrapBlocked | Self::Loaded)
+    }
+
+    /// Whether the pointer has gone where native code cannot follow.
+    pub fn is_an_excursion(self) -> bool {
+        matches!(self, Self::Threads | Self::Flying | Self::OffTheSource)
+    }
 }
 
 /// Where the fallback is to go on. It pops `popped` values, then pushes `pushed` from [`Shared::handoff`].
@@ -355,7 +372,9 @@ impl Exit {
     }
 
     pub const fn encode(self) -> u64 {
-        self.state as u64 | (self.cause as u64) << 28 | (self.popped as u64) << 32 | (self.pushed as u64) << 48
+        // Most exits fit in 32 bits, which makes for shorter code.
+        let state = if self.state == IN_A_JUMP { 1 << 63 } else { self.state as u64 };
+        state | (self.cause as u64) << 28 | (self.popped as u64) << 32 | (self.pushed as u64) << 48
     }
 
     pub const fn decode(bits: u64) -> Self {
@@ -363,10 +382,11 @@ impl Exit {
         #[rustfmt::skip]
         let causes = [
             End, StackFull, UnknownCode, Stale, CodeChanged, OutOfReach, LostWrite, ZeroDivisor, StepLimit,
-            Offset, Binding, Stacks, AfterACall,
+            Offset, Binding, Stacks, WrapBlocked, AfterACall,
         ];
-        let (popped, pushed) = ((bits >> 32) as u16 as usize, (bits >> 48) as usize);
-        Self { cause: causes[(bits as u32 >> 28) as usize], state: bits as u32 % (1 << 28), popped, pushed }
+        let (popped, pushed) = ((bits >> 32) as u16 as usize, (bits << 1 >> 49) as usize);
+        let state = if bits >> 63 == 1 { IN_A_JUMP } else { bits as u32 % (1 << 28) };
+        Self { cause: causes[(bits as u32 >> 28) as usize], state, popped, pushed }
     }
 }
 
@@ -390,8 +410,13 @@ pub const ALLOWS_FILES: u32 = 1 << 8;
 pub const ALLOWS_COMMANDS: u32 = 1 << 9;
 pub const ALLOWS_ENVIRONMENT: u32 = 1 << 10;
 pub const FOLLOWS_CFUNGE: u32 = 1 << 11;
+/// The compiler's budget left out some code, or some guess.
+pub const OVER_BUDGET: u32 = 1 << 12;
 
-/// A (cell, direction, mode) state in one number. Directions count right, down, left, up.
+/// In place of a [`state`]: the pointer's x, y, dx and dy are the top four values of the stack.
+pub const IN_A_JUMP: u32 = 1 << 28;
+
+/// A (cell, direction, mode) state in one number. The cell is the one that the pointer looks at next. Directions count right, down, left, up.
 pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {
     cell << 3 | direction << 1 | quoted as u32
 }

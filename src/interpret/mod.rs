@@ -159,11 +159,8 @@ impl Upcoming {
     /// Unless the pointer flies, or is outside the torus.
     #[inline]
     pub fn state(self, torus: Size) -> Option<State> {
-        Some(State {
-            pos: torus.locate(self.cell.x, self.cell.y)?,
-            direction: Direction::of(self.delta)?,
-            quoted: self.quoted,
-        })
+        let state = State::new(torus.locate(self.cell.x, self.cell.y)?, Direction::of(self.delta)?);
+        Some(State { quoted: self.quoted, ..state })
     }
 
     /// A direction's name, or else the delta.
@@ -232,7 +229,7 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn upcoming(&self) -> Upcoming {
         let Some(funge) = &self.funge else {
-            let State { pos, direction, quoted } = self.state;
+            let State { pos, direction, quoted, .. } = self.state;
             return Upcoming { cell: pos.into(), delta: direction.delta(), quoted, value: self.field.get(pos) };
         };
         let pointer = funge.machine.pointer();

@@ -1,6 +1,6 @@
 //! The cells that code was traced from. They are kept as spans, so that a long corridor costs no more than a short one.
 
-use crate::geometry::{Address, Area, Pos, Rect, Size};
+use crate::geometry::{Address, Area, Direction, Pos, Rect, Size};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AssumptionId(u32);
@@ -25,6 +25,12 @@ pub struct Line {
     pub index: u32,
 }
 
+impl Line {
+    pub fn through(pos: Pos, direction: Direction) -> Self {
+        Self { is_vertical: !direction.is_horizontal(), index: if direction.is_horizontal() { pos.y } else { pos.x } }
+    }
+}
+
 /// Neighbouring cells in one row or one column.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Span {
@@ -34,17 +40,17 @@ pub struct Span {
 }
 
 impl Assumption {
-    pub fn add(&mut self, pos: Pos, is_exact: bool) {
-        let cell = Rect::cell(pos);
+    #[inline]
+    pub fn add(&mut self, span: Span) {
         if let Some(last) = self.spans.last_mut() {
-            let longer = Span { cells: last.cells.hull(cell), is_exact };
+            let longer = Span { cells: last.cells.hull(span.cells), ..span };
             let is_straight = longer.cells.min.x == longer.cells.max.x || longer.cells.min.y == longer.cells.max.y;
-            if last.is_exact == is_exact && is_straight && longer.len() <= last.len() + 1 {
+            if last.is_exact == span.is_exact && is_straight && longer.len() <= last.len() + span.len() {
                 *last = longer;
                 return;
             }
         }
-        self.spans.push(Span { cells: cell, is_exact });
+        self.spans.push(span);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,7 +58,7 @@ impl Assumption {
     }
 
     pub fn include(&mut self, other: &Self) {
-        self.spans.extend(&other.spans);
+        other.spans.iter().for_each(|&span| self.add(span));
         self.lines.extend(&other.lines);
         self.may_be_data |= other.may_be_data;
         self.awaits_writes |= other.awaits_writes;

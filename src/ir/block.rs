@@ -91,10 +91,11 @@ pub enum End {
         cases: Vec<(i64, BlockId)>,
         default: BlockId,
     },
-    /// The fallback runs the instruction on the cell of `at`, and counts its steps. The case is the number of the state
-    /// after it. Without one, or if the instruction does more than it `may`, the fallback keeps the run.
+    /// The fallback runs one instruction, and counts its steps. Each case is the number of a state that may follow.
+    /// After any other state, or if the instruction does more than it `may`, the fallback keeps the run.
     Call {
-        at: State,
+        /// The state that follows if the instruction does not move the pointer.
+        onwards: State,
         instruction: u8,
         /// See [`abi::CALL`].
         may: u64,
@@ -247,6 +248,11 @@ impl Block {
             zone: None,
             region: RegionId(0),
         }
+    }
+
+    /// Whether the fallback can tell that a run may go on with this block.
+    pub fn can_be_entered(&self) -> bool {
+        self.case != Some(Case::Other) && !self.start.is_jumping
     }
 
     /// The operation that a value is the result of.

@@ -94,6 +94,13 @@ impl Builder {
         value
     }
 
+    /// Pops so many values, and returns them with the deepest first.
+    pub fn pop_values(&mut self, count: i64) -> Vec<Value> {
+        let mut values: Vec<Value> = (0..count).map(|_| self.pop()).collect();
+        values.reverse();
+        values
+    }
+
     /// How many values are certainly on the stack.
     pub fn pushed(&self) -> usize {
         self.block.stack.pushed.len()

@@ -43,7 +43,7 @@ pub struct Graph<'a> {
     pub rules: Rules,
     pub budgets: Budgets,
     pub blocks: PrimaryMap<BlockId, Block>,
-    /// The loops' headers, in order. Every cycle has one. The fallback may come back at any that is not [`Case::Other`].
+    /// The loops' headers, in order. Every cycle has one. The fallback may come back at any that is not [`Case::Other`] or in a jump.
     pub entries: Vec<BlockId>,
     pub assumptions: PrimaryMap<AssumptionId, Assumption>,
     /// The cells that are traced as what the program is expected to write there.
@@ -52,6 +52,8 @@ pub struct Graph<'a> {
     pub variables: Vec<Address>,
     pub hints: Hints,
     pub role: Role,
+    /// Whether the budget left out some code, or some guess.
+    pub is_over_budget: bool,
 }
 
 /// Which version of the program a graph is. That decides what the passes may guess.
@@ -79,18 +81,14 @@ impl<'a> Graph<'a> {
             variables: Vec::new(),
             hints: Hints::default(),
             role: Role::First,
+            is_over_budget: false,
         }
     }
 
-    /// In Befunge-98 a state names the cell that was last run, so the start is one that wraps to (0, 0).
-    pub fn start(&self) -> State {
-        let x = if self.rules.is_funge98() { self.grid.size.width - 1 } else { 0 };
-        State { pos: Pos { x, y: 0 }, ..State::default() }
-    }
-
-    /// As the runtime knows it.
+    /// The number by which the runtime knows a state.
     pub fn number(&self, state: State) -> u32 {
-        abi::state(self.grid.size.index(state.pos) as u32, state.direction as u32, state.quoted)
+        let cell = self.grid.size.index(state.pos) as u32;
+        if state.is_jumping { abi::IN_A_JUMP } else { abi::state(cell, state.direction as u32, state.quoted) }
     }
 
     pub fn on_torus(&self, address: Address) -> Option<Pos> {
@@ -136,6 +134,15 @@ impl<'a> Graph<'a> {
         for (id, block) in &mut self.blocks {
             block.end.update_targets(|target| renumbered[target]);
             self.entries.extend(block.end.targets().filter(|&target| target <= id));
+        }
+        // The fallback is never in a jump. So a loop whose header is a table is entered at the table's targets.
+        let mut in_a_jump: Vec<BlockId> =
+            self.entries.iter().copied().filter(|&id| self.blocks[id].start.is_jumping).collect();
+        let mut seen = EntitySet::new();
+        while let Some(id) = in_a_jump.pop() {
+            for target in self.blocks[id].end.targets().filter(|&target| seen.insert(target)) {
+                if self.blocks[target].start.is_jumping { in_a_jump.push(target) } else { self.entries.push(target) }
+            }
         }
         self.entries.sort_unstable();
         self.entries.dedup();

@@ -92,8 +92,8 @@ impl Display for End {
                 cases.iter().try_for_each(|(case, target)| write!(f, "{case} -> {target}, "))?;
                 write!(f, "else {default}")
             }
-            Self::Call { at, cases, .. } => {
-                write!(f, "call {at}: ")?;
+            Self::Call { instruction, cases, .. } => {
+                write!(f, "call `{}`: ", char::from(*instruction))?;
                 cases.iter().try_for_each(|(_, target)| write!(f, "{target}, "))?;
                 f.write_str("or leave")
             }

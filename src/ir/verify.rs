@@ -16,7 +16,7 @@ macro_rules! require {
 impl Graph<'_> {
     pub fn verify(&self) -> Result<(), String> {
         let first = self.blocks.get(BlockId::START);
-        require!(first.is_some_and(|block| block.start == self.start()), "b0 is not the start");
+        require!(first.is_some_and(|block| block.start == Default::default()), "b0 is not the start");
         require!(self.entries.is_sorted(), "the entries are out of order");
         for (id, block) in &self.blocks {
             self.verify_block(id, block).map_err(|fault| format!("{id}: {fault}"))?;
@@ -189,8 +189,9 @@ fn code_after_a_write_or_an_entry_needs_a_flag() {
     for (program, needs_a_flag) in [("&.@", false), ("&&&p@", true), ("v\n>&.", true)] {
         let source = crate::testing::source(program, &Default::default());
         let mut graph = crate::testing::traced(&source);
+        let first_cell = super::Span { cells: crate::geometry::Rect::cell(Default::default()), is_exact: false };
         // The tracer forgets the cells of a program that cannot write.
-        graph.assumptions.values_mut().for_each(|assumption| assumption.add(Default::default(), false));
+        graph.assumptions.values_mut().for_each(|assumption| assumption.add(first_cell));
         assert_eq!(Sealed::new(graph.clone(), Default::default()).verify_watches().is_err(), needs_a_flag);
         assert_eq!(crate::passes::seal(graph, &mut |_, _| ()).unwrap().verify_watches(), Ok(()));
     }

@@ -11,14 +11,17 @@ mod rewrites;
 mod slips;
 mod stuck;
 
-use crate::budgets::Budgets;
+use crate::budgets::{Budgets, Work};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::{Direction, Pos, State};
 use crate::instruction::Instruction;
 use crate::interpret::Calculator;
 use crate::profile::Profile;
 use crate::source::{Heading, Paths, Source};
-use crate::trace::{self, Finding, Trace};
+use crate::trace::{self, Finding, Goal, Trace};
+
+/// The warnings may take one part in so many of the budget.
+pub const SHARE: u64 = 4;
 
 /// What a program executes as long as it does not rewrite itself.
 struct Survey<'a> {
@@ -27,8 +30,8 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(source: &'a Source) -> Self {
-        Self { source, reachable: Paths::explore(&source.grid, &source.rules) }
+    fn new(source: &'a Source, work: &mut Work) -> Self {
+        Self { source, reachable: Paths::explore(&source.grid, &source.rules, work) }
     }
 
     fn instruction(&self, state: State) -> Instruction {
@@ -58,7 +61,7 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
 }
 
 /// Fails for a Befungulator expression that is malformed.
-pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
+pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut last_code = vec![0; source.grid.size.height as usize];
     let mut note_code = |pos: Pos| last_code[pos.y as usize] = pos.x.max(last_code[pos.y as usize]);
     if source.rules.is_befungulator() {
@@ -75,18 +78,18 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     }
 
     if source.rules.is_funge98() {
-        return warnings_of_befunge98(source);
+        return warnings_of_befunge98(source, work);
     }
-    let survey = Survey::new(source);
+    let survey = Survey::new(source, work);
     let code =
         survey.reachable.states().filter(|&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
     code.for_each(|state| note_code(state.pos));
     let passes = |pos: Pos, ways: [Direction; 2], quoted: bool| {
-        ways.iter().any(|&direction| survey.reachable.contains(State { pos, direction, quoted }))
+        ways.iter().any(|&direction| survey.reachable.contains(State { quoted, ..State::new(pos, direction) }))
     };
     let is_crossed = |pos: Pos| passes(pos, [Direction::Down, Direction::Up], false);
     let in_string = |pos: Pos| passes(pos, [Direction::Right, Direction::Left], true);
-    let stuck = stuck::check(&survey);
+    let stuck = stuck::check(&survey, work);
     let is_advised = stuck.as_ref().and_then(Diagnostic::advice).is_some_and(|help| help.ends_with(funge98::ADVICE));
     let found = [
         columns::check(source, &last_code, is_crossed, in_string),
@@ -99,11 +102,11 @@ pub fn warnings(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
     Ok(found.into_iter().flatten().collect())
 }
 
-fn warnings_of_befunge98(source: &Source) -> Result<Vec<Diagnostic>, Diagnostic> {
+fn warnings_of_befunge98(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Diagnostic> {
     if !source.grid.bytes.contains(&b'(') && !source.grid.bytes.contains(&b'\t') {
         return Ok(Vec::new());
     }
-    let findings = trace::trace(source, &Profile::default(), &Budgets::default(), None)?.findings;
+    let findings = trace::trace(source, &Profile::default(), &Budgets::default(), Goal::Findings, work)?.findings;
     let fingerprint = findings.iter().find(|found| matches!(found.1, Finding::FailedLoad { .. }));
     let tab = findings.iter().find(|found| found.1 == Finding::Tab);
     let describe = |&(pos, finding): &(Pos, Finding)| notes::describe(source, finding).at(source.excerpt(pos));

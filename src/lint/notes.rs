@@ -38,7 +38,10 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     let may_end =
         trace.graph.blocks.values().any(|block| matches!(block.end, End::Halt | End::Leave(_) | End::Call { .. }));
     if !trace.complete {
-        let note = Diagnostic::new(Severity::Note, "the program is too large to compile whole");
+        let note = Diagnostic::new(
+            Severity::Note,
+            "compiling all of the program would pass the budget for a source of this size",
+        );
         notes.push(note.help("the rest runs in the fallback, correctly but more slowly"));
     } else if !may_end && !rewrites::may_write_an_end(&trace.graph, &rewritten) {
         let warning = Diagnostic::warning("no `@` is reachable").at(source.excerpt(last_loop(&trace.graph)));

@@ -13,7 +13,7 @@ pub fn notes(source: &Source) -> Vec<Diagnostic> {
     if source.rules.is_befungulator() || source.rules.is_funge98() {
         return Vec::new();
     }
-    let survey = Survey::new(source);
+    let survey = source.work.clone().share(super::SHARE, |work| Survey::new(source, work));
     unclosed_string(&survey).into_iter().chain(letter_of_a_comment(&survey)).collect()
 }
 

@@ -1,6 +1,7 @@
 //! A program that gets nowhere, and why.
 
 use super::{Survey, funge98};
+use crate::budgets::Work;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{GridSize, Torus, ZeroDivisor};
 use crate::geometry::Pos;
@@ -11,14 +12,14 @@ use html_escape::decode_html_entities;
 
 const LONGEST_ENTITY: usize = 10;
 
-pub fn check(survey: &Survey) -> Option<Diagnostic> {
+pub fn check(survey: &Survey, work: &mut Work) -> Option<Diagnostic> {
     if !survey.reachable.complete || ends(survey) {
         return None;
     }
     let (source, text, is_idle) = (survey.source, survey.source.plain_text(), !acts(survey));
-    let would_work = |text: &[u8], torus: Torus| {
+    let mut would_work = |text: &[u8], torus: Torus| {
         source.variant(text, torus).is_some_and(|variant| {
-            let survey = Survey::new(&variant);
+            let survey = Survey::new(&variant, work);
             ends(&survey) || is_idle && acts(&survey)
         })
     };

@@ -262,7 +262,7 @@ impl Emitter<'_> {
                 let is_watched =
                     Test(IntCC::NotEqual, this.b.ins().load(I8, TRUSTED, base, offset), this.b.ins().iconst(I8, 0));
                 let is_filled = this.compare(IntCC::NotEqual, value, BLANK);
-                this.when(&[is_watched, is_filled], |this| this.leave(exit, Cause::CodeChanged));
+                this.when(&[is_watched, is_filled], |this| this.leave(exit, Cause::WrapBlocked));
             };
             self.fork(&is_a_line, false, test_the_mark, |_| ());
         }

@@ -16,6 +16,11 @@ use std::mem::offset_of;
 
 /// With more cases than this, a search is faster than a test for each.
 const MAX_TESTS: usize = 6;
+/// With more separate runs of cases than this, a hash is faster than a search.
+const MAX_SEARCHED: usize = 32;
+/// A hash multiplies by one of the first few powers of this.
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+const HASHES_TRIED: u32 = 8;
 /// An edge with less of a chance than this is laid out with the cold code.
 const RARE: f64 = 0.04;
 
@@ -26,6 +31,11 @@ struct Edge<'a> {
     steps: u32,
     /// A zone that is known not to be stale.
     zone: Option<ZoneId>,
+}
+
+/// Whether a search would find few runs of neighbouring cases to make jump tables of.
+fn is_sparse(cases: &[(i64, BlockId)]) -> bool {
+    cases.windows(2).filter(|pair| pair[0].0.abs_diff(pair[1].0) > 1).count() > MAX_SEARCHED
 }
 
 impl Emitter<'_> {
@@ -80,11 +90,14 @@ impl Emitter<'_> {
                 let value = self.value(value);
                 match self.version.ports.dispatchers.get(&id) {
                     Some(&rows) => self.dispatch(edge, value, rows, default),
+                    None if is_sparse(cases) => self.switch_by_hash(edge, value, cases, default),
                     None if cases.len() > MAX_TESTS => self.switch_by_search(edge, value, cases, default),
                     None => self.switch_by_tests(edge, value, cases, default),
                 }
             }
-            End::Call { at, instruction, may, ref cases } => self.call_the_fallback(edge, at, instruction, may, cases),
+            End::Call { onwards, instruction, may, ref cases } => {
+                self.call_the_fallback(edge, onwards, instruction, may, cases)
+            }
             End::Restack(change, target) => {
                 let carried = self.restack(&block.stack, change);
                 self.jump(Edge { stack: &carried, ..edge }, target);
@@ -97,10 +110,10 @@ impl Emitter<'_> {
     }
 
     /// All goes to memory, and nothing is at hand afterwards. A `k` may have taken any number of steps.
-    fn call_the_fallback(&mut self, edge: Edge, at: State, instruction: u8, may: u64, cases: &[(i64, BlockId)]) {
+    fn call_the_fallback(&mut self, edge: Edge, onwards: State, instruction: u8, may: u64, cases: &[(i64, BlockId)]) {
         self.hold(edge.stack, 0);
         self.save_steps(edge.steps);
-        let arguments = [instruction.into(), self.graph.number(at).into(), may as i64];
+        let arguments = [instruction.into(), self.graph.number(onwards).into(), may as i64];
         let arguments = arguments.map(|word| self.constant(word));
         let exit = self.call(Callee::Runtime(Import::Call), &arguments)[0];
         let counter = self.registers.counter.map(|_| self.load_shared(offset_of!(Shared, steps)));
@@ -154,6 +167,43 @@ impl Emitter<'_> {
         for (label, target) in ways {
             self.aside(label, false, |this| this.jump(edge, target));
         }
+    }
+
+    /// A jump table of buckets, most of which hold one case. So the time does not grow with the number of cases.
+    fn switch_by_hash(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
+        let shift = 63 - cases.len().next_power_of_two().ilog2();
+        let buckets_for = |multiplier: u64| {
+            let mut buckets = vec![Vec::new(); 1 << (64 - shift)];
+            cases
+                .iter()
+                .for_each(|&case| buckets[((case.0 as u64).wrapping_mul(multiplier) >> shift) as usize].push(case));
+            buckets
+        };
+        let crowding =
+            |&multiplier: &u64| buckets_for(multiplier).iter().map(|bucket| bucket.len().pow(2)).sum::<usize>();
+        let multiplier =
+            (1..=HASHES_TRIED).map(|power| GOLDEN_RATIO.wrapping_pow(power)).min_by_key(crowding).unwrap_or(1);
+
+        let (buckets, otherwise) = (buckets_for(multiplier), self.label());
+        let labels: Vec<_> =
+            buckets.iter().map(|bucket| if bucket.is_empty() { otherwise } else { self.label() }).collect();
+        let calls: Vec<_> =
+            [otherwise].iter().chain(&labels).map(|&label| self.b.func.dfg.block_call(label, &[])).collect();
+        let table = self.b.create_jump_table(JumpTableData::new(calls[0], &calls[1..]));
+        let product = self.b.ins().imul_imm_s(value, multiplier as i64);
+        let index = self.b.ins().ushr_imm_u(product, i64::from(shift));
+        let index = self.b.ins().ireduce(I32, index);
+        self.b.ins().br_table(index, table);
+        for (label, bucket) in labels.into_iter().zip(&buckets).filter(|(_, bucket)| !bucket.is_empty()) {
+            self.aside(label, false, |this| {
+                for &(case, target) in bucket {
+                    let is_case = this.compare(IntCC::Equal, value, case);
+                    this.branch(is_case, edge, target, false);
+                }
+                this.b.ins().jump(otherwise, &[]);
+            });
+        }
+        self.aside(otherwise, false, |this| this.jump(edge, default));
     }
 
     /// A tail call through the jump table that all regions share.

@@ -48,6 +48,7 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
     let stack_slack =
         (blocks.map(|block| block.depth().max(block.stack.pushed.len())).max().unwrap_or(0) + MAX_HELD) as u64;
 
+    let is_over_budget = versions.iter().any(|version| version.graph.is_over_budget);
     let mut image = vec![0; size_of::<abi::Program>()];
     let versions: Vec<abi::Version> = versions.iter().map(|version| write_version(&mut image, version, text)).collect();
     let program = abi::Program {
@@ -57,7 +58,7 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
         height: grid.size.height,
         cell_bias,
         cell_mask,
-        rules: flags(rules, build),
+        rules: flags(rules, build) | if is_over_budget { abi::OVER_BUDGET } else { 0 },
         native_cells: if watches_from_start { abi::EVERYTHING } else { needs.cells as u32 },
         max_misses: graph.budgets.misses,
         stack_slack,
@@ -155,7 +156,7 @@ fn compress(bytes: &[u8]) -> (Vec<abi::Run>, Vec<u8>) {
 
 fn entries(version: &Version, port: impl Fn(BlockId) -> abi::Port) -> (Vec<abi::Entry>, Vec<abi::Fact>) {
     let (graph, mut entries, mut facts) = (version.graph, Vec::new(), Vec::new());
-    for &id in graph.entries.iter().filter(|&&id| graph.blocks[id].case != Some(Case::Other)) {
+    for &id in graph.entries.iter().filter(|&&id| graph.blocks[id].can_be_entered()) {
         let (block, first_fact) = (&graph.blocks[id], facts.len());
         add_facts(graph, block, version.frames[id].certain, &mut facts);
         entries.push(abi::Entry {

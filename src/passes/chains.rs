@@ -60,7 +60,8 @@ fn links(graph: &Graph) -> Links {
     for id in graph.blocks.keys() {
         // A ladder's switch replaces the top of the stack. For a rung that does not, that would add to an empty stack.
         let keeps_the_depth = |link: &Link| link.rung.is_none() || link.replaces_top || !graph.rules.has_exact_depth;
-        links[id] = link(graph, id).filter(keeps_the_depth).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
+        links[id] =
+            link(graph, id).filter(keeps_the_depth).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
         after_joins.extend(links[id].iter().filter(|link| link.second.is_some()).map(|link| link.next));
     }
     // A way that joins a link in its middle enters the chain at the next.

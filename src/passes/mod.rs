@@ -76,7 +76,8 @@ pub fn seal<'a>(mut graph: Graph<'a>, inspect: Inspect) -> Result<Sealed<'a>, Er
     Ok(sealed)
 }
 
-fn verify(after: &str, check: impl FnOnce() -> Result<(), String>) -> Result<(), Error> {
+/// Only builds with debug assertions run the check.
+pub fn verify(after: &str, check: impl FnOnce() -> Result<(), String>) -> Result<(), Error> {
     if !cfg!(debug_assertions) {
         return Ok(());
     }

@@ -44,7 +44,7 @@ fn expects_reflection(grid: &Grid, paths: &Paths, read: State) -> bool {
 
 /// Whether a cell is part of a word in its row. `a`, `ff` and `ak,` could be code, so they count only beside a longer word.
 fn is_prose(grid: &Grid, pos: Pos) -> bool {
-    let row = Heading { grid, state: State { pos, direction: Direction::Right, quoted: false } };
+    let row = Heading { grid, state: State::new(pos, Direction::Right) };
     let Some(word) = Word::around(row, 0) else { return false };
     let before = std::iter::successors(Some(word), |word| Word::around(row, word.first - 2));
     let after = std::iter::successors(Some(word), |word| Word::around(row, word.last + 2));

@@ -12,6 +12,7 @@ mod text;
 pub use heading::Heading;
 pub use paths::Paths;
 
+use crate::budgets::Work;
 use crate::diagnostic::{Diagnostic, Excerpt, Severity};
 use crate::dialect::{Dialect, Options, Rules, Torus};
 use crate::error::Error;
@@ -25,6 +26,8 @@ use std::path::Path;
 use text::Text;
 
 pub const MAX_FILE_SIZE: usize = 64 << 20;
+/// Choosing the language may take one part in so many of the budget.
+const CHOOSING_SHARE: u64 = 8;
 const SEVERAL_CASES: &str = "a file holds one program; give each a file of its own, and run them all with `befc test`";
 
 /// A program as it was read.
@@ -35,6 +38,8 @@ pub struct Source {
     pub name: Vec<u8>,
     /// About the file's form. `lint` has those about what it executes.
     pub warnings: Vec<Diagnostic>,
+    /// The budget for compiling it, and what reading it has taken.
+    pub work: Work,
     rows: Rows,
 }
 
@@ -58,7 +63,7 @@ impl Source {
         if bytes.len() > MAX_FILE_SIZE {
             return Err(Diagnostic::error("the source is larger than the limit of 64 MiB").into());
         }
-        let mut warnings = Vec::new();
+        let (mut warnings, mut work) = (Vec::new(), Work::for_source(bytes.len()));
         let mut text = Text::decode(bytes)?;
         if options.dialect != Some(Dialect::Cfunge) {
             text.mend_no_break_spaces();
@@ -90,7 +95,8 @@ impl Source {
             && options.dialect.is_none()
             && options.about_the_torus().is_none()
         {
-            if rows.are_befunge98(&Rules::new(dialect, options)?) {
+            let befunge93 = Rules::new(dialect, options)?;
+            if work.share(CHOOSING_SHARE, |work| rows.are_befunge98(&befunge93, work)) {
                 dialect = Dialect::Befunge98;
             } else {
                 let message =
@@ -110,7 +116,7 @@ impl Source {
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
         let name = if dialect.is_funge98() { name.as_encoded_bytes().into() } else { Vec::new() };
-        Ok(Self { rules, grid: Grid::new(size, &rows), name, warnings, rows })
+        Ok(Self { rules, grid: Grid::new(size, &rows), name, warnings, work, rows })
     }
 
     /// The rows, a line each.
@@ -125,7 +131,14 @@ impl Source {
         text.mend_no_break_spaces();
         let rows = Rows { text, form: Form::Lines(0), is_dropped: None };
         let size = grid::torus(&rows, &rules, &mut Vec::new()).ok()?;
-        Some(Self { rules, grid: Grid::new(size, &rows), name: Vec::new(), warnings: Vec::new(), rows })
+        Some(Self {
+            rules,
+            grid: Grid::new(size, &rows),
+            name: Vec::new(),
+            warnings: Vec::new(),
+            work: self.work,
+            rows,
+        })
     }
 
     /// A cell's value before the program has run.
@@ -157,10 +170,10 @@ impl Source {
 
 impl Rows {
     /// Rows that do not even fit Befunge-93's torus are taken for Befunge-98.
-    fn are_befunge98(&self, befunge93: &Rules) -> bool {
+    fn are_befunge98(&self, befunge93: &Rules, work: &mut Work) -> bool {
         let Ok(size) = grid::torus(self, befunge93, &mut Vec::new()) else { return true };
         let grid = Grid::new(size, self);
-        language::is_befunge98(&grid, &Paths::explore(&grid, befunge93))
+        language::is_befunge98(&grid, &Paths::explore(&grid, befunge93, work))
     }
 
     /// Each row's cells. A character that is one cell but several bytes is no instruction, and becomes its first.

@@ -1,12 +1,11 @@
 //! Where the pointer can go in Befunge-93, as long as the program does not rewrite itself.
 
+use crate::budgets::Work;
 use crate::dialect::Rules;
 use crate::geometry::{Pos, Size, State};
 use crate::grid::Grid;
 use crate::instruction::Instruction;
 use std::collections::VecDeque;
-
-const MAX_STATES: usize = 1 << 26;
 
 pub struct Paths {
     /// Whether the search reached every state before its budget ran out.
@@ -20,20 +19,21 @@ pub struct Paths {
 
 impl Paths {
     /// Follows each way to its end, and takes the forks breadth first, so that the budget goes to what is near the start.
-    pub fn explore(grid: &Grid, rules: &Rules) -> Self {
+    pub fn explore(grid: &Grid, rules: &Rules, work: &mut Work) -> Self {
         let torus = grid.size;
         let mut paths = Self { complete: true, torus, reached: vec![0; torus.cells()], lines: Vec::new() };
-        let (mut forks, mut next, mut count) = (VecDeque::new(), Some(State::default()), 0);
+        let (mut forks, mut next) = (VecDeque::new(), Some(State::default()));
         let mut straight_on = None;
         while let Some(state) = next.take().or_else(|| forks.pop_front()) {
             if paths.contains(state) {
                 continue;
             }
-            if count == MAX_STATES {
+            if work.left() == 0 {
                 paths.complete = false;
                 break;
             }
-            count += 1;
+            // The price covers the callers too, which look at each state a few times.
+            work.charge(Work::A_LOOKUP);
             paths.reached[torus.index(state.pos)] |= 1 << state.index_in_cell();
             match paths.lines.last_mut() {
                 Some((_, len)) if straight_on == Some(state) => *len += 1,

@@ -2,7 +2,7 @@
 
 use super::generator::{self, Dice, LADDERS, Lanes, Recipe, Wiring};
 use super::idioms;
-use crate::budgets::Budgets;
+use crate::budgets::{Budgets, Work};
 use crate::geometry::{Address, Area, Pos, Rect};
 use crate::interpret::{Machine, Stop, Streams};
 use crate::ir::{Footprint, Odds, Range};
@@ -168,16 +168,14 @@ fn budgets() -> impl Strategy<Value = Budgets> {
         |chance: f64, usual: usize, most: usize| weighted(chance, 1..most).prop_map(move |less| less.unwrap_or(usual));
     (
         select(vec![0, 100, 2000, 10_000]),
-        or_less(0.1, usual.states, 600),
-        or_less(0.1, usual.graph, 600),
+        weighted(0.15, 1..Work::of_code(1200)),
         or_less(0.4, usual.region, 200),
         select(vec![0, usual.general_version, usual.general_version, usual.general_version]),
         select(vec![0, 3, usual.misses]),
     )
-        .prop_map(|(warm_up, states, graph, region, general_version, misses)| Budgets {
+        .prop_map(|(warm_up, tracing, region, general_version, misses)| Budgets {
             warm_up,
-            states,
-            graph,
+            tracing,
             region,
             general_version,
             misses,
@@ -202,6 +200,7 @@ impl Case {
 
     pub fn profile(&self, source: &Source) -> Profile {
         let mut profile = Profile::new(source.grid.size);
+        profile.is_trained = self.seed.is_multiple_of(5);
         profile.warm_up(source, &self.training, self.budgets.warm_up);
         if let Some(seed) = self.noise {
             add_noise(&mut profile, source, &mut Dice(seed));
@@ -229,7 +228,7 @@ fn add_noise(profile: &mut Profile, source: &Source, dice: &mut Dice) {
                 let (on_torus, outside) = (dice.pick(&[None, Some(a.hull(b))]), dice.pick(&[None, Some(c.hull(d))]));
                 profile.puts.insert(pos, Footprint { on_torus, outside, times_outside: dice.pick(&[1, 1 << 40]) });
             }
-            b'j' | b'k' | b'x' => _ = profile.operands.insert(pos, vec![[number(dice), number(dice)]]),
+            b'j' | b'x' | b'C' | b'J' => _ = profile.operands.insert(pos, vec![[number(dice), number(dice)]]),
             _ => {}
         }
     }

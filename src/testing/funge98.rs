@@ -13,15 +13,28 @@ use proptest::sample::select;
 const SUBROUTINES: usize = 30;
 
 /// What to load, and code for its letters.
-const THEMES: [(&str, &[&str]); 8] = [
+const THEMES: [(&str, &[&str]); 10] = [
     ("", &["z"]),
     (r#""HTRF"4($$"#, &["D", "D.", "$$$D.", "O", "R", "2P", ":3%P", "2L", "0L", ":4%L", "02-L", "9L"]),
     (r#""LOOB"4($$"HTRF"4($$"#, &["7A", "9X", "N", "O", "1P"]),
     (r#""AMOR"4($$"UDOM"4($$"#, &["X", "C+", "7M", "5R", "3U", "ID"]),
     (r#""NRTS"4($$"#, &[":S", ":SD", ":SV", ":S92P", ":Sa9*2P", "0a9*2Pa9*2GN.", r#"0"ab"0"ac"C"#, r#"0".1"88P"#]),
     (r#""SYOT"4($$"#, &["D", "I", "N", "E", "2H", "92201S", "X ", "B", "7k1N"]),
-    (r#""PXIF"4($$"HTRO"4($$"#, &["7A", "3E", "N", "21G", ":21P", ":Z1", "1V", "S"]),
+    (
+        r#""PXIF"4($$"HTRO"4($$"#,
+        &["7A", "3E", "N", "21G", ":21P", ":Z1", "1V", "S", "by4+Xzzz", ":2%by+6+Xzzzz", "ayY"],
+    ),
     (r#""RBUS"4($$"#, &["0f2*1C", "0f2*1C", "4%0f2*1+1C", "0f2*2+2C", ":2%0\\f2*+1C", "OA"]),
+    // Calls with many values, to another column, through a pointer, with a computed count, and in relative mode.
+    (
+        r#""RBUS"4($$"#,
+        &["12342f2*3+5C", "f2*40pz040g1C", "30g3%f2*+0\\1C", "0f2*30g3%C", "0f2*4+1C", "Df2*g", "O0f2*1CA", "O"],
+    ),
+    // Jumps, and a letter with two meanings.
+    (
+        r#""RBUS"4($$"LOOB"4($$"#,
+        &["by3+ayJzz", "30g3%by+5+ayJzzzz", "7O", r#""HTRF"4($$"#, r#""HTRF"4)"#, "7A", "0f2*1C"],
+    ),
 ];
 
 /// Code that pushes whether a counter has just reached 7.
@@ -32,9 +45,11 @@ fn instructions() -> BoxedStrategy<String> {
         3 => one_of(&["a", "f*", "'A", "';", "' ", ";no@;", "z", "n", "\"a  b\"", "#;1", "#r", "::w", "'-s ", ":2%'++s+", "#;.#;"]),
         2 => one_of(&["2k:", "3k$", "0k5", ":3%:*k1", "2k.", "1k2+", "2k#ab", "2kg", "4k["]),
         2 => one_of(&[":2%:*j1", ":4%:*j123456789", "00g7%j1+2*3-", "2j@@", "1:x", "10x", "20x >", "30x  >", "20x1 . >"]),
+        2 => one_of(&["30gj", "30g'a%j1v2", "030g-j", "30g1+0x>>>>>", "30g3%2+0x>>>>", "030g2+x", ":2%:!x", "30g:*0x> > >"]),
+        1 => one_of(&["';by5+ayp  ;no;", ":by6+ayp;no;", "' by4+ayp;1;"]),
         3 => one_of(&["0{", "1{", "2{1+1}", "01-{", "1{00g1+:00p1}", "0{0}", "0{1u01-u0}", "0{2u0}", ":3%{", "0{4u.04-u0}"]),
         1 => one_of(&["#z1}", "0#z}", "0{:3%u0}", "0{02-}", "{{2un}"]),
-        1 => one_of(&["#@t", "3j@.7t", "#@~", "#q&", "2j@.~", "f7+y.", "$$f8+y.", "ey"]),
+        1 => one_of(&["#@t", "3j@.7t", "4jj-70t@r", "#@~", "#q&", "2j@.~", "f7+y.", "$$f8+y.", "ey"]),
     ]
     .boxed()
 }
@@ -70,7 +85,7 @@ fn lay_out(prelude: &str, blocks: Vec<Block>, wraps: bool) -> String {
         *row = row.replace('<', ">");
     }
     rows.resize(SUBROUTINES, String::new());
-    rows.extend(["1+:.1R", ":0`!5*j1-0f2*1+1C1R", "\\2R"].map(String::from));
+    rows.extend(["1+:.1R", ":0`!5*j1-0f2*1+1C1R", "\\2R", "  ++++1R", ":30g2%+0`R"].map(String::from));
     rows.join("\n")
 }
 

@@ -1,7 +1,9 @@
 //! The compiler's checks of itself on random programs, and what its other tests share.
 
+mod budget;
 mod cases;
 mod differential;
+mod effects;
 pub mod evaluator;
 mod funge98;
 pub mod generator;
@@ -29,5 +31,7 @@ pub fn source(text: &str, options: &Options) -> Source {
 }
 
 pub fn traced(source: &Source) -> Graph<'_> {
-    trace::trace(source, &Profile::default(), &Budgets::default(), None).unwrap().graph
+    trace::trace(source, &Profile::default(), &Budgets::default(), trace::Goal::Findings, &mut source.work.clone())
+        .unwrap()
+        .graph
 }

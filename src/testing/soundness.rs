@@ -5,10 +5,11 @@ use super::evaluator::Evaluator;
 use super::generator::{Dice, flat};
 use super::{funge98, idioms};
 use crate::interpret::{LostWrite, Machine, Stop, Streams};
-use crate::ir::{Graph, Role, Sealed};
+use crate::ir::{Graph, Sealed};
 use crate::passes::{self, OPTIMISED, Pass};
 use crate::source::Source;
-use crate::{Build, Memory, compile, trace};
+use crate::trace::{self, Goal};
+use crate::{Build, Memory, compile};
 use proptest::prelude::*;
 use std::collections::BTreeMap;
 
@@ -83,13 +84,9 @@ fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
     let (mut dice, size, is_general) = (Dice(case.seed), source.grid.size, case.seed.is_multiple_of(3));
     let cells = (0..size.cells()).map(|index| size.pos(index)).filter(|&pos| source.grid.byte(pos) != b' ');
     let wildcards: Vec<_> = cells.filter(|_| is_general && dice.below(100) == 0).take(2).collect();
-    let mut graph =
-        trace::trace(&source, &case.profile(&source), &case.budgets, is_general.then_some(&wildcards)).unwrap().graph;
-    graph.role = match case.budgets.general_version {
-        _ if is_general => Role::General,
-        0 => Role::Only,
-        _ => Role::First,
-    };
+    let (profile, goal) = (case.profile(&source), if is_general { Goal::General(&wildcards) } else { Goal::First });
+    let mut work = compile::work_for_tracing(&source, &profile, &case.budgets);
+    let mut graph = trace::trace(&source, &profile, &case.budgets, goal, &mut work).unwrap().graph;
     assert_eq!(evaluated_alone(case, &source, &graph), expected, "as traced");
     tally.cases += 1;
     for pass in passes {

@@ -3,11 +3,13 @@
 //! `">"\2*5+1\p` writes `>` on an odd row of column 1, from row 5 on. If the pointer walks down that column, each of
 //! those cells becomes a *landing*: a blank of the source that is volatile, with a case that turns.
 
-use super::{Instruction, Plan};
+use super::plan::Plan;
+use super::tracer::Tracer;
+use crate::budgets::Work;
 use crate::common::funge98::BLANK;
 use crate::geometry::{Direction, Pos, Rect};
-use crate::ir::{Block, Graph, Op, Operator, Ranges, Value};
-use crate::profile::Profile;
+use crate::instruction::Instruction;
+use crate::ir::{Block, BlockId, Op, Operator, Ranges, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most values that a put may choose its arrow from.
@@ -15,6 +17,8 @@ const FEW_ARROWS: u64 = 4;
 /// So many landings in one line suggest more there, if it is longer than a hand-written switch is likely to be.
 const ENOUGH_LANDINGS: usize = 3;
 const LONG_LINE: u32 = 100;
+/// About what a landing adds to the graph.
+const LANDING_SIZE: usize = 40;
 
 /// The numbers that leave `rest` when divided by `step`. With a step of 0, that is `rest` alone.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,38 +29,62 @@ struct Progression {
 
 /// The cells on which one arrow may be written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Targets {
+pub struct Targets {
     arrow: i64,
     cells: Rect,
     x: Progression,
     y: Progression,
 }
 
-/// `walks` tells whether the pointer passes a cell vertically, or horizontally. Returns whether a cell gained a case.
-pub fn learn(graph: &Graph, profile: &Profile, walks: impl Fn(Pos, bool) -> bool, plan: &mut Plan) -> bool {
-    let mut all = of_puts(graph, profile, plan);
-    all.extend(beside_landings(plan, &all));
+/// Adds the landings that the puts in the new blocks, and in those before them, may write.
+///
+/// A guess is taken whole or not at all. One about a line may cost half of the budget that is left. One about an area is
+/// more likely a drawing, and may cost only as much as the code that has been traced.
+pub fn learn(tracer: &mut Tracer, new_blocks: &[BlockId], all: &mut BTreeSet<Targets>) {
+    all.extend(of_puts(tracer, new_blocks));
+    all.extend(beside_landings(&tracer.plan, all));
     // The first of two arrows may point down a lane that is empty until the second is written.
     let has_second_arrows = all.iter().any(|targets| !is_a_line(targets.cells));
 
-    let mut changed = false;
-    for targets in all {
-        for pos in targets.cells().filter(|&pos| plan.source.grid.byte(pos) == b' ').collect::<Vec<_>>() {
-            let is_useful = match Instruction::decode(targets.arrow, false, &graph.rules) {
-                Instruction::Turn(way) => {
-                    walks(pos, way.is_horizontal()) && leads_on(plan, pos, way).unwrap_or(has_second_arrows)
-                }
-                Instruction::Branch([way, _]) => walks(pos, way.is_horizontal()),
-                _ => is_a_line(targets.cells) && (walks(pos, true) || walks(pos, false)),
-            };
-            changed |= is_useful && plan.make_volatile(pos, [targets.arrow]);
-        }
-    }
-    changed
+    let (mut for_lines, mut for_areas) = (tracer.work.left() / 2, tracer.work.spent.min(tracer.work.left() / 2));
+    all.retain(|&targets| {
+        let share = if is_a_line(targets.cells) { &mut for_lines } else { &mut for_areas };
+        let Some(landings) = new_landings(tracer, targets, has_second_arrows, *share) else {
+            tracer.graph.is_over_budget = true;
+            return false;
+        };
+        *share -= Work::of_code(LANDING_SIZE * landings.len());
+        landings.into_iter().for_each(|pos| tracer.plan.make_volatile(pos, [targets.arrow]));
+        true
+    });
 }
 
-/// Of the computed puts that write nothing but arrows and blanks.
-fn of_puts(graph: &Graph, profile: &Profile, plan: &Plan) -> BTreeSet<Targets> {
+/// The blanks where the arrow would turn the pointer, and has no case yet. `None` if they would cost more than `share`.
+fn new_landings(tracer: &mut Tracer, targets: Targets, has_second_arrows: bool, share: u64) -> Option<Vec<Pos>> {
+    let (Tracer { plan, work, .. }, mut landings) = (tracer, Vec::new());
+    let (instruction, limit) = (Instruction::decode(targets.arrow, false, &plan.source.rules), work.spent + share);
+    for pos in targets.cells() {
+        work.charge(1);
+        let is_useful = plan.source.grid.byte(pos) == b' '
+            && !plan.cases_of(pos).contains(&targets.arrow)
+            && match instruction {
+                Instruction::Turn(way) => {
+                    plan.is_walked(pos, way.is_horizontal())
+                        && leads_on(plan, pos, way, work).unwrap_or(has_second_arrows)
+                }
+                Instruction::Branch([way, _]) => plan.is_walked(pos, way.is_horizontal()),
+                _ => is_a_line(targets.cells) && (plan.is_walked(pos, true) || plan.is_walked(pos, false)),
+            };
+        landings.extend(is_useful.then_some(pos));
+        if Work::of_code(LANDING_SIZE * landings.len()) > share || work.spent > limit {
+            return None;
+        }
+    }
+    Some(landings)
+}
+
+/// The targets of the computed puts that write nothing but arrows and blanks.
+fn of_puts(Tracer { graph, profile, plan, .. }: &Tracer, blocks: &[BlockId]) -> BTreeSet<Targets> {
     let mut seen: BTreeMap<i64, Rect> = BTreeMap::new();
     for (&pos, values) in profile.changed_code.iter().filter(|&(&pos, _)| plan.source.grid.byte(pos) == b' ') {
         for &(arrow, _) in values.iter().filter(|&&(value, _)| plan.turns(value)) {
@@ -65,7 +93,9 @@ fn of_puts(graph: &Graph, profile: &Profile, plan: &Plan) -> BTreeSet<Targets> {
     }
 
     let mut all = BTreeSet::new();
-    for block in graph.blocks.values().filter(|block| block.ops().any(|op| matches!(op, Op::Put { .. }))) {
+    for block in
+        blocks.iter().map(|&id| &graph.blocks[id]).filter(|block| block.ops().any(|op| matches!(op, Op::Put { .. })))
+    {
         let ranges = Ranges::of(graph, block);
         for inst in block.insts.values() {
             let Op::Put { x, y, value, .. } = inst.op else { continue };
@@ -94,7 +124,7 @@ fn arrows(ranges: &Ranges, value: Value, plan: &Plan) -> Vec<i64> {
 }
 
 /// The rest of each line that has some landings, and no put that accounts for it. Where each jump writes at a constant
-/// address, a round of tracing would otherwise find only the next block's.
+/// address, the search would otherwise find the landings one at a time.
 fn beside_landings(plan: &Plan, of_puts: &BTreeSet<Targets>) -> Vec<Targets> {
     let torus = Rect::whole(plan.source.grid.size);
     let mut counts: BTreeMap<(i64, Rect), usize> = BTreeMap::new();
@@ -115,10 +145,10 @@ fn beside_landings(plan: &Plan, of_puts: &BTreeSet<Targets>) -> Vec<Targets> {
 }
 
 /// Whether the first thing that lies this way is other than an arrow straight back. `None` if nothing does.
-fn leads_on(plan: &Plan, from: Pos, way: Direction) -> Option<bool> {
+fn leads_on(plan: &Plan, from: Pos, way: Direction, work: &mut Work) -> Option<bool> {
     let grid = &plan.source.grid;
-    let line = std::iter::successors(Some(from), |&pos| Some(grid.size.wrapping_neighbour(pos, way)));
-    let first = line.skip(1).take_while(|&pos| pos != from).find(|&pos| grid.byte(pos) != b' ')?;
+    let line = grid.size.line(from, way).skip(1).take_while(|&pos| pos != from);
+    let first = line.inspect(|_| work.charge(1)).find(|&pos| grid.byte(pos) != b' ')?;
     Some(Instruction::decode(grid.byte(first).into(), false, &plan.source.rules) != Instruction::Turn(way.opposite()))
 }
 

@@ -2,9 +2,9 @@
 //!
 //! Nothing branches and every divisor is a digit, so the graph is one block, which ends in a verdict.
 
-use super::Instruction;
 use crate::diagnostic::Diagnostic;
 use crate::geometry::State;
+use crate::instruction::Instruction;
 use crate::ir::Value::Const;
 use crate::ir::{Builder, End, Graph, Op, Operator};
 use crate::source::Source;

@@ -1,158 +1,146 @@
-//! An instruction's work on the stack, the cells and the streams, as IR.
+//! The instructions of Befunge-93 as IR. Befunge-98 shares most of them.
 
-use super::blocks::Site;
-use super::plan::Class;
-use super::{Finding, Instruction};
+use super::findings::Finding;
+use super::tracer::{Next, Tracer};
 use crate::dialect::ZeroDivisor;
-use crate::geometry::{Pos, Rect};
+use crate::geometry::{Direction, Rect, State};
+use crate::instruction::{Instruction, wraps};
 use crate::ir::Value::{self, Const};
-use crate::ir::{Builder, Exit, Expected, Hazard, Op, Operator};
-use crate::source::Source;
+use crate::ir::{End, Exit, Expected, Hazard, Op, Operator};
 
-/// Adds the work of one step to a block.
-pub(super) struct Operations<'a> {
-    pub builder: &'a mut Builder,
-    pub site: Site,
-    /// Befunge-98's storage offset.
-    pub offset: [Value; 2],
-    pub source: &'a Source,
-    pub findings: &'a mut Vec<(Pos, Finding)>,
+/// So many `?`s that stand beside others spend the whole budget: the fallback crosses such a field faster than native code.
+const CROWDED_RANDOMS: u64 = 1200;
+
+/// Does an instruction's work, counts its step, and moves the pointer.
+pub fn execute(tracer: &mut Tracer, instruction: Instruction) -> Next {
+    if instruction != Instruction::Nothing {
+        add(tracer, instruction);
+    }
+    let (grid, cell) = (tracer.graph.grid, tracer.cell);
+    tracer.builder.count_steps(1, &[grid.byte(cell)]);
+    match instruction {
+        Instruction::Branch(ways) => {
+            let targets = ways.map(|way| tracer.block_at(tracer.heading(way)));
+            let odds = tracer.profile.branches.get(&cell).copied().unwrap_or_default();
+            Next::End(End::Branch { value: tracer.builder.pop(), targets, odds })
+        }
+        Instruction::Random => {
+            if !tracer.is_retracing && Direction::ALL.iter().any(|&way| grid.byte(tracer.heading(way).pos) == b'?') {
+                tracer.work.charge(tracer.work.limit / CROWDED_RANDOMS);
+            }
+            let [first @ .., default] = Direction::ALL.map(|way| tracer.block_at(tracer.heading(way)));
+            Next::End(End::Switch {
+                value: tracer.builder.emit(Op::Random),
+                cases: (0..).zip(first).collect(),
+                default,
+            })
+        }
+        _ => {
+            let state = State { pos: cell, ..tracer.state };
+            let Some(next) = instruction.successors(state, grid.size).next() else { return Next::End(End::Halt) };
+            tracer.update_assumption(|assumption| assumption.may_be_data |= wraps(state, next));
+            Next::Step(next)
+        }
+    }
 }
 
-impl Operations<'_> {
-    pub fn add(&mut self, instruction: Instruction) {
-        let result = match instruction {
-            Instruction::Push(value) => Const(value),
-            Instruction::Binary(operator) => {
-                self.check_divisor(operator);
-                let (right, left) = (self.builder.pop(), self.builder.pop());
-                self.builder.binary(operator, left, right)
-            }
-            Instruction::Not => {
-                let value = self.builder.pop();
-                self.builder.binary(Operator::Equal, value, Const(0))
-            }
-            Instruction::Duplicate => {
-                // On an empty stack this leaves two zeros.
-                let top = self.builder.pop();
-                self.builder.push(top);
-                top
-            }
-            Instruction::Swap => {
-                let (top, below) = (self.builder.pop(), self.builder.pop());
-                self.builder.push(top);
-                below
-            }
-            Instruction::ReadNumber => self.builder.emit(Op::ReadNumber),
-            Instruction::ReadByte => {
-                let byte = self.builder.emit(Op::ReadByte);
-                self.builder.narrow(byte, self.source.rules.input)
-            }
-            Instruction::Get => {
-                let (x, y) = self.pop_address();
-                self.builder.emit(Op::Get(x, y, Expected::Anywhere))
-            }
-            Instruction::Put => return self.put(),
-            Instruction::Drop => {
-                self.builder.pop();
-                return;
-            }
-            Instruction::PrintNumber => return self.print(|value| Op::PrintNumber(value, b' ')),
-            Instruction::PrintByte => return self.print(Op::PrintByte),
-            _ => return,
-        };
-        self.builder.push(result);
+/// Adds an instruction's work on the stack, the cells and the streams.
+pub fn add(tracer: &mut Tracer, instruction: Instruction) {
+    if let Instruction::Binary(operator @ (Operator::Div | Operator::Rem)) = instruction {
+        check_divisor(tracer, operator);
     }
-
-    /// Not zero if a cell's value is of a class.
-    pub fn is_of_class(&mut self, value: Value, class: Class) -> Value {
-        match class {
-            // Without this bit a quote is a space, which is no plain text in Befunge-98 either.
-            Class::Text if self.source.rules.is_funge98() => {
-                let merged = self.builder.binary(Operator::And, value, Const(!2));
-                self.builder.binary(Operator::Sub, merged, Const(b' '.into()))
-            }
-            Class::Text => self.builder.binary(Operator::Sub, value, Const(b'"'.into())),
-            Class::Inert => self.builder.emit(Op::IsInert(value)),
-            Class::Digit => {
-                let digit = self.digit(value);
-                self.builder.binary(Operator::Below, digit, Const(10))
-            }
+    let builder = &mut tracer.builder;
+    let result = match instruction {
+        Instruction::Push(value) => Const(value),
+        Instruction::Binary(operator) => {
+            let (right, left) = (builder.pop(), builder.pop());
+            builder.binary(operator, left, right)
         }
-    }
-
-    /// The work of a cell that holds `value`, after a guard that it is of `class`.
-    pub fn any_of_class(&mut self, value: Value, class: Class) {
-        let passes = self.is_of_class(value, class);
-        self.guard_code(passes);
-        let pushed = match class {
-            Class::Text => value,
-            Class::Digit => self.digit(value),
-            Class::Inert => return,
-        };
-        self.builder.push(pushed);
-    }
-
-    fn digit(&mut self, value: Value) -> Value {
-        self.builder.binary(Operator::Sub, value, Const(b'0'.into()))
-    }
-
-    pub fn guard_code(&mut self, passes: Value) {
-        self.guard(passes, Hazard::UnknownCode);
-    }
-
-    pub fn guard(&mut self, passes: Value, hazard: Hazard) {
-        self.builder.emit_with(Op::Guard(passes, hazard), Some(self.builder.exit(self.site.state)));
-    }
-
-    fn print(&mut self, op: impl FnOnce(Value) -> Op) {
-        let value = self.builder.pop();
-        self.builder.emit(op(value));
-    }
-
-    /// A zero divisor that does more than push zero is the fallback's business.
-    fn check_divisor(&mut self, operator: Operator) {
-        if !matches!(operator, Operator::Div | Operator::Rem) {
+        Instruction::Not => {
+            let value = builder.pop();
+            builder.binary(Operator::Equal, value, Const(0))
+        }
+        Instruction::Duplicate => {
+            // On an empty stack this leaves two zeros.
+            let top = builder.pop();
+            builder.push(top);
+            top
+        }
+        Instruction::Swap => {
+            let (top, below) = (builder.pop(), builder.pop());
+            builder.push(top);
+            below
+        }
+        Instruction::ReadNumber => builder.emit(Op::ReadNumber),
+        Instruction::ReadByte => {
+            let byte = builder.emit(Op::ReadByte);
+            builder.narrow(byte, tracer.graph.rules.input)
+        }
+        Instruction::Get => return get(tracer, [Const(0); 2]),
+        Instruction::Put => return put(tracer, [Const(0); 2]),
+        Instruction::Drop => {
+            builder.pop();
             return;
         }
-        let divisor = self.builder.peek(0);
-        if divisor == Const(0) {
-            self.findings.push((self.site.pos, Finding::ZeroDivisor));
+        Instruction::PrintNumber | Instruction::PrintByte => {
+            let value = builder.pop();
+            builder.emit(if instruction == Instruction::PrintByte {
+                Op::PrintByte(value)
+            } else {
+                Op::PrintNumber(value, b' ')
+            });
+            return;
         }
-        if let (ZeroDivisor::Fails, _) | (ZeroDivisor::Asks, Operator::Div) = (self.source.rules.zero_divisor, operator)
-        {
-            self.guard(divisor, Hazard::ZeroDivisor);
-        }
-    }
+        _ => return,
+    };
+    builder.push(result);
+}
 
-    fn pop_address(&mut self) -> (Value, Value) {
-        let (y, x) = (self.builder.pop(), self.builder.pop());
-        let [x, y] =
-            [(x, self.offset[0]), (y, self.offset[1])].map(|(n, offset)| self.builder.binary(Operator::Add, n, offset));
-        if let (Const(x), Const(y)) = (x, y)
-            && !self.source.rules.is_unbounded()
-            && self.source.grid.size.locate(x, y).is_none()
-        {
-            self.findings.push((self.site.pos, Finding::Outside(x, y)));
-        }
-        (x, y)
+/// A zero divisor that does more than push zero is left to the fallback.
+fn check_divisor(tracer: &mut Tracer, operator: Operator) {
+    let divisor = tracer.builder.peek(0);
+    if divisor == Const(0) {
+        tracer.find(tracer.cell, Finding::ZeroDivisor);
     }
+    if let (ZeroDivisor::Fails, _) | (ZeroDivisor::Asks, Operator::Div) = (tracer.graph.rules.zero_divisor, operator) {
+        tracer.guard(divisor, Hazard::ZeroDivisor);
+    }
+}
 
-    fn put(&mut self) {
-        let exit = self.builder.exit(self.site.state);
-        let (x, y) = self.pop_address();
-        self.store(x, y, exit);
-    }
+/// `offset` is Befunge-98's storage offset, here and in the next two.
+pub fn get(tracer: &mut Tracer, offset: [Value; 2]) {
+    let [x, y] = pop_address(tracer, offset);
+    let value = tracer.builder.emit(Op::Get(x, y, Expected::Anywhere));
+    tracer.builder.push(value);
+}
 
-    /// Pops a value into a cell.
-    pub fn store(&mut self, x: Value, y: Value, exit: Exit) {
-        let whole = self.builder.pop();
-        let value = self.builder.narrow(whole, self.source.rules.cells);
-        if let (Const(whole), Const(kept)) = (whole, value)
-            && whole != kept
-        {
-            self.findings.push((self.site.pos, Finding::Cut(whole, kept)));
-        }
-        self.builder.emit_with(Op::Put { x, y, value, reach: Some(Rect::whole(self.source.grid.size)) }, Some(exit));
+pub fn put(tracer: &mut Tracer, offset: [Value; 2]) {
+    let exit = tracer.builder.exit(tracer.state);
+    let address = pop_address(tracer, offset);
+    store(tracer, address, exit);
+}
+
+pub fn pop_address(tracer: &mut Tracer, offset: [Value; 2]) -> [Value; 2] {
+    let (y, x) = (tracer.builder.pop(), tracer.builder.pop());
+    let address = [(x, offset[0]), (y, offset[1])].map(|(n, offset)| tracer.builder.binary(Operator::Add, n, offset));
+    if let [Const(x), Const(y)] = address
+        && !tracer.graph.rules.is_unbounded()
+        && tracer.size().locate(x, y).is_none()
+    {
+        tracer.find(tracer.cell, Finding::Outside(x, y));
     }
+    address
+}
+
+/// Pops a value into a cell.
+pub fn store(tracer: &mut Tracer, [x, y]: [Value; 2], exit: Exit) {
+    let whole = tracer.builder.pop();
+    let value = tracer.builder.narrow(whole, tracer.graph.rules.cells);
+    if let (Const(whole), Const(kept)) = (whole, value)
+        && whole != kept
+    {
+        tracer.find(tracer.cell, Finding::Cut(whole, kept));
+    }
+    tracer.builder.emit_with(Op::Put { x, y, value, reach: Some(Rect::whole(tracer.size())) }, Some(exit));
+    tracer.begin_assumption();
 }

@@ -3,28 +3,37 @@
 //! A *fixed* cell has one, the source's, and so has a *patched* cell: what the warm-up saw the program write
 //! there. The runtime watches both. A *volatile* cell is loaded and tested where it runs, and needs no watch.
 
-use super::Instruction;
-use crate::budgets::{Budgets, MAX_CASES};
+use crate::budgets::MAX_CASES;
 use crate::common::funge98::BLANK;
-use crate::geometry::{Pos, State};
+use crate::geometry::{Direction, Pos, State};
+use crate::instruction::Instruction;
 use crate::ir::is_inert;
 use crate::profile::Profile;
 use crate::source::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// In a cell's flags: it is patched or volatile.
+const CHANGED: u8 = 1;
+/// The pointer passes the cell along its row, or along its column.
+const WALKED: [u8; 2] = [2, 4];
+/// Code that surely runs passes the cell.
+const SURE: u8 = 8;
+
 pub struct Plan<'a> {
     pub source: &'a Source,
-    pub max_states: usize,
+    /// Whether it is for a general version, which guesses neither the storage offset nor the bindings.
+    pub is_general: bool,
+    /// Whether the ways that are traced now are only guesses. Those must not slow down the code that surely runs.
+    pub is_guessing: bool,
     /// The cells that are traced as one other byte than the source's.
     pub patched: FxHashMap<Pos, u8>,
-    /// With the values that each is known to take, likeliest first.
+    /// The cells whose blocks are out of date, and must be traced again.
+    pub outdated: Vec<Pos>,
+    /// For each volatile cell, the values that it is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
     /// The volatile cells that have a case for every instruction.
     wildcards: FxHashSet<Pos>,
-    /// Whether Befunge-98's storage offset is guessed, and not loaded where it is used.
-    pub guesses_offset: bool,
-    /// For each cell, whether it is patched or volatile.
-    is_changed: Vec<bool>,
+    flags: Vec<u8>,
 }
 
 pub enum TracedAs {
@@ -44,47 +53,46 @@ pub enum Class {
 }
 
 impl<'a> Plan<'a> {
-    /// Every cell as the source has it.
-    pub fn literal(source: &'a Source) -> Self {
-        Self {
-            source,
-            max_states: Budgets::default().states,
-            patched: FxHashMap::default(),
-            volatile: FxHashMap::default(),
-            wildcards: FxHashSet::default(),
-            guesses_offset: true,
-            is_changed: vec![false; source.grid.size.cells()],
-        }
-    }
-
-    pub fn from_profile(source: &'a Source, profile: &Profile, max_states: usize) -> Self {
-        let mut plan = Self { max_states, ..Self::literal(source) };
+    /// A general version has `wildcards`.
+    pub fn new(source: &'a Source, profile: &Profile, wildcards: Option<&[Pos]>) -> Self {
+        let (patched, outdated, volatile) = Default::default();
+        let (is_general, flags) = (wildcards.is_some(), vec![0; source.grid.size.cells()]);
+        // Where a value that is no instruction reflects, a case for each would lead backwards through all the code.
+        let wildcards =
+            wildcards.unwrap_or_default().iter().copied().filter(|_| source.rules.has_inert_cells).collect();
+        let mut plan = Self { source, is_general, is_guessing: false, patched, outdated, volatile, wildcards, flags };
+        // Another input than the training's may leave a cell unwritten.
+        let may_patch = !(is_general && profile.is_trained);
         for (&pos, seen) in &profile.changed_code {
-            plan.is_changed[source.grid.size.index(pos)] = true;
-            let ran_unchanged = profile.counts(pos).is_some_and(|counts| counts.ran_unchanged);
+            plan.flags[source.grid.size.index(pos)] |= CHANGED;
+            let is_settled = may_patch && profile.counts(pos).is_none_or(|counts| !counts.needs_source_value);
             match seen[..] {
-                [(value, _)] if !ran_unchanged && source.rules.cells.narrow((value as u8).into()) == value => {
+                [(value, _)] if is_settled && source.rules.cells.narrow((value as u8).into()) == value => {
                     plan.patched.insert(pos, value as u8);
                 }
                 _ => {
                     let mut seen = seen.clone();
                     seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-                    plan.add_cases(pos, seen.into_iter().map(|(value, _)| value));
-                    plan.make_volatile(pos, []);
+                    plan.add_cases(pos, seen.into_iter().map(|(value, _)| value).chain([source.initial(pos)]));
                 }
             }
         }
+        plan.wildcards.clone().into_iter().for_each(|pos| plan.make_volatile(pos, []));
         plan
     }
 
-    /// Makes a cell volatile, with these values among its own. Returns whether that is news.
-    pub fn make_volatile(&mut self, pos: Pos, values: impl IntoIterator<Item = i64>) -> bool {
-        self.is_changed[self.source.grid.size.index(pos)] = true;
+    /// Makes a cell volatile, with a case for each of these values.
+    pub fn make_volatile(&mut self, pos: Pos, values: impl IntoIterator<Item = i64>) {
+        if self.is_guessing && self.has(pos, SURE) {
+            return;
+        }
+        self.flags[self.source.grid.size.index(pos)] |= CHANGED;
         let patched = self.patched.remove(&pos).map(|byte| self.source.rules.cells.narrow(byte.into()));
-        self.add_cases(pos, patched.into_iter().chain([self.source.initial(pos)]).chain(values))
+        let is_news = self.add_cases(pos, patched.into_iter().chain([self.source.initial(pos)]).chain(values));
+        self.outdated.extend((is_news && self.has(pos, WALKED[0] | WALKED[1])).then_some(pos));
     }
 
-    /// Returns whether any was new.
+    /// Returns whether any of the values was new.
     fn add_cases(&mut self, pos: Pos, values: impl Iterator<Item = i64>) -> bool {
         let known = self.volatile.entry(pos).or_default();
         let before = known.len();
@@ -96,14 +104,25 @@ impl<'a> Plan<'a> {
         known.len() > before
     }
 
-    pub fn make_wildcard(&mut self, pos: Pos) {
-        self.make_volatile(pos, []);
-        self.wildcards.insert(pos);
+    #[inline]
+    pub fn note_walk(&mut self, pos: Pos, direction: Direction) {
+        let sure = if self.is_guessing { 0 } else { SURE };
+        self.flags[self.source.grid.size.index(pos)] |= sure | WALKED[usize::from(!direction.is_horizontal())];
+    }
+
+    /// Whether the pointer passes a cell along its column, or else along its row.
+    pub fn is_walked(&self, pos: Pos, is_vertical: bool) -> bool {
+        self.has(pos, WALKED[usize::from(is_vertical)])
+    }
+
+    #[inline]
+    fn has(&self, pos: Pos, flags: u8) -> bool {
+        self.flags[self.source.grid.size.index(pos)] & flags != 0
     }
 
     /// Whether a value is an instruction that may take the pointer off its line.
     pub fn turns(&self, value: i64) -> bool {
-        let turning: &[u8] = if self.source.rules.is_funge98() { b"<>^v_|?@[]w" } else { b"<>^v_|?@" };
+        let turning: &[u8] = if self.source.rules.has_inert_cells { b"<>^v_|?@" } else { b"<>^v_|?@[]w" };
         u8::try_from(value).is_ok_and(|byte| turning.contains(&byte))
     }
 
@@ -120,7 +139,7 @@ impl<'a> Plan<'a> {
         values.filter(|&(_, value)| self.turns(value))
     }
 
-    /// In a string, one class serves all but the quote.
+    /// A cell in a string needs no wildcard, since one class serves all its values but the quote.
     pub fn is_wildcard(&self, state: State) -> bool {
         !state.quoted && self.wildcards.contains(&state.pos)
     }
@@ -130,20 +149,14 @@ impl<'a> Plan<'a> {
         (32..127).filter(|&value| !is_inert(value)).collect()
     }
 
-    pub fn is_volatile(&self, pos: Pos) -> bool {
-        self.volatile.contains_key(&pos)
-    }
-
-    /// Whether a cell is a space, and fixed: the quick way over most of a large torus.
-    #[inline]
-    pub fn is_blank(&self, pos: Pos) -> bool {
-        let index = self.source.grid.size.index(pos);
-        self.source.grid.bytes[index] == b' ' && !self.is_changed[index]
+    /// The values that a volatile cell has a case for. Other cells have none.
+    pub fn cases_of(&self, pos: Pos) -> &[i64] {
+        self.volatile.get(&pos).map_or(&[], Vec::as_slice)
     }
 
     #[inline]
     pub fn traced_as(&self, pos: Pos, quoted: bool) -> TracedAs {
-        if !self.is_changed[self.source.grid.size.index(pos)] {
+        if !self.has(pos, CHANGED) {
             return TracedAs::Value(self.source.initial(pos));
         }
         match self.patched.get(&pos) {
@@ -154,7 +167,7 @@ impl<'a> Plan<'a> {
 
     fn cases(&self, values: &[i64], quoted: bool) -> TracedAs {
         let class_of = |value: i64| match Instruction::decode(value, quoted, &self.source.rules) {
-            Instruction::Push(BLANK) | Instruction::Nothing if self.source.rules.is_funge98() => None,
+            Instruction::Push(BLANK) | Instruction::Nothing if !self.source.rules.has_inert_cells => None,
             Instruction::Push(_) if quoted => Some(Class::Text),
             Instruction::Push(_) => Some(Class::Digit),
             Instruction::Nothing => Some(Class::Inert),
@@ -165,22 +178,6 @@ impl<'a> Plan<'a> {
         let exact = values.iter().filter(|&&value| class.is_none() || class_of(value) != class);
         TracedAs::Cases(exact.copied().collect(), class)
     }
-
-    /// Calls `visit` with an instruction for each way in which a cell is traced, with or without a wildcard's.
-    #[inline]
-    pub fn for_each_instruction(&self, state: State, with_wildcards: bool, mut visit: impl FnMut(Instruction)) {
-        let decode = |value: i64| Instruction::decode(value, state.quoted, &self.source.rules);
-        match self.traced_as(state.pos, state.quoted) {
-            _ if with_wildcards && self.is_wildcard(state) => {
-                self.instructions().into_iter().map(decode).chain([Instruction::Nothing]).for_each(visit)
-            }
-            TracedAs::Value(value) => visit(decode(value)),
-            // Every class goes straight on.
-            TracedAs::Cases(exact, class) => {
-                exact.into_iter().map(decode).chain(class.map(|_| Instruction::Nothing)).for_each(visit)
-            }
-        }
-    }
 }
 
 #[test]
@@ -189,10 +186,12 @@ fn each_value_gets_one_case_and_the_likeliest_come_first() {
     let mut profile = Profile::new(source.grid.size);
     let seen = [(b'-', 1), (b'*', 9), (b'-', 2)].map(|(byte, count)| (byte.into(), count));
     profile.changed_code.insert(Pos::default(), seen.to_vec());
-    let mut plan = Plan::from_profile(&source, &profile, 100);
+    let mut plan = Plan::new(&source, &profile, None);
     assert_eq!(plan.volatile[&Pos::default()], b"*-+".map(i64::from));
 
-    assert!(plan.make_volatile(Pos::default(), 1000..2000));
-    assert_eq!(plan.volatile[&Pos::default()].len(), MAX_CASES);
-    assert!(!plan.make_volatile(Pos::default(), [7]));
+    plan.note_walk(Pos::default(), Direction::Right);
+    plan.make_volatile(Pos::default(), 1000..2000);
+    assert_eq!((plan.volatile[&Pos::default()].len(), plan.outdated.len()), (MAX_CASES, 1));
+    plan.make_volatile(Pos::default(), [7]);
+    assert_eq!(plan.outdated.len(), 1);
 }

@@ -1,87 +1,114 @@
-//! A cell that is loaded and tested where it runs.
+//! Finds out what a cell holds. A volatile cell is loaded and tested where it runs.
 
-use super::blocks::{Given, Next, Site, Tracer};
-use super::plan::Class;
-use super::{Instruction, VolatileRun};
+use super::findings::VolatileRun;
+use super::plan::{Class, TracedAs};
+use super::starts::{Given, Rank, Test};
+use super::tracer::{Next, Tracer};
+use super::{lanes, operations};
 use crate::common::funge98::BLANK;
-use crate::ir::{Builder, End, Odds, Op, Operator, Value};
+use crate::geometry::Pos;
+use crate::instruction::Instruction;
+use crate::ir::Value::{self, Const};
+use crate::ir::{End, Hazard, Odds, Op, Operator};
 
-/// What is left to test of a cell.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Test {
-    /// Its class. Without one, this is the failing side.
-    Class,
-    /// The same in a wildcard, which has come here by a branch on its class.
-    ClassAgain,
-    EveryInstruction,
-    /// That it is no instruction.
-    Inert,
-    /// Only the values that stop a seek.
-    Arrows,
-    /// Nothing: it has no case.
-    Unknown,
+/// Has `execute` run the cell's value, unless that first takes a test that ends the block.
+#[inline]
+pub fn run_cell(tracer: &mut Tracer, cell: Pos, execute: impl FnOnce(&mut Tracer, i64) -> Next) -> Next {
+    (tracer.cell, tracer.builder.pos) = (cell, cell);
+    let value = match tracer.plan.traced_as(cell, tracer.state.quoted) {
+        TracedAs::Value(value) => {
+            tracer.assume(cell, value);
+            value
+        }
+        TracedAs::Cases(exact, class) => match test(tracer, &exact, class) {
+            Ok(value) => value,
+            Err(next) => return next,
+        },
+    };
+    execute(tracer, value)
 }
 
-impl Tracer<'_, '_> {
-    /// Tests for the values that the cell is known to take, then for their class, and in a wildcard for all the others.
-    pub(super) fn volatile_cell(
-        &mut self,
-        builder: &mut Builder,
-        site: Site,
-        exact: &[i64],
-        class: Option<Class>,
-    ) -> Next {
-        let mut test = None;
-        for &given in &self.given {
-            match given {
-                Given::Holding(_, value) => return self.execute(builder, site, value),
-                Given::Passing { pos, has_stopped } => return self.pass_to(builder, site, pos, has_stopped),
-                Given::Next(next) => test = Some(next),
-                _ => {}
-            }
-        }
-        let (state, steps) = (site.state, builder.exit(site.state).steps);
-        self.volatile_runs.push(VolatileRun { cell: site.pos, block: builder.start(), steps });
-        if test.is_none()
-            && let Some(next) = self.seek(builder, site)
-        {
-            return next;
-        }
-        let value = builder.emit(Op::Load(site.pos.into()));
-        let is_wildcard = self.plan.is_wildcard(state);
-        let arrows: Vec<i64> = exact.iter().copied().filter(|&value| value != BLANK).collect();
-        let (untested, class) = match test {
-            None => (exact, class),
-            Some(Test::Class | Test::ClassAgain) => (&[][..], class),
-            Some(Test::EveryInstruction) => return self.switch(site, value, &self.plan.instructions(), Test::Inert),
-            Some(Test::Inert) => (&[][..], Some(Class::Inert)),
-            Some(Test::Arrows) if arrows.len() > 1 => return self.switch(site, value, &arrows, Test::Unknown),
-            Some(Test::Arrows) => (&arrows[..], None),
-            Some(Test::Unknown) => return Next::End(End::Leave(state)),
-        };
-        match (untested, class) {
-            ([], None) if is_wildcard => Next::End(End::Jump(self.arm(state, Given::Next(Test::EveryInstruction)))),
-            ([], None) => Next::End(End::Leave(state)),
-            ([], Some(class)) if is_wildcard && matches!(test, None | Some(Test::Class)) => {
-                let value = self.operations(builder, site).is_of_class(value, class);
-                let targets = [Test::EveryInstruction, Test::ClassAgain].map(|next| self.arm(state, Given::Next(next)));
-                Next::End(End::Branch { value, targets, odds: Odds::mostly(1) })
-            }
-            ([], Some(class)) => {
-                self.operations(builder, site).any_of_class(value, class);
-                self.advance(builder, site, Instruction::Nothing)
-            }
-            (&[only], None) if !is_wildcard => {
-                let is_same = builder.binary(Operator::Equal, value, Value::Const(only));
-                self.operations(builder, site).guard_code(is_same);
-                self.execute(builder, site, only)
-            }
-            _ => self.switch(site, value, exact, Test::Class),
+/// Tests for the values that the cell is known to take, then for their class, and in a wildcard for all the others.
+/// Gives the one value that the cell can hold here, or else what follows the step.
+fn test(tracer: &mut Tracer, exact: &[i64], class: Option<Class>) -> Result<i64, Next> {
+    tracer.visit(tracer.cell);
+    let mut test = None;
+    for &given in &tracer.given {
+        match given {
+            Given::Holding(_, value) => return Ok(value),
+            Given::Passing { pos, has_stopped } => return Err(lanes::pass_to(tracer, pos, has_stopped)),
+            Given::Next(next) => test = Some(next),
+            _ => {}
         }
     }
+    let steps = tracer.builder.exit(tracer.state).steps;
+    tracer.volatile_runs.push((tracer.id, VolatileRun { cell: tracer.cell, block: tracer.builder.start(), steps }));
+    if test.is_none()
+        && let Some(next) = lanes::seek(tracer)
+    {
+        return Err(next);
+    }
+    let value = tracer.builder.emit(Op::Load(tracer.cell.into()));
+    let is_wildcard = tracer.plan.is_wildcard(tracer.state);
+    let arrows: Vec<i64> = exact.iter().copied().filter(|&value| value != BLANK).collect();
+    let (untested, class) = match test {
+        None => (exact, class),
+        Some(Test::Class | Test::ClassAgain) => (&[][..], class),
+        Some(Test::EveryInstruction) => return Err(switch(tracer, value, &tracer.plan.instructions(), Test::Inert)),
+        Some(Test::Inert) => (&[][..], Some(Class::Inert)),
+        Some(Test::Arrows) if arrows.len() > 1 => return Err(switch(tracer, value, &arrows, Test::Unknown)),
+        Some(Test::Arrows) => (&arrows[..], None),
+        Some(Test::Unknown) => return Err(tracer.leave()),
+    };
+    let every_instruction = |tracer: &mut Tracer| tracer.arm(&[Given::Next(Test::EveryInstruction)], Rank::Possible);
+    Err(match (untested, class) {
+        ([], None) if is_wildcard => Next::End(End::Jump(every_instruction(tracer))),
+        ([], None) => tracer.leave(),
+        ([], Some(class)) if is_wildcard && matches!(test, None | Some(Test::Class)) => {
+            let targets = [every_instruction(tracer), tracer.arm(&[Given::Next(Test::ClassAgain)], Rank::Likely)];
+            Next::End(End::Branch { value: is_of_class(tracer, value, class), targets, odds: Odds::mostly(1) })
+        }
+        ([], Some(class)) => any_of_class(tracer, value, class),
+        (&[only], None) if !is_wildcard => {
+            let is_same = tracer.builder.binary(Operator::Equal, value, Const(only));
+            tracer.guard(is_same, Hazard::UnknownCode);
+            return Ok(only);
+        }
+        _ => switch(tracer, value, exact, Test::Class),
+    })
+}
 
-    fn switch(&mut self, site: Site, value: Value, exact: &[i64], next: Test) -> Next {
-        let cases = exact.iter().map(|&n| (n, self.arm(site.state, Given::Holding(site.pos, n)))).collect();
-        Next::End(End::Switch { value, cases, default: self.arm(site.state, Given::Next(next)) })
+fn switch(tracer: &mut Tracer, value: Value, exact: &[i64], next: Test) -> Next {
+    let cases = exact.iter().map(|&n| (n, tracer.arm(&[Given::Holding(tracer.cell, n)], Rank::Likely))).collect();
+    Next::End(End::Switch { value, cases, default: tracer.arm(&[Given::Next(next)], Rank::Likely) })
+}
+
+/// The result is not zero if a cell's value is of the class.
+fn is_of_class(tracer: &mut Tracer, value: Value, class: Class) -> Value {
+    let builder = &mut tracer.builder;
+    match class {
+        Class::Text if tracer.graph.rules.has_inert_cells => builder.binary(Operator::Sub, value, Const(b'"'.into())),
+        // In Befunge-98 a space is no plain text either. It differs from the quote in one bit, so one test finds both.
+        Class::Text => {
+            let merged = builder.binary(Operator::And, value, Const(!2));
+            builder.binary(Operator::Sub, merged, Const(BLANK))
+        }
+        Class::Inert => builder.emit(Op::IsInert(value)),
+        Class::Digit => {
+            let digit = builder.binary(Operator::Sub, value, Const(b'0'.into()));
+            builder.binary(Operator::Below, digit, Const(10))
+        }
     }
+}
+
+/// The step of a cell that holds `value`, after a guard that the value is of the class.
+fn any_of_class(tracer: &mut Tracer, value: Value, class: Class) -> Next {
+    let passes = is_of_class(tracer, value, class);
+    tracer.guard(passes, Hazard::UnknownCode);
+    if class != Class::Inert {
+        let pushed =
+            tracer.builder.binary(Operator::Sub, value, Const(if class == Class::Digit { b'0'.into() } else { 0 }));
+        tracer.builder.push(pushed);
+    }
+    operations::execute(tracer, Instruction::Nothing)
 }

@@ -166,6 +166,16 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         self.push_all([vector.x, vector.y])
     }
 
+    /// Pushes the pointer's cell and its delta, as SUBR's `C` does.
+    pub fn push_pointer(&mut self) -> Outcome {
+        self.push_vector(self.pointer.at)?;
+        self.push_vector(self.pointer.delta)
+    }
+
+    pub fn pop_pointer(&mut self) {
+        (self.pointer.delta, self.pointer.at, self.pointer.quoted) = (self.pop_vector(), self.pop_vector(), false);
+    }
+
     /// A vector from the storage offset.
     #[inline(always)]
     pub fn pop_address(&mut self) -> Vector {

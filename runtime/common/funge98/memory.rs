@@ -12,6 +12,8 @@ pub struct Memory {
     pub limit: usize,
     /// How many cells and values have been handled in bulk, for a host that must bound its time.
     pub effort: u64,
+    /// An instruction that would take the effort past this stops the run instead.
+    pub effort_limit: u64,
 }
 
 /// The counts are no part of a run's state: a clone's lists have other capacities.
@@ -23,7 +25,7 @@ impl PartialEq for Memory {
 
 impl Memory {
     pub fn new() -> Self {
-        Self { used: 0, limit: MAX_OUTSIDE_BYTES, effort: 0 }
+        Self { used: 0, limit: MAX_OUTSIDE_BYTES, effort: 0, effort_limit: u64::MAX }
     }
 
     pub fn room(&self) -> usize {
@@ -39,8 +41,13 @@ impl Memory {
         if count > self.limit as u64 / 8 {
             return Err(Stop::MemoryLimit);
         }
-        self.effort += count;
-        Ok(count as usize)
+        self.exert(count).map(|()| count as usize)
+    }
+
+    #[inline(always)]
+    pub fn exert(&mut self, effort: u64) -> Result<(), Stop> {
+        self.effort += effort;
+        if self.effort <= self.effort_limit { Ok(()) } else { Err(Stop::MemoryLimit) }
     }
 
     pub fn push<T>(&mut self, list: &mut Vec<T>, item: T) -> Result<(), Stop> {

@@ -20,7 +20,7 @@ mod space;
 mod stacks;
 mod world;
 
-pub use context::{Context, Settings};
+pub use context::{Context, Outcome, Settings};
 pub use line::Patch;
 pub use pointer::Pointer;
 pub use space::{BLANK, Cells, Space};
@@ -29,7 +29,7 @@ pub use world::{Function, World};
 
 use super::vector::Vector;
 use alloc::vec::Vec;
-use context::{Break, Globals, Outcome, Repeat};
+use context::{Break, Globals, Repeat};
 
 /// Why there is no next step.
 #[derive(Clone, Copy, Debug, PartialEq)]

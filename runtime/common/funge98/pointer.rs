@@ -94,6 +94,7 @@ fn after_comments(space: &Space<impl Cells>, opening: Vector, delta: Vector) -> 
     loop {
         let value;
         (cell, value) = space.next(cell, delta)?;
+        space.effort.set(space.effort.get() + 1);
         match value {
             COMMENT if cell == opening && !is_inside => return None,
             COMMENT => is_inside = !is_inside,

@@ -2,7 +2,7 @@
 
 use super::{Evaluator, Next};
 use crate::common::abi::{self, Register};
-use crate::common::funge98::{Stack, numbers};
+use crate::common::funge98::{Pointer, Stack, numbers};
 use crate::common::random;
 use crate::common::vector::Vector;
 use crate::geometry::{Direction, State};
@@ -14,14 +14,19 @@ pub fn state(machine: &Machine) -> Option<State> {
     let Some(funge) = &machine.funge else { return Some(machine.state) };
     let pointer = Some(funge.machine.pointer()).filter(|_| funge.machine.has_one_pointer())?;
     let pos = machine.field.size().locate(pointer.at.x, pointer.at.y).filter(|_| !funge.machine.is_repeating())?;
-    Some(State { pos, direction: Direction::of(pointer.delta)?, quoted: pointer.quoted })
+    Some(machine.field.size().ahead(State { quoted: pointer.quoted, ..State::new(pos, Direction::of(pointer.delta)?) }))
 }
 
 pub fn move_to(machine: &mut Machine, state: State) {
     machine.state = state;
+    let before = machine.field.size().wrapping_neighbour(state.pos, state.direction.opposite());
     if let Some(funge) = &mut machine.funge {
         let pointer = funge.machine.pointer_mut();
-        (pointer.at, pointer.delta, pointer.quoted) = (state.pos.into(), state.direction.delta(), state.quoted);
+        (pointer.at, pointer.delta, pointer.quoted) = (before.into(), state.direction.delta(), state.quoted);
+        if state.is_jumping {
+            let mut pop = || Stack::pop(pointer.stacks.top());
+            [pointer.delta.y, pointer.delta.x, pointer.at.y, pointer.at.x] = [pop(), pop(), pop(), pop()];
+        }
     }
 }
 
@@ -81,8 +86,14 @@ impl<C: Console> Evaluator<'_, C> {
     }
 
     /// An executable leaves if any watched cell has changed. This one goes on for as long as it soundly can.
-    pub(super) fn call(&mut self, id: BlockId, at: State, may: u64, cases: &[(i64, BlockId)]) -> Result<Next, Stop> {
-        move_to(&mut self.machine, at);
+    pub(super) fn call(
+        &mut self,
+        id: BlockId,
+        onwards: State,
+        may: u64,
+        cases: &[(i64, BlockId)],
+    ) -> Result<Next, Stop> {
+        move_to(&mut self.machine, onwards);
         let pointer = self.machine.funge.as_mut().expect("only Befunge-98 calls").machine.pointer_mut();
         pointer.at = pointer.at - pointer.delta;
         let (before, mut changes) = (registers(&self.machine), 0);
@@ -98,9 +109,17 @@ impl<C: Console> Evaluator<'_, C> {
             changes |= if before[register as usize] == after[register as usize] { 0 } else { register.bit() };
         }
 
+        let Block { zone, .. } = self.graph.blocks[id];
+        let machine = &mut self.machine.funge.as_mut().expect("only Befunge-98 calls").machine;
+        if may & abi::MAY_JUMP != 0 && changes == 0 && machine.has_one_pointer() {
+            let Pointer { at, delta, stacks, .. } = machine.pointer_mut();
+            stacks.top().extend([at.x, at.y, delta.x, delta.y]);
+            let (table, start) = (cases[0].1, self.graph.blocks[cases[0].1].start);
+            let has_steps = !self.passes_limit(self.graph.horizons[table]);
+            return Ok(if has_steps { Next::Block(table, Some(id)) } else { Next::Fallback(Some(start)) });
+        }
         let number = state(&self.machine).map(|state| i64::from(self.graph.number(state)));
         let target = cases.iter().find(|&&(case, _)| Some(case) == number).map(|&(_, target)| target);
-        let Block { zone, .. } = self.graph.blocks[id];
         Ok(match target.filter(|_| changes & !may == 0 && self.is_fresh(zone)) {
             Some(target) if !self.passes_limit(self.graph.horizons[target]) => Next::Block(target, Some(id)),
             _ => Next::Fallback(None),

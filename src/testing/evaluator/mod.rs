@@ -105,9 +105,11 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     fn entry_here(&mut self) -> Option<BlockId> {
         let (graph, state) = (self.graph, funge98::state(&self.machine)?);
-        let is_here = |&id: &BlockId| graph.blocks[id].start == state && graph.blocks[id].case != Some(Case::Other);
+        let is_here = |&id: &BlockId| graph.blocks[id].start == state && graph.blocks[id].can_be_entered();
         let mut candidates = graph.entries.iter().copied().filter(is_here).peekable();
-        self.misses += u64::from(candidates.peek().is_some());
+        let is_a_general_entry = |general: &Sealed| general.entries.iter().any(|&id| general.blocks[id].start == state);
+        let is_passed_by = self.machine.funge.is_some() && self.general.is_some_and(is_a_general_entry);
+        self.misses += u64::from(candidates.peek().is_some() || is_passed_by);
         if let Some(general) = self.general.take_if(|_| self.misses > graph.budgets.misses) {
             (self.graph, self.ranges, self.verified) = (general, SecondaryMap::new(), EntitySet::new());
             self.assumed = general.assumed_cells();
@@ -179,7 +181,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             End::Switch { value, ref cases, default } => {
                 cases.iter().find(|&&(case, _)| case == self.value(value)).map_or(default, |&(_, target)| target)
             }
-            End::Call { at, may, ref cases, .. } => return self.call(id, at, may, cases),
+            End::Call { onwards, may, ref cases, .. } => return self.call(id, onwards, may, cases),
             End::Restack(change, target) => self.restack(change).map(|()| target)?,
             End::Leave(state) => return Ok(Next::Fallback(Some(state))),
             End::Halt => return Err(Stop::End),
@@ -268,7 +270,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
     /// The cell need not hold it: a store that a later one overwrites is dropped.
     fn execute(&mut self, pos: Pos, instruction: u8, top: i64) -> Result<i64, Stop> {
         let stack = std::mem::replace(&mut self.machine.stack, vec![top]);
-        self.machine.state = State { pos, direction: Direction::Right, quoted: false };
+        self.machine.state = State::new(pos, Direction::Right);
         self.machine.execute(instruction, &mut self.console)?;
         Ok(std::mem::replace(&mut self.machine.stack, stack).pop().unwrap_or(0))
     }

@@ -3,6 +3,7 @@
 //! The tests and the benchmarks share this, so it depends on nothing else.
 
 mod blocks;
+pub mod costly;
 pub mod flat;
 mod lanes;
 mod language;

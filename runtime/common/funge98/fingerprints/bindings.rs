@@ -17,8 +17,8 @@ impl Letters {
     pub const RELATIVE: u8 = b'Z' + 1;
 
     /// The word that holds a letter, and its bits there.
-    pub fn place(letter: u8) -> (usize, i64) {
-        let index = usize::from(letter - b'A');
+    pub const fn place(letter: u8) -> (usize, i64) {
+        let index = (letter - b'A') as usize;
         (index / IN_A_WORD, ((1 << BITS) - 1) << (index % IN_A_WORD * BITS))
     }
 
@@ -34,36 +34,75 @@ impl Letters {
     }
 }
 
+/// Meanings for some of the letters.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Layer {
+    /// The bits of those letters.
+    mask: [i64; 3],
+    meanings: [i64; 3],
+}
+
+impl Layer {
+    pub const fn of(fingerprint: Fingerprint, mut letters: &[u8]) -> Self {
+        let mut layer = Self { mask: [0; 3], meanings: [0; 3] };
+        while let [letter, rest @ ..] = letters {
+            let (word, mask) = Letters::place(*letter);
+            layer.mask[word] |= mask;
+            layer.meanings[word] |= (fingerprint as i64 + 1) << mask.trailing_zeros();
+            letters = rest;
+        }
+        layer
+    }
+
+    #[inline(always)]
+    fn apply(&self, letters: &mut Letters) {
+        letters.0 =
+            core::array::from_fn(|word| letters.0[word] & !self.mask[word] | self.meanings[word] & self.mask[word]);
+    }
+}
+
 #[derive(Clone, Default, PartialEq)]
 pub struct Bindings {
     pub letters: Letters,
-    /// Each letter that was bound, with what it meant before, the latest last.
-    hidden: Vec<(u8, Option<Fingerprint>)>,
+    /// For each load, what its letters meant before. The latest is last.
+    hidden: Vec<Layer>,
 }
 
 impl Bindings {
+    #[inline(always)]
     pub fn load(&mut self, fingerprint: Fingerprint, memory: &mut Memory) -> Result<(), Stop> {
-        for &letter in fingerprint.letters() {
-            memory.push(&mut self.hidden, (letter, self.letters.get(letter)))?;
-            self.letters.set(letter, Some(fingerprint));
-        }
+        let layer = fingerprint.layer();
+        memory.push(&mut self.hidden, Layer { meanings: self.letters.0, ..*layer })?;
+        layer.apply(&mut self.letters);
         Ok(())
     }
 
-    /// Each of its letters loses its latest meaning, whichever fingerprint gave that.
-    pub fn unload(&mut self, fingerprint: Fingerprint) {
-        for &letter in fingerprint.letters() {
-            if self.letters.get(letter).is_some()
-                && let Some(index) = self.hidden.iter().rposition(|&(other, _)| other == letter)
-            {
-                self.letters.set(letter, self.hidden.remove(index).1);
+    /// Each of the fingerprint's letters loses its latest meaning, whichever fingerprint gave that.
+    #[inline(always)]
+    pub fn unload(&mut self, fingerprint: Fingerprint, memory: &mut Memory) {
+        let (mut left, mut index) = (fingerprint.layer().mask, self.hidden.len());
+        if let Some(latest) = self.hidden.pop_if(|latest| latest.mask == left) {
+            return latest.apply(&mut self.letters);
+        }
+        while index > 0 && left != [0; 3] {
+            index -= 1;
+            memory.effort += 1;
+            let layer = &mut self.hidden[index];
+            let mask: [i64; 3] = core::array::from_fn(|word| layer.mask[word] & left[word]);
+            Layer { mask, ..*layer }.apply(&mut self.letters);
+            (0..3).for_each(|word| {
+                (layer.mask[word], left[word]) = (layer.mask[word] ^ mask[word], left[word] ^ mask[word])
+            });
+            if layer.mask == [0; 3] {
+                self.hidden.remove(index);
             }
         }
     }
 
     pub fn copy(&self, memory: &mut Memory) -> Result<Self, Stop> {
         let mut copy = Self { letters: self.letters, hidden: Vec::new() };
-        self.hidden.iter().try_for_each(|&binding| memory.push(&mut copy.hidden, binding))?;
+        memory.exert(self.hidden.len() as u64)?;
+        self.hidden.iter().try_for_each(|&layer| memory.push(&mut copy.hidden, layer))?;
         Ok(copy)
     }
 

@@ -7,10 +7,33 @@ pub use bindings::{Bindings, Letters};
 
 use super::context::{Break, Context, Outcome};
 use super::{Cells, Stack};
+use crate::common::vector::Vector;
+use bindings::Layer;
+
+/// What a letter may do, beside working on the stack, reading cells, using the streams, and reflecting. The compiler plans by it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    /// Nothing more.
+    OnValues,
+    /// It always reflects.
+    Reflects,
+    Writes,
+    /// It changes the pointer's delta.
+    Turns,
+    WritesAndTurns,
+    /// It adds this to the pointer's cell.
+    Shifts(Vector),
+    /// It may move the pointer so many cells along its way.
+    MaySkip(i64),
+    /// It may take the pointer anywhere.
+    Jumps,
+    /// It changes [`Letters::RELATIVE`].
+    SetsMode,
+}
 
 macro_rules! fingerprints {
-    ($($name:ident $module:ident $letters:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    ($($name:ident $module:ident $letters:literal $([$($some:literal => $effect:expr),*])?,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Fingerprint { $($name),* }
 
         impl Fingerprint {
@@ -20,9 +43,33 @@ macro_rules! fingerprints {
                 match self { $(Self::$name => $letters.as_bytes()),* }
             }
 
-            pub fn name(self) -> [u8; 4] {
-                let name = match self { $(Self::$name => stringify!($name)),* };
-                core::array::from_fn(|index| name.as_bytes()[index].to_ascii_uppercase())
+            /// The letters that do more than [`Effect::OnValues`].
+            const fn effects(self) -> &'static [(&'static str, Effect)] {
+                use Effect::*;
+                match self { $(Self::$name => const { &[$($(($some, $effect)),*)?] }),* }
+            }
+
+            /// Whether a letter may use or change the pointer's cell, its delta or its bindings, other than by reflecting.
+            #[inline(always)]
+            pub fn steers(self) -> bool {
+                match self { $(Self::$name => const { !matches!(Self::$name.effects(), [] | [(_, Effect::Writes | Effect::Reflects)]) }),* }
+            }
+
+            pub const fn name(self) -> [u8; 4] {
+                let name = match self { $(Self::$name => stringify!($name)),* }.as_bytes();
+                [name[0], name[1].to_ascii_uppercase(), name[2].to_ascii_uppercase(), name[3].to_ascii_uppercase()]
+            }
+
+            #[inline(always)]
+            pub fn with_id(id: i64) -> Option<Self> {
+                $(if id == const { Self::$name.id() } { return Some(Self::$name) })*
+                None
+            }
+
+            #[inline(always)]
+            fn layer(self) -> &'static Layer {
+                static LAYERS: &[Layer] = &[$(Layer::of(Fingerprint::$name, $letters.as_bytes())),*];
+                &LAYERS[self as usize]
             }
 
             pub fn run<S: Stack, C: Cells>(self, cx: &mut Context<S, C>, letter: u8) -> Outcome {
@@ -64,31 +111,30 @@ fingerprints! {
     Fpsp fpsp "ABCDEFGHIKLMNPQRSTVXY",
     Frth frth "DLOPR",
     Hrti hrti "EGMST",
-    Indv indv "GPVW",
-    Jstr jstr "GP",
+    Indv indv "GPVW" ["PW" => Writes],
+    Jstr jstr "GP" ["P" => Writes],
     Modu modu "MRU",
-    Null null "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-    Orth orth "AEGOPSVWXYZ",
+    Null null "ABCDEFGHIJKLMNOPQRSTUVWXYZ" ["ABCDEFGHIJKLMNOPQRSTUVWXYZ" => Reflects],
+    Orth orth "AEGOPSVWXYZ" ["P" => Writes, "VW" => Turns, "XY" => Jumps, "Z" => MaySkip(1)],
     Refc refc "DR",
     Roma roma "CDILMVX",
-    Strn strn "ACDFGILMNPRSV",
-    Subr subr "ACJOR",
+    Strn strn "ACDFGILMNPRSV" ["P" => Writes],
+    Subr subr "ACJOR" ["AO" => SetsMode, "CJR" => Jumps],
     Time time "DFGHLMOSWY",
-    Toys toys "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    Toys toys "ABCDEFGHIJKLMNOPQRSTUVWXYZ" [
+        "CFJKMOQSV" => Writes, "T" => Turns, "U" => WritesAndTurns, "W" => MaySkip(-1), "X" => Shifts(Vector::new(1, 0)),
+        "Y" => Shifts(Vector::new(0, 1)), "Z" => Reflects
+    ],
 }
 
 impl Fingerprint {
-    pub fn id(self) -> i64 {
-        u32::from_be_bytes(self.name()).into()
+    pub const fn id(self) -> i64 {
+        u32::from_be_bytes(self.name()) as i64
     }
 
-    /// Whether a letter may use or change the pointer's cell, its delta or its bindings, other than by reflecting.
-    pub fn steers(self) -> bool {
-        matches!(self, Self::Orth | Self::Subr | Self::Toys)
-    }
-
-    pub fn with_id(id: i64) -> Option<Self> {
-        Self::ALL.iter().copied().find(|fingerprint| fingerprint.id() == id)
+    pub fn effect(self, letter: u8) -> Effect {
+        let listed = self.effects().iter().find(|(letters, _)| letters.as_bytes().contains(&letter));
+        listed.map_or(Effect::OnValues, |&(_, effect)| effect)
     }
 }
 
@@ -97,21 +143,27 @@ pub fn id(top_first: impl Iterator<Item = i64>) -> i64 {
     top_first.fold(0, |id: i64, value| (id << 8).wrapping_add(value))
 }
 
-fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Fingerprint> {
-    // Eight zeros from an empty stack have shifted out all else.
-    let count = cx.pop_count()?.min(cx.values().len() as u64 + 8);
-    Fingerprint::with_id(id((0..count).map(|_| cx.pop()))).ok_or(Break::Reflect)
+#[inline(always)]
+fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<(Fingerprint, i64)> {
+    let count = cx.pop_count()? as usize;
+    let name = cx.values().iter().rev().take(count);
+    // An empty stack gives zeros, and eight of those shift out all else.
+    let id = id(name.clone().copied()).unbounded_shl(8 * (count - name.len()).min(8) as u32);
+    cx.discard(count);
+    Ok((Fingerprint::with_id(id).ok_or(Break::Reflect)?, id))
 }
 
-pub(super) fn load(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let fingerprint = pop_fingerprint(cx)?;
+#[inline(always)]
+pub fn load(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let (fingerprint, id) = pop_fingerprint(cx)?;
     cx.pointer.bindings.load(fingerprint, &mut cx.globals.memory)?;
-    cx.push_all([fingerprint.id(), 1])
+    cx.push_all([id, 1])
 }
 
-pub(super) fn unload(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let fingerprint = pop_fingerprint(cx)?;
-    cx.pointer.bindings.unload(fingerprint);
+#[inline(always)]
+pub fn unload(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let (fingerprint, _) = pop_fingerprint(cx)?;
+    cx.pointer.bindings.unload(fingerprint, &mut cx.globals.memory);
     Ok(())
 }
 

@@ -30,8 +30,15 @@ fn with_copies(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome 
         b'D' => cx.pop_text().and_then(|text| cx.print(&text)),
         b'F' => {
             let (text, wanted) = (pop_string(cx)?, pop_string(cx)?);
-            let start = (0..=text.len()).find(|&start| text[start..].starts_with(&wanted));
-            cx.push_string(&text[start.unwrap_or(text.len())..])
+            let mut rest = &text[..];
+            loop {
+                let matched = rest.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+                cx.globals.memory.exert(matched as u64)?;
+                if matched == wanted.len() || rest.is_empty() {
+                    return cx.push_string(rest);
+                }
+                rest = &rest[1..];
+            }
         }
         b'L' | b'R' => {
             let (count, text) = (cx.pop_count(), pop_string(cx)?);
@@ -53,7 +60,8 @@ fn pop_string(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Vec<i64>> {
 
 #[inline(never)]
 fn length(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    cx.push(cx.top_string().len() as i64)
+    let len = cx.admit(cx.top_string().len() as u64)?;
+    cx.push(len as i64)
 }
 
 /// A string that reaches the bottom of the stack ends there, and the next is empty.

@@ -15,15 +15,13 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         b'C' => {
             let (count, target) = (cx.pop_count()?, pop_target(cx));
             let arguments = pop_values(cx, count)?;
-            cx.push_vector(cx.pointer.at)?;
-            cx.push_vector(cx.pointer.delta)?;
+            cx.push_pointer()?;
             cx.push_all(arguments.into_iter().rev())?;
             (cx.pointer.at, cx.pointer.delta) = (target - Vector::RIGHT, Vector::RIGHT);
         }
         _ => {
             let results = cx.pop_count().and_then(|count| pop_values(cx, count))?;
-            cx.pointer.delta = cx.pop_vector();
-            cx.pointer.at = cx.pop_vector();
+            cx.pop_pointer();
             cx.push_all(results.into_iter().rev())?;
         }
     }

@@ -1,0 +1,29 @@
+//! Sources that tempt the compiler to do far more work than their size warrants.
+
+use super::Dice;
+
+/// Random grids seldom get far if they have many ends, so these alphabets have few.
+pub const BEFUNGE93: &str = "0123456789+-*/%!`<>^v<>^v?_|_|\":\\$.,#gp&~      ";
+pub const BEFUNGE98: &str = "0123456789abcf+-*/%!`<>^v<>^v?_|_|\":\\$.,#gp&~      ';[]jjknrsuwxxz{}()ACJOPR";
+
+pub fn random_grid(seed: u64, alphabet: &str, width: usize, height: usize) -> String {
+    let (mut dice, mut text) = (Dice(seed), String::new());
+    for y in 0..height {
+        let start = if y == 0 && alphabet.contains('(') { r#"#@&"RBUS"4("HTRF"4("# } else { "" };
+        text += start;
+        text.extend((start.len()..width).map(|_| char::from(dice.pick(alphabet.as_bytes()))));
+        text.push('\n');
+    }
+    text
+}
+
+/// A game that may draw this character on any cell, or on any cell of some rows, and whose code snakes over a wide grid.
+pub fn drawing(character: char, on_rows: bool, width: usize, height: usize) -> String {
+    // Without input it ends at once, so the warm-up sees no drawing.
+    let mut text = format!("&1+!#@_{:>1$}\n", 'v', width - 7);
+    for y in 0..height / 2 {
+        let row = if on_rows { super::number(2 * y as i64 + 1).concat() } else { "&".into() };
+        text += &format!("v{:>1$}\n>{2:<3$}v\n", '<', width - 1, format!("\"{character}\"&{row}p"), width - 2);
+    }
+    text + &format!("{:>width$}\n", '@')
+}

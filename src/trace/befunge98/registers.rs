@@ -1,0 +1,140 @@
+//! The storage offset and the letters' meanings: what the tracer guesses of them, and the tests of those guesses.
+
+use super::likely::{self, Traced};
+use crate::common::abi::Register;
+use crate::common::funge98::fingerprints::{Fingerprint, Letters};
+use crate::geometry::{Address, Pos};
+use crate::ir::Value::{self, Const};
+use crate::ir::{End, Hazard, Op, Operator};
+use crate::trace::starts::{Given, Rank};
+use crate::trace::tracer::{Next, Tracer};
+
+/// How many saved offsets, and how many loaded fingerprints, a guess remembers.
+const MAX_REMEMBERED: usize = 16;
+pub const OFFSET: [Register; 2] = [Register::OffsetX, Register::OffsetY];
+pub const OFFSET_BITS: u64 = Register::OffsetX.bit() | Register::OffsetY.bit();
+
+/// Takes the offset and the letters that the warm-up saw after this cell had run.
+pub fn adopt_what_was_seen(tracer: &mut Tracer) {
+    if let Some(&seen) = tracer.profile.contexts.get(&tracer.cell) {
+        (tracer.guess.offset, tracer.guess.letters) = seen;
+    }
+}
+
+/// A general version loads the offset if the program can change it. Otherwise it is a constant, behind a guard.
+pub fn offset(tracer: &mut Tracer) -> [Value; 2] {
+    let is_loaded = tracer.plan.is_general && tracer.has_blocks;
+    OFFSET.map(
+        |register| if is_loaded { tracer.builder.emit(Op::Register(register)) } else { guard_guess(tracer, register) },
+    )
+}
+
+fn guard_guess(tracer: &mut Tracer, register: Register) -> Value {
+    let (guess, hazard) = match register {
+        Register::OffsetX => (tracer.guess.offset.x, Hazard::Offset),
+        Register::OffsetY => (tracer.guess.offset.y, Hazard::Offset),
+        _ => (tracer.guess.letters.0[register as usize - Register::Letters0 as usize], Hazard::Binding),
+    };
+    let value = tracer.builder.emit(Op::Register(register));
+    let is_right = tracer.builder.binary(Operator::Equal, value, Const(guess));
+    tracer.guard(is_right, hazard);
+    Const(guess)
+}
+
+/// Checks the guess once, where the registers have changed. That makes it a fact, which folds the guards after it.
+pub fn settle(tracer: &mut Tracer, changed: u64) {
+    for register in OFFSET.into_iter().chain(Register::LETTERS) {
+        if changed & register.bit() != 0 && !tracer.plan.is_general {
+            let guess = guard_guess(tracer, register);
+            tracer.builder.emit(Op::SetRegister(register, guess));
+        }
+    }
+}
+
+pub fn guess_after_begin(tracer: &mut Tracer) {
+    let guess = &mut tracer.guess;
+    guess.saved.drain(..guess.saved.len().saturating_sub(MAX_REMEMBERED));
+    guess.saved.push(guess.offset);
+    guess.offset = Address::from(tracer.cell) + tracer.state.direction.delta();
+}
+
+pub fn guess_after_end(tracer: &mut Tracer) {
+    tracer.guess.offset = tracer.guess.saved.pop().unwrap_or_default();
+    adopt_what_was_seen(tracer);
+}
+
+/// After `(`, or else after `)`, each of a fingerprint's letters has the latest meaning that is still loaded.
+pub fn guess_after_load(tracer: &mut Tracer, fingerprint: Fingerprint, is_load: bool) {
+    let loaded = &mut tracer.guess.loaded;
+    if is_load {
+        loaded.drain(..loaded.len().saturating_sub(MAX_REMEMBERED));
+        loaded.push(fingerprint);
+    } else if let Some(index) = loaded.iter().rposition(|&other| other == fingerprint) {
+        loaded.remove(index);
+    }
+    for &letter in fingerprint.letters() {
+        let meaning = tracer.guess.loaded.iter().copied().rfind(|loaded| loaded.letters().contains(&letter));
+        tracer.guess.letters.set(letter, meaning);
+        note_loadable(tracer, letter, meaning);
+    }
+}
+
+/// The cells that run a letter are traced again when it turns out to have another meaning.
+pub fn note_loadable(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprint>) {
+    if tracer.loadable.insert((letter, meaning)) {
+        let cells = tracer.letter_cells.range((letter, Pos::default())..(letter + 1, Pos::default()));
+        tracer.plan.outdated.extend(cells.map(|&(_, pos)| pos));
+    }
+}
+
+/// Has `trace` run a letter under its meaning. If the program can give it several, each gets an arm.
+pub fn with_meaning(
+    tracer: &mut Tracer,
+    letter: u8,
+    trace: impl FnOnce(&mut Tracer, Option<Fingerprint>) -> Traced,
+) -> Traced {
+    for &given in &tracer.given {
+        if let Given::Binding(tested, meaning) = given
+            && tested == letter
+        {
+            return trace(tracer, meaning);
+        }
+    }
+    tracer.letter_cells.insert((letter, tracer.cell));
+    let guess = tracer.guess.letters.get(letter);
+    let others: Vec<Option<Fingerprint>> = tracer.meanings(letter).filter(|&other| other != guess).collect();
+    if others.is_empty() {
+        return trace(tracer, guess);
+    }
+
+    // A letter that can be bound is hardly run in order to reflect, so then a guess that it is unbound is wrong.
+    let doubts_guess = guess.is_none() && letter != Letters::RELATIVE;
+    let rank =
+        |meaning: Option<Fingerprint>| if (meaning == guess) != doubts_guess { Rank::Likely } else { Rank::Plausible };
+    likely::tell_arms_the_constants(tracer);
+    let mut cases = Vec::new();
+    for meaning in [guess].into_iter().chain(others).filter(Option::is_some) {
+        cases.push((bits(letter, meaning), tracer.arm(&[Given::Binding(letter, meaning)], rank(meaning))));
+    }
+    let default = tracer.arm(&[Given::Binding(letter, None)], rank(None));
+    Some(Next::End(End::Switch { value: load_bits(tracer, letter), cases, default }))
+}
+
+pub fn guard_meaning(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprint>) {
+    let own = load_bits(tracer, letter);
+    let is_right = tracer.builder.binary(Operator::Equal, own, Const(bits(letter, meaning)));
+    tracer.guard(is_right, Hazard::Binding);
+}
+
+/// What a letter's register holds for it under this meaning.
+fn bits(letter: u8, meaning: Option<Fingerprint>) -> i64 {
+    let mut letters = Letters::default();
+    letters.set(letter, meaning);
+    letters.0[Letters::place(letter).0]
+}
+
+fn load_bits(tracer: &mut Tracer, letter: u8) -> Value {
+    let (word, mask) = Letters::place(letter);
+    let all = tracer.builder.emit(Op::Register(Register::LETTERS[word]));
+    tracer.builder.binary(Operator::And, all, Const(mask))
+}
