@@ -17,7 +17,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Steps between looks at signals, the clock and the terminal.
+/// Steps between looks at the clock and the terminal.
 pub const BATCH: u32 = 1 << 14;
 
 /// The generator's first state, from `BEFC_SEED` if that is set.
@@ -73,9 +73,12 @@ impl Job<'_> {
     ) -> Result<Stop, Error> {
         let mut console = Stdio::new(self.open_input(feed)?, self.quiet, self.signals)?;
         self.signals.hold_once().map_err(Error::io("handle signals"))?;
+        let mut output = console.output.clone();
+        let watch = self.signals.watch_over(move || _ = output.flush()).map_err(Error::io("handle signals"))?;
         let on_terminal = io::stdout().is_terminal();
         let stop = loop {
-            let mut result = (0..BATCH).try_for_each(|_| step(machine, &mut console));
+            let mut result =
+                (0..BATCH).take_while(|_| !self.signals.was_caught()).try_for_each(|_| step(machine, &mut console));
             between_batches(machine);
             if on_terminal {
                 result = result.and_then(|()| console.streams.flush());
@@ -86,6 +89,7 @@ impl Job<'_> {
                 Ok(()) => {}
             }
         };
+        drop(watch);
         if self.signals.was_ctrl_c() {
             // A terminal shows `^C`, and does not end the line.
             terminal::set_line_open(true);

@@ -7,9 +7,11 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 const ECHO: Duration = Duration::from_nanos(crate::common::limits::SIGNAL_ECHO_NANOSECONDS as u64);
+const TIME_TO_ANSWER: Duration = Duration::from_millis(200);
 
 pub struct Signals {
     caught: Arc<AtomicUsize>,
@@ -57,6 +59,21 @@ impl Signals {
         })?;
         self.hold();
         Ok(())
+    }
+
+    /// For work that may be too busy to notice a signal. If one comes, and the returned sender is not dropped soon after,
+    /// another thread does `last_act`, and the signal then ends befc.
+    pub fn watch_over(&self, last_act: impl FnOnce() + Send + 'static) -> io::Result<Sender<()>> {
+        let (mut arrivals, (sender, answer)) = (iterator::Signals::new(&self.handled)?, mpsc::channel());
+        std::thread::Builder::new().spawn(move || {
+            if let Some(signal) = arrivals.forever().next()
+                && answer.recv_timeout(TIME_TO_ANSWER) == Err(RecvTimeoutError::Timeout)
+            {
+                last_act();
+                _ = low_level::emulate_default_handler(signal);
+            }
+        })?;
+        Ok(sender)
     }
 
     pub fn was_caught(&self) -> bool {

@@ -9,6 +9,7 @@ use crate::interpret::{Console, Effect, Reply, Stop, Streams, Warning};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Seek, Write};
 use std::os::fd::AsFd;
+use std::sync::{Arc, Mutex, PoisonError};
 
 const BUFFER: usize = 1 << 16;
 
@@ -46,6 +47,20 @@ impl Write for Stdout {
     }
 }
 
+/// The output's buffer, which another thread can flush while the interpreter is stuck in one instruction.
+#[derive(Clone)]
+pub struct SharedOutput(Arc<Mutex<BufWriter<Stdout>>>);
+
+impl Write for SharedOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).flush()
+    }
+}
+
 pub fn ignoring_closed_pipe(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
@@ -55,7 +70,8 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub struct Stdio<'a> {
-    pub streams: Streams<BufReader<Interruptible<'a, File>>, BufWriter<Stdout>>,
+    pub streams: Streams<BufReader<Interruptible<'a, File>>, SharedOutput>,
+    pub output: SharedOutput,
     /// Whether the warning about CRLF may still be given: only the first line's end counts.
     minds_crlf: bool,
     quiet: bool,
@@ -65,7 +81,9 @@ impl<'a> Stdio<'a> {
     pub fn new(input: File, quiet: bool, signals: &'a Signals) -> Result<Self, Error> {
         let input = Interruptible { reader: input, signals, deadline: None };
         let output = BufWriter::with_capacity(BUFFER, stdout().map_err(Error::io("write the output"))?);
-        Ok(Self { streams: Streams::new(BufReader::with_capacity(BUFFER, input), output), minds_crlf: !quiet, quiet })
+        let output = SharedOutput(Arc::new(Mutex::new(output)));
+        let streams = Streams::new(BufReader::with_capacity(BUFFER, input), output.clone());
+        Ok(Self { streams, output, minds_crlf: !quiet, quiet })
     }
 
     /// After the output so far, where both are seen.
