@@ -203,7 +203,7 @@ impl Profile {
     /// What the passes make use of.
     pub fn hints(&self) -> Hints {
         let footprints = self.gets.iter().chain(&self.puts).map(|(&pos, &footprint)| (pos, footprint)).collect();
-        Hints { dividends: self.dividends.clone(), footprints }
+        Hints { dividends: self.dividends.clone(), footprints, ..Hints::default() }
     }
 
     pub fn was_written(&self, pos: Pos) -> bool {

@@ -4,6 +4,7 @@ use super::cells::Arrays;
 use super::crossing::{collect, publish, publish_letters, publish_top};
 use super::{Context, Fallback, count_a_step, fallback};
 use crate::abi::{self, Cause, Exit, Register};
+use crate::common::funge98::fingerprints::{Fingerprint, strn};
 use crate::common::funge98::{Outcome, Space, Stop, fingerprints, numbers};
 use crate::common::vector::Vector;
 use crate::{input, shared};
@@ -41,10 +42,10 @@ extern "C" fn befc_read_number() -> i64 {
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
-extern "C" fn befc_grow_stack(level: i64) {
+extern "C" fn befc_grow_stack(level: usize, count: usize) {
     change_stacks(|this| {
         let (stacks, memory) = this.machine.stacks();
-        stacks.reserve(level as usize, 1, memory)
+        stacks.reserve(level, count, memory)
     });
 }
 
@@ -52,7 +53,7 @@ extern "C" fn befc_grow_stack(level: i64) {
 extern "C" fn befc_add_stack() {
     change_stacks(|this| {
         let (stacks, memory) = this.machine.stacks();
-        stacks.add_spare(memory)
+        stacks.add(0, memory)
     });
 }
 
@@ -68,7 +69,13 @@ fn change_stacks(change: impl FnOnce(&mut Fallback) -> Result<(), Stop>) {
 extern "C" fn befc_call(instruction: u8, state: u32, may: u64) -> u64 {
     with(|this| match instruction {
         b'(' | b')' => this.call_to_bind(instruction, state),
-        _ => this.call_letter(instruction, state, may).unwrap_or_else(|| this.call(instruction, state, may)),
+        b'C' => this.call_if_strn::<b'C'>(state, may),
+        b'G' => this.call_if_strn::<b'G'>(state, may),
+        b'N' => this.call_if_strn::<b'N'>(state, may),
+        b'P' => this.call_if_strn::<b'P'>(state, may),
+        b'S' => this.call_if_strn::<b'S'>(state, may),
+        b'V' => this.call_if_strn::<b'V'>(state, may),
+        _ => this.call(instruction, state, may),
     })
 }
 
@@ -93,22 +100,32 @@ fn check_writes(space: &Space<Arrays>, before: u64, may: u64) -> Result<(), Caus
 }
 
 impl Fallback {
-    /// Most letters only work on values. Then the pointer need not be moved, and little can change. `None` for the rest.
+    /// These letters of STRN run in inner loops, so each has a copy of the call, in which nothing is looked up.
+    #[inline(never)]
+    fn call_if_strn<const LETTER: u8>(&mut self, state: u32, may: u64) -> u64 {
+        if !self.machine.pointer().bindings.letters.is(LETTER, Fingerprint::Strn) {
+            return self.call(LETTER, state, may);
+        }
+        self.call_in_place(
+            state,
+            may,
+            #[inline(always)]
+            |cx| strn::run(cx, LETTER),
+        )
+    }
+
+    /// Most letters only work on values and cells. Then the pointer need not be moved, and little can change.
     #[inline(always)]
-    fn call_letter(&mut self, letter: u8, state: u32, may: u64) -> Option<u64> {
+    fn call_in_place(&mut self, state: u32, may: u64, run: impl FnOnce(&mut Context) -> Outcome) -> u64 {
         let mut cx = self.context();
-        let fingerprint = letter.is_ascii_uppercase().then(|| cx.pointer.bindings.letters.get(letter))??;
-        if fingerprint.steers() || may & abi::MAY_JUMP != 0 {
-            return None;
-        }
         let writes = begin_call(&mut cx);
-        let outcome = fingerprint.run(&mut cx, letter);
+        let outcome = run(&mut cx);
         let verdict = check_writes(cx.space, writes, may);
-        if outcome.is_ok() && verdict.is_ok() {
-            publish_top(&mut cx);
-            return Some(Exit::at(state).encode());
+        if outcome.is_err() || verdict.is_err() {
+            return self.end_in_place(state, outcome, verdict);
         }
-        Some(self.end_in_place(state, outcome, verdict))
+        publish_top(&mut cx);
+        Exit::at(state).encode()
     }
 
     /// `(` and `)` need not move the pointer either. They change only the stack and the bindings.
@@ -136,6 +153,17 @@ impl Fallback {
 
     #[inline(never)]
     fn call(&mut self, instruction: u8, state: u32, may: u64) -> u64 {
+        let letters = &self.machine.pointer().bindings.letters;
+        match instruction.is_ascii_uppercase().then(|| letters.get(instruction)).flatten() {
+            Some(fingerprint) if !fingerprint.steers() && may & abi::MAY_JUMP == 0 => {
+                self.call_in_place(state, may, |cx| fingerprint.run(cx, instruction))
+            }
+            _ => self.call_on_its_cell(instruction, state, may),
+        }
+    }
+
+    #[inline(never)]
+    fn call_on_its_cell(&mut self, instruction: u8, state: u32, may: u64) -> u64 {
         let writes = begin_call(&mut self.context());
         self.move_to(state);
         let before = self.machine.pointer().registers();

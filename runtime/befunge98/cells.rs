@@ -3,14 +3,14 @@
 //! Those outside the torus are stored XOR 32, so that untouched memory is blank.
 
 use crate::abi::{self, WATCHED};
-use crate::common::funge98::{BLANK, Cells, Patch, Space, Stop};
+use crate::common::funge98::{BLANK, Cells, Patch, Run, Space, Stop};
 use crate::common::vector::Vector;
 use crate::field::Field;
-use crate::lanes;
 use crate::native::Native;
 use crate::outside::windows::{self, Found};
 use crate::stats::STATS;
-use core::cell::RefCell;
+use crate::{image, lanes};
+use core::cell::{Cell, RefCell};
 
 pub struct Arrays {
     pub field: Field,
@@ -23,6 +23,39 @@ pub struct Arrays {
 impl Arrays {
     pub fn new(field: Field) -> Self {
         Self { field, native: RefCell::new(Native::new(field)), has_changed_code: false }
+    }
+
+    /// The cells from one on that lie together in an array, and their mask, or else how many are in none.
+    /// A part of a window that is not mapped yet gives no cells.
+    #[inline(always)]
+    fn cells_from(&self, at: Vector) -> Result<(&'static [Cell<i64>], i64), usize> {
+        if let Some(cell) = self.field.index(at.x, at.y) {
+            return Ok((&self.field.cells[cell as usize..][..self.field.width as usize - at.x as usize], 0));
+        }
+        // Stopping at column 0 keeps a run out of the source, and stopping at the last column keeps it from overflowing.
+        let most = if at.x < 0 { at.x.unsigned_abs() } else { at.x.abs_diff(i64::MAX) + 1 };
+        windows::row_from(at.x, at.y).map(|cells| (cells, BLANK)).map_err(|lacking| lacking.min(most) as usize)
+    }
+
+    /// Whether a watch or a lane must hear of a write to any of so many cells, which lie all in the source or all outside it.
+    #[inline(always)]
+    fn minds_a_write(&self, at: Vector, count: usize) -> bool {
+        let Field { width, height, cells, marks } = self.field;
+        let any = |first: usize, count: usize| {
+            marks[first..][..count].iter().fold(0, |all, mark| all | mark.get()) & (WATCHED | abi::SOUGHT) != 0
+        };
+        if let Some(cell) = self.field.index(at.x, at.y) {
+            return any(cell as usize, count);
+        }
+        let line = |index: i64, is_vertical: bool| cells.len() + abi::line(index as u32, is_vertical, height) as usize;
+        let last = at.x.wrapping_add(count as i64 - 1).min(i64::from(width) - 1);
+        (at.y as u64) < height.into() && any(line(at.y, false), 1)
+            || last >= at.x.max(0) && any(line(at.x.max(0), true), (last - at.x.max(0) + 1) as usize)
+    }
+
+    #[inline(never)]
+    fn set_one(&mut self, at: Vector, value: i64) -> Result<bool, Stop> {
+        self.set(at, value)
     }
 
     #[inline(never)]
@@ -54,6 +87,11 @@ impl Cells for Arrays {
         self.field.index(at.x, at.y).map(|cell| self.field.get(cell))
     }
 
+    #[inline(always)]
+    fn has_more(&self) -> bool {
+        !image::windows().is_empty() || !image::pinned().is_empty()
+    }
+
     fn elsewhere(&self, at: Vector) -> Option<i64> {
         match windows::find(at.x, at.y, false) {
             Found::Here(cell) => Some(cell.get() ^ BLANK),
@@ -73,6 +111,31 @@ impl Cells for Arrays {
             lanes::note(cell, self.field);
         }
         Ok(true)
+    }
+
+    #[inline(always)]
+    fn run(&self, at: Vector) -> Result<Run<'_>, usize> {
+        let (cells, mask) = self.cells_from(at)?;
+        // SAFETY: a `Cell` is laid out as its value, and nothing writes on these while `self` is borrowed.
+        let stored = unsafe { core::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) };
+        Ok(if cells.is_empty() { Run::of_one(BLANK) } else { Run { stored, mask } })
+    }
+
+    #[inline(always)]
+    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), Stop> {
+        let kept = self.cells_from(at);
+        let count = values.len().min(kept.map_or_else(|lacking| lacking, |(cells, _)| cells.len()));
+        if count == 0 || self.minds_a_write(at, count) {
+            return self.set_one(at, values[values.len() - 1]).map(|is_kept| (is_kept, 1));
+        }
+        if let Ok((cells, mask)) = kept {
+            cells.iter().zip(values.iter().rev()).for_each(|(cell, value)| cell.set(value ^ mask));
+        }
+        Ok((kept.is_ok(), count))
+    }
+
+    fn close_windows(&mut self, mut keep: impl FnMut(Vector, i64) -> Result<(), Stop>) -> Result<(), Stop> {
+        windows::close(|at, stored| keep(at, stored ^ BLANK))
     }
 
     fn patches(&self) -> impl Iterator<Item = Patch> {

@@ -6,6 +6,7 @@ use crate::abi::{self, Cause, Exit, Fact, Port, Register, StackState};
 use crate::common::funge98::Stack;
 use crate::common::vector::Vector;
 use crate::native::{self, Backoff};
+use crate::outside::space;
 use crate::stats::STATS;
 use crate::{image, shared};
 
@@ -15,8 +16,11 @@ const MAX_PATIENCE: i64 = 1000;
 pub fn start() {
     // SAFETY: it is not used once native code runs.
     let this = unsafe { fallback() };
-    let space = &this.machine.space;
-    space.cells.native.borrow_mut().set_up(&|_| true);
+    let (stacks, memory) = this.machine.stacks();
+    memory.in_windows = space::mapped;
+    let result = stacks.reserve(0, abi::LEAST_STACK, memory);
+    this.or_finish(result);
+    this.machine.space.cells.native.borrow_mut().set_up(&|_| true);
     this.reset_backoffs();
     enter(image::version().start, 0, None);
 }
@@ -57,7 +61,6 @@ pub fn try_native(state: u32) {
 fn enter(port: Port, held: usize, entry: Option<u32>) {
     // SAFETY: it is not used once native code runs.
     let this = unsafe { fallback() };
-    this.give_slack();
     for slot in shared::get().handoff[..held].iter().rev() {
         slot.set(this.machine.pointer_mut().stacks.top().pop());
     }
@@ -119,15 +122,6 @@ pub fn collect(cx: &mut Context) {
 impl Fallback {
     fn reset_backoffs(&mut self) {
         self.backoffs = alloc::vec![Backoff::NONE; image::entries().len()];
-    }
-
-    /// Once for each thread that comes to run native code. Its later stacks take after these.
-    fn give_slack(&mut self) {
-        let (slack, stacks) = (image::program().stack_slack as usize, &mut self.machine.pointer_mut().stacks);
-        if stacks.top().0.slack != slack {
-            let result = stacks.all.iter_mut().try_for_each(|stack| stack.reallocate(stack.capacity(), slack));
-            self.or_finish(result);
-        }
     }
 
     pub(super) fn move_to(&mut self, state: u32) {

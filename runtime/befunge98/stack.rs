@@ -1,11 +1,12 @@
 //! A stack that native code can work on.
 //!
-//! That reads a little below the floor, where it needs zeros, and writes a little above the limit before it asks for
-//! room. A thread's stacks get this slack only if it comes to run native code.
+//! Native code reads a few values without asking how many there are, so zeros lie below the floor.
 
 use super::allocator::{free, realloc};
-use crate::abi::StackState;
+use crate::abi::{StackState, ZEROS_UNDER_A_STACK};
+use crate::common::funge98::memory::{Held, OVERHEAD};
 use crate::common::funge98::{Stack, Stop};
+use core::mem::MaybeUninit;
 
 /// Its pointers dangle, and are equal, until it has an allocation.
 #[repr(transparent)]
@@ -17,35 +18,20 @@ impl RawStack {
     }
 
     fn allocation(&self) -> *mut u8 {
-        if self.bytes() == 0 { core::ptr::null_mut() } else { self.0.floor.wrapping_sub(self.0.slack).cast() }
+        if self.capacity() == 0 { core::ptr::null_mut() } else { self.0.floor.wrapping_sub(ZEROS_UNDER_A_STACK).cast() }
     }
+}
 
-    /// Neither the capacity nor the slack may shrink.
-    pub fn reallocate(&mut self, capacity: usize, slack: usize) -> Result<(), Stop> {
-        // Native code that pops as many values as it pushes does not ask for room, even if there were none to pop.
-        let (len, capacity) = (self.len(), capacity.max(slack).max(1));
-        // SAFETY: the allocation is this stack's own, or null.
-        let start = unsafe { realloc(self.allocation(), 8 * (capacity + 2 * slack)) }.cast::<i64>();
-        if start.is_null() {
-            return Err(Stop::OutOfMemory);
-        }
-        let floor = start.wrapping_add(slack);
-        if slack != self.0.slack {
-            // SAFETY: the values were carried over, and both places for them lie in the new allocation.
-            unsafe {
-                floor.copy_from(start.add(self.0.slack), len);
-                start.write_bytes(0, slack);
-            }
-        }
-        self.0 = StackState { top: floor.wrapping_add(len), floor, limit: floor.wrapping_add(capacity), slack };
-        Ok(())
+impl Held for RawStack {
+    fn bytes(&self) -> usize {
+        if self.capacity() == 0 { 0 } else { 8 * (ZEROS_UNDER_A_STACK + self.capacity()) + OVERHEAD }
     }
 }
 
 impl Default for RawStack {
     fn default() -> Self {
         let nowhere = core::ptr::dangling_mut();
-        Self(StackState { top: nowhere, floor: nowhere, limit: nowhere, slack: 0 })
+        Self(StackState { top: nowhere, floor: nowhere, limit: nowhere })
     }
 }
 
@@ -107,16 +93,24 @@ impl Stack for RawStack {
     }
 
     fn grow(&mut self, capacity: usize) -> Result<(), Stop> {
-        self.reallocate(capacity, self.0.slack)
+        // SAFETY: the allocation is this stack's own, or null.
+        let start = unsafe { realloc(self.allocation(), 8 * (ZEROS_UNDER_A_STACK + capacity)) }.cast::<i64>();
+        if start.is_null() {
+            return Err(Stop::OutOfMemory);
+        }
+        // SAFETY: the allocation starts with room for them.
+        unsafe { start.write_bytes(0, ZEROS_UNDER_A_STACK) };
+        let floor = start.wrapping_add(ZEROS_UNDER_A_STACK);
+        self.0 = StackState { top: floor.wrapping_add(self.len()), floor, limit: floor.wrapping_add(capacity) };
+        Ok(())
     }
 
-    fn bytes(&self) -> usize {
-        8 * (self.capacity() + 2 * self.0.slack)
-    }
-
-    fn another(&self) -> Result<Self, Stop> {
-        let mut stack = Self::default();
-        stack.reallocate(0, self.0.slack)?;
-        Ok(stack)
+    #[inline(always)]
+    fn append(&mut self, values: impl ExactSizeIterator<Item = i64>) {
+        let room = self.capacity() - self.len();
+        // SAFETY: all from the top to the limit is allocated, and nothing else refers to it.
+        let slots = unsafe { core::slice::from_raw_parts_mut(self.0.top.cast::<MaybeUninit<i64>>(), room) };
+        let count = slots.iter_mut().zip(values).map(|(slot, value)| _ = slot.write(value)).count();
+        self.0.top = self.0.top.wrapping_add(count);
     }
 }

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ffi::{c_char, c_int};
 
+const SIGCHLD: c_int = 17;
 const READ: c_int = 0;
 const WRITE_CREATE_TRUNCATE: c_int = 0o1101;
 /// The size of C's `struct tm` on 64-bit Linux, and where it has the zone's offset, in words.
@@ -18,7 +19,15 @@ unsafe extern "C" {
     static environ: *const *const c_char;
     fn open(path: *const u8, flags: c_int, ...) -> c_int;
     safe fn close(fd: c_int) -> c_int;
-    fn system(command: *const u8) -> c_int;
+    fn posix_spawn(
+        child: *mut c_int,
+        path: *const c_char,
+        actions: usize,
+        attributes: usize,
+        arguments: *const *const u8,
+        variables: *const *const c_char,
+    ) -> c_int;
+    safe fn waitpid(child: c_int, status: &mut c_int, options: c_int) -> c_int;
     fn localtime_r(seconds: *const i64, fields: *mut [i64; TM_WORDS]) -> *mut [i64; TM_WORDS];
     safe fn sin(x: f64) -> f64;
     safe fn cos(x: f64) -> f64;
@@ -35,8 +44,8 @@ unsafe extern "C" {
 }
 
 pub struct System {
-    arguments: Vec<&'static [u8]>,
-    variables: Vec<&'static [u8]>,
+    arguments: Vec<Vec<u8>>,
+    variables: Vec<Vec<u8>>,
 }
 
 impl System {
@@ -45,8 +54,8 @@ impl System {
         // SAFETY: libc keeps it so, and nothing here changes the environment.
         let variables = unsafe { sys::strings(environ) }.take_while(|_| image::has_rule(abi::ALLOWS_ENVIRONMENT));
         Self {
-            arguments: [image::name()].into_iter().chain(arguments.skip(1)).collect(),
-            variables: variables.collect(),
+            arguments: [image::name()].into_iter().chain(arguments.skip(1)).map(Vec::from).collect(),
+            variables: variables.map(Vec::from).collect(),
         }
     }
 }
@@ -129,12 +138,14 @@ impl World for System {
         output::flush();
         STATS.rule_out_training();
         let command = with_a_zero(command)?;
-        // The command would inherit that it is ignored.
-        sys::restore_default(sys::SIGPIPE);
-        // SAFETY: it ends with a zero.
-        let status = unsafe { system(command.as_ptr()) };
-        sys::ignore(sys::SIGPIPE);
-        Ok((status != -1).then_some(status))
+        let arguments = [c"sh".as_ptr().cast(), c"-c".as_ptr().cast(), command.as_ptr(), core::ptr::null()];
+        // The command would inherit that these are ignored, and an ignored SIGCHLD would discard its status.
+        [sys::SIGPIPE, sys::SIGXFSZ, SIGCHLD].into_iter().for_each(sys::restore_default);
+        let (mut child, mut status) = (0, 0);
+        // SAFETY: the strings end with zeros, and both lists with null. Unlike `system`, this lets SIGINT end the program.
+        let error = unsafe { posix_spawn(&mut child, c"/bin/sh".as_ptr(), 0, 0, arguments.as_ptr(), environ) };
+        [sys::SIGPIPE, sys::SIGXFSZ].into_iter().for_each(sys::ignore);
+        Ok((error == 0 && waitpid(child, &mut status, 0) == child).then_some(status))
     }
 
     fn microseconds(&mut self) -> i64 {
@@ -148,12 +159,12 @@ impl World for System {
         fields[TM_GMTOFF]
     }
 
-    fn argument(&self, index: usize) -> Option<&[u8]> {
-        self.arguments.get(index).copied()
+    fn arguments(&self) -> &[Vec<u8>] {
+        &self.arguments
     }
 
-    fn variable(&self, index: usize) -> Option<&[u8]> {
-        self.variables.get(index).copied()
+    fn variables(&self) -> &[Vec<u8>] {
+        &self.variables
     }
 
     fn apply(&self, function: Function, x: f64, y: f64) -> f64 {

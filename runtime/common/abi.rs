@@ -33,7 +33,7 @@ pub const NOTE: &str = "befc_note";
 pub const HAS_BYTE: &str = "befc_has_byte";
 /// `fn() -> i64`: skips the input up to a digit, and gives 1 if there is one, else 0.
 pub const HAS_NUMBER: &str = "befc_has_number";
-/// `fn(level: i64)`: makes room for another value on the stack with that many under it.
+/// `fn(level: i64, count: i64)`: makes room for `count` more values on the stack that has `level` others under it.
 pub const GROW_STACK: &str = "befc_grow_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
@@ -58,8 +58,11 @@ pub const NO_LIMIT: u64 = u64::MAX;
 /// Step counts are clamped to this, so that a biased counter cannot overflow.
 pub const MAX_STEPS: u64 = i64::MAX as u64 - (1 << 48);
 
-/// How far a block may reach below the stack's floor, where zeros lie, or above its limit.
+/// In Befunge-93, how far a block may reach below the stack's floor, where zeros lie, or above its limit.
 pub const STACK_SLACK: usize = 1024;
+/// Befunge-98 may have millions of stacks, so each has only so many zeros below its floor, and room for at least so many values.
+pub const ZEROS_UNDER_A_STACK: usize = 4;
+pub const LEAST_STACK: usize = 8;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
 pub const MAX_WINDOWS: usize = 16;
 
@@ -132,13 +135,12 @@ impl Register {
     }
 }
 
-/// One of Befunge-98's stacks. It has `slack` zeros below its floor, and as much room above its limit.
+/// One of Befunge-98's stacks.
 #[repr(C)]
 pub struct StackState {
     pub top: *mut i64,
     pub floor: *mut i64,
     pub limit: *mut i64,
-    pub slack: usize,
 }
 
 /// The part of a [`Window`] that is mapped.
@@ -204,8 +206,6 @@ records! {
         native_cells: u32,
         /// How often the first version may fail the run before the general one takes over.
         max_misses: u64,
-        /// In Befunge-98, how far native code reaches past the ends of a stack.
-        stack_slack: u64,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,

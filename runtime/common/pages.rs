@@ -23,7 +23,8 @@ pub enum Refusal {
 #[derive(Clone, Copy, PartialEq)]
 struct Shape(u32, u32);
 
-const SHAPES: [Shape; 4] = [Shape(3, 3), Shape(6, 0), Shape(0, 6), Shape(0, 0)];
+const ROW: Shape = Shape(6, 0);
+const SHAPES: [Shape; 4] = [Shape(3, 3), ROW, Shape(0, 6), Shape(0, 0)];
 const FIRST_SLOTS: usize = 256;
 /// The size in bytes at which the shape is first reviewed.
 const FIRST_REVIEW: usize = 1 << 17;
@@ -215,14 +216,28 @@ impl<W: Words> Pages<W> {
                 (best, least) = (shape, bytes);
             }
         }
-        if best != self.shape {
-            let mut reshaped =
-                Self { shape: best, next_review: self.next_review, ..Self::new(W::default(), W::default()) };
-            if self.copy_to(&mut reshaped, limit.saturating_sub(self.bytes())).is_ok() {
-                *self = reshaped;
-            }
-        }
+        self.reshape(best, limit);
         self.next_review *= 2;
+    }
+
+    /// Until the first review, nothing is known about the cells that would speak against rows.
+    #[inline(always)]
+    pub fn could_prefer_rows(&self) -> bool {
+        self.shape != ROW && self.next_review == FIRST_REVIEW
+    }
+
+    /// For a program that copies long strings, which a page that is a row serves with one lookup.
+    #[cold]
+    pub fn prefer_rows(&mut self, limit: usize) {
+        self.reshape(ROW, limit);
+    }
+
+    /// Keeps the old shape if there is no room for both.
+    fn reshape(&mut self, shape: Shape, limit: usize) {
+        let mut reshaped = Self { shape, next_review: self.next_review, ..Self::new(W::default(), W::default()) };
+        if shape != self.shape && self.copy_to(&mut reshaped, limit.saturating_sub(self.bytes())).is_ok() {
+            *self = reshaped;
+        }
     }
 
     fn copy_to(&self, other: &mut Self, limit: usize) -> Result<(), Refusal> {

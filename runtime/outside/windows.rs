@@ -7,13 +7,14 @@
 
 use super::space::{self, Array};
 use crate::abi::{MAX_WINDOWS, Window};
-use crate::common::pages::Refusal;
+use crate::common::pages::{Refusal, Words};
 use crate::common::vector::Vector;
 use crate::global::Global;
 use crate::limits::MAX_OUTSIDE_BYTES;
 use crate::shared;
 use crate::{image, sys};
 use core::cell::{Cell, RefCell};
+use core::ops::Range;
 
 const LEAST_GROWTH: usize = 1 << 12;
 
@@ -25,10 +26,13 @@ struct Strip {
     is_closed: bool,
     /// The first index of the trial, and how many accesses it has seen.
     trial: (usize, usize),
+    /// The indices that the runtime has written at, in the part that native code has not been told of.
+    written: Range<usize>,
 }
 
-static STRIPS: Global<RefCell<[Strip; MAX_WINDOWS]>> =
-    Global(RefCell::new([const { Strip { cells: Array::EMPTY, is_closed: false, trial: (0, 0) } }; MAX_WINDOWS]));
+static STRIPS: Global<RefCell<[Strip; MAX_WINDOWS]>> = Global(RefCell::new(
+    [const { Strip { cells: Array::EMPTY, is_closed: false, trial: (0, 0), written: 0..0 } }; MAX_WINDOWS],
+));
 
 /// Where a cell is kept.
 pub enum Found {
@@ -46,14 +50,31 @@ pub fn open() {
     }
 }
 
+/// A cell's index in a window, and its distance from the start of its line.
+#[inline(always)]
+fn index_in(window: &Window, x: i64, y: i64) -> Option<(usize, u64)> {
+    let (dx, dy) = (x.wrapping_sub(window.x) as u64, y.wrapping_sub(window.y) as u64);
+    let (across, along) = if window.by_rows != 0 { (dx, dy) } else { (dy, dx) };
+    (across < window.breadth && along < window.max_lines).then(|| ((along * window.breadth + across) as usize, across))
+}
+
+fn address_in(window: &Window, index: usize) -> Vector {
+    let (across, along) = ((index as u64 % window.breadth) as i64, (index as u64 / window.breadth) as i64);
+    Vector::new(window.x, window.y)
+        + if window.by_rows != 0 { Vector::new(across, along) } else { Vector::new(along, across) }
+}
+
+/// How many of a window's cells native code has been told of.
+fn published(number: usize) -> usize {
+    shared::get().windows[number].cells.get() as usize
+}
+
 /// The reference is good until the next call.
 #[inline(always)]
 pub fn find(x: i64, y: i64, will_write: bool) -> Found {
     for (number, window) in image::windows().iter().enumerate() {
-        let (dx, dy) = (x.wrapping_sub(window.x) as u64, y.wrapping_sub(window.y) as u64);
-        let (across, along) = if window.by_rows != 0 { (dx, dy) } else { (dy, dx) };
-        if across < window.breadth && along < window.max_lines {
-            return find_in(number, window, (along * window.breadth + across) as usize, will_write);
+        if let Some((index, _)) = index_in(window, x, y) {
+            return find_in(number, window, index, will_write);
         }
     }
     match image::pinned().binary_search_by_key(&(y, x), |pinned| (pinned.y, pinned.x)) {
@@ -81,7 +102,11 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
         }
         strip.trial = (index, 0);
     }
-    if index >= shared::get().windows[number].cells.get() as usize {
+    if index >= published(number) {
+        if will_write && cfg!(not(befunge93)) {
+            let Range { start, end } = if strip.written.is_empty() { index..index } else { strip.written.clone() };
+            strip.written = start.min(index)..end.max(index + 1);
+        }
         strip.trial.1 += 1;
         if strip.trial.1 == TRIAL || 8 * strip.cells.len() < sys::HUGE_PAGE {
             strip.cells.expect((TRIAL / 8..=TRIAL * 8).contains(&index.abs_diff(strip.trial.0)));
@@ -92,10 +117,11 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
     Found::Here(unsafe { &*strip.cells.start().add(index).cast() })
 }
 
-/// Much of a window may stay untouched, so it takes no more than half of what there is.
+/// Much of a window may stay untouched, so windows take only a part of what there is. In Befunge-98, where the stacks
+/// share the limit, that part is smaller.
 fn is_affordable(bytes: usize) -> bool {
     let available = MAX_OUTSIDE_BYTES.min(space::mapped() + space::spare());
-    space::mapped() + bytes <= available / 2
+    space::mapped() + bytes <= available / if cfg!(befunge93) { 2 } else { 4 }
 }
 
 impl Strip {
@@ -107,19 +133,91 @@ impl Strip {
         Ok(())
     }
 
-    fn publish(&self, number: usize, window: &Window) {
+    fn publish(&mut self, number: usize, window: &Window) {
         let (state, cells) = (&shared::get().windows[number], self.cells.len() as u64);
         state.lines.set(cells / window.breadth);
         state.cells.set(cells);
+        self.written = 0..0;
     }
 }
 
-/// The least and the greatest corner of what is mapped of each window, then of each pinned cell.
+/// The cells from one on that lie together in a window or are pinned, or else how many from it on are in the pages.
+/// There are none where only [`find`] may give them. The slice is good until that is next called.
+#[inline(always)]
+pub fn row_from(x: i64, y: i64) -> Result<&'static [Cell<i64>], u64> {
+    let mut lacking = u64::MAX;
+    for (number, window) in image::windows().iter().enumerate() {
+        let run = match index_in(window, x, y) {
+            Some((index, across)) if index < published(number) => match (window.by_rows != 0, window.breadth) {
+                (true, breadth) => Some((index, (breadth - across) as usize)),
+                (false, 1) => Some((index, published(number) - index)),
+                (false, _) => Some((index, 1)),
+            },
+            Some((index, _)) => unpublished(number, index),
+            None if window.x > x && index_in(window, window.x, y).is_some() => {
+                lacking = lacking.min(window.x.abs_diff(x));
+                None
+            }
+            None => None,
+        };
+        match run {
+            Some((_, 0)) => return Ok(&[]),
+            Some((index, len)) => {
+                let first = shared::get().windows[number].start.get().wrapping_add(index);
+                // SAFETY: so many cells are mapped there, and they move only in `find` or `close`.
+                return Ok(unsafe { core::slice::from_raw_parts(first.cast(), len) });
+            }
+            None => {}
+        }
+    }
+    let slot = image::pinned().partition_point(|pinned| (pinned.y, pinned.x) < (y, x));
+    match image::pinned().get(slot).filter(|pinned| pinned.y == y) {
+        Some(pinned) if pinned.x == x => Ok(&crate::field::pinned_cells()[slot..=slot]),
+        next => Err(next.map_or(lacking, |pinned| lacking.min(pinned.x.abs_diff(x)))),
+    }
+}
+
+/// The index again, and 1 if the cell may have been written. `None` if the window is closed before it, and so before the
+/// rest of its row.
+#[inline(never)]
+fn unpublished(number: usize, index: usize) -> Option<(usize, usize)> {
+    let strip = &STRIPS.borrow()[number];
+    (index < strip.cells.len() || !strip.is_closed).then(|| (index, strip.written.contains(&index).into()))
+}
+
+/// The two runs of a window's indices that may hold something.
+fn used(number: usize) -> [Range<usize>; 2] {
+    [0..published(number), STRIPS.borrow()[number].written.clone()]
+}
+
+/// The least and the greatest corner of each used part of a window, then of each pinned cell.
 pub fn corners() -> impl Iterator<Item = (Vector, Vector)> {
-    let mapped = image::windows().iter().enumerate().filter_map(|(number, window)| {
-        let along = (STRIPS.borrow()[number].cells.len() as u64 / window.breadth).checked_sub(1)? as i64;
-        let (first, across) = (Vector::new(window.x, window.y), window.breadth as i64 - 1);
-        Some((first, first + if window.by_rows != 0 { Vector::new(across, along) } else { Vector::new(along, across) }))
+    let of_windows = image::windows().iter().enumerate().flat_map(|(number, window)| {
+        let breadth = window.breadth as usize;
+        let whole_lines =
+            move |run: Range<usize>| (run.start / breadth * breadth, run.end.next_multiple_of(breadth) - 1);
+        let runs = used(number).into_iter().filter(|run| !run.is_empty()).map(whole_lines);
+        runs.map(|(first, last)| (address_in(window, first), address_in(window, last)))
     });
-    mapped.chain(image::pinned().iter().map(|pinned| Vector::new(pinned.x, pinned.y)).map(|cell| (cell, cell)))
+    of_windows.chain(image::pinned().iter().map(|pinned| Vector::new(pinned.x, pinned.y)).map(|cell| (cell, cell)))
+}
+
+/// Closes every window, and hands what it stored, other than zeros, to `keep`. Only the lines with constant addresses stay.
+#[cold]
+pub fn close<E: From<Refusal>>(mut keep: impl FnMut(Vector, i64) -> Result<(), E>) -> Result<(), E> {
+    for (number, window) in image::windows().iter().enumerate() {
+        let (runs, strip) = (used(number), &mut STRIPS.borrow_mut()[number]);
+        let old = core::mem::take(&mut strip.cells);
+        if window.first_cells > 0 {
+            strip.grow(number, window, window.first_cells as usize)?;
+        }
+        let staying = strip.cells.len();
+        strip.cells.words_mut().copy_from_slice(&old.words()[..staying]);
+        strip.is_closed = true;
+        strip.publish(number, window);
+        for index in runs.into_iter().flatten().filter(|&index| index >= staying && old.words()[index] != 0) {
+            keep(address_in(window, index), old.words()[index])?;
+        }
+    }
+    Ok(())
 }

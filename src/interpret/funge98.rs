@@ -3,7 +3,7 @@
 use super::effects::Effect;
 use super::{Console, Machine, Playfield, Stop, Warning};
 use crate::common::funge98::fingerprints::Fingerprint;
-use crate::common::funge98::{self, Cells, Function, Patch, Stack, World};
+use crate::common::funge98::{self, Cells, Function, Patch, Run, Stack, World};
 use crate::common::vector::Vector;
 use crate::geometry::{Area, Rect};
 use crate::source::Source;
@@ -146,12 +146,12 @@ impl<C: Console> World for Surroundings<'_, C> {
         self.console.perform(Effect::ReadTimeZone(at)).ok().and_then(|reply| reply.number).unwrap_or(0)
     }
 
-    fn argument(&self, index: usize) -> Option<&[u8]> {
-        self.arguments.get(index).map(Vec::as_slice)
+    fn arguments(&self) -> &[Vec<u8>] {
+        self.arguments
     }
 
-    fn variable(&self, index: usize) -> Option<&[u8]> {
-        self.variables.get(index).map(Vec::as_slice)
+    fn variables(&self) -> &[Vec<u8>] {
+        self.variables
     }
 
     fn apply(&self, function: Function, x: f64, y: f64) -> f64 {
@@ -178,6 +178,10 @@ impl Cells for Playfield<'_> {
         self.size().locate(at.x, at.y).map(|pos| self.get(pos))
     }
 
+    fn has_more(&self) -> bool {
+        false
+    }
+
     fn elsewhere(&self, _: Vector) -> Option<i64> {
         None
     }
@@ -185,6 +189,17 @@ impl Cells for Playfield<'_> {
     fn set(&mut self, at: Vector, value: i64) -> Result<bool, funge98::Stop> {
         let Some(pos) = self.size().locate(at.x, at.y) else { return Ok(false) };
         self.set(pos, value).map(|()| true).map_err(|_| funge98::Stop::OutOfMemory)
+    }
+
+    fn run(&self, at: Vector) -> Result<Run<'_>, usize> {
+        // Further to the right, a row comes back to the source only by overflowing.
+        let to_the_source = if at.x < 0 { at.x.unsigned_abs() } else { at.x.abs_diff(i64::MAX) + 1 };
+        self.in_source(at).map(Run::of_one).ok_or(to_the_source as usize)
+    }
+
+    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), funge98::Stop> {
+        let count = self.run(at).err().unwrap_or(1).min(values.len());
+        Ok((Cells::set(self, at, values[values.len() - 1])?, count))
     }
 
     fn patches(&self) -> impl Iterator<Item = Patch> {
@@ -224,11 +239,7 @@ impl Stack for Vec<i64> {
         Ok(self.try_reserve_exact(capacity - self.len())?)
     }
 
-    fn bytes(&self) -> usize {
-        8 * self.capacity()
-    }
-
-    fn another(&self) -> Result<Self, funge98::Stop> {
-        Ok(Self::new())
+    fn append(&mut self, values: impl ExactSizeIterator<Item = i64>) {
+        self.extend(values);
     }
 }

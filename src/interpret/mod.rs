@@ -252,7 +252,7 @@ impl<'a> Machine<'a> {
 
     /// The most memory that a clone can come to hold alone.
     pub fn bytes_used(&self) -> usize {
-        let of_funge = |funge: &Funge| funge.machine.globals.memory.used + funge.machine.space.cells.bytes_used();
+        let of_funge = |funge: &Funge| funge.machine.globals.memory.used() + funge.machine.space.cells.bytes_used();
         let cells = self.funge.as_deref().map_or(0, of_funge) + self.field.bytes_used();
         8 * self.stack().len() + cells + self.calculator.bytes_used()
     }

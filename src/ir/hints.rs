@@ -5,6 +5,7 @@
 use super::Range;
 use crate::geometry::{Area, Pos, Rect};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// How often a branch must have been seen for its odds to count.
 const ENOUGH: u64 = 16;
@@ -16,6 +17,8 @@ pub struct Hints {
     pub dividends: FxHashMap<Pos, Range>,
     /// For each `g` and `p`.
     pub footprints: FxHashMap<Pos, Footprint>,
+    /// The columns at which the tracer has seen tables of strings start, one string to a row.
+    pub string_columns: BTreeSet<i64>,
 }
 
 /// The addresses that one `g` or `p` used.

@@ -76,7 +76,7 @@ impl Import {
         (Self::Note, abi::NOTE, 1, 0),
         (Self::HasByte, abi::HAS_BYTE, 0, 1),
         (Self::HasNumber, abi::HAS_NUMBER, 0, 1),
-        (Self::GrowStack, abi::GROW_STACK, 1, 0),
+        (Self::GrowStack, abi::GROW_STACK, 2, 0),
         (Self::AddStack, abi::ADD_STACK, 0, 0),
         (Self::Call, abi::CALL, 3, 1),
     ];

@@ -2,7 +2,6 @@
 
 use super::Version;
 use super::emitter::Needs;
-use super::frames::MAX_HELD;
 use super::lanes;
 use super::object::Text;
 use super::watches::Watches;
@@ -43,11 +42,6 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
     // Patched code must start stale, and a write anywhere in space may put code in the way of a wrap.
     let watches_from_start = needs.watches || rules.outside == Outside::Space || !graph.patched.is_empty();
 
-    let blocks =
-        versions.iter().flat_map(|version| version.graph.blocks.values()).filter(|_| rules.has_stack_of_stacks);
-    let stack_slack =
-        (blocks.map(|block| block.depth().max(block.stack.pushed.len())).max().unwrap_or(0) + MAX_HELD) as u64;
-
     let is_over_budget = versions.iter().any(|version| version.graph.is_over_budget);
     let mut image = vec![0; size_of::<abi::Program>()];
     let versions: Vec<abi::Version> = versions.iter().map(|version| write_version(&mut image, version, text)).collect();
@@ -61,7 +55,6 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
         rules: flags(rules, build) | if is_over_budget { abi::OVER_BUDGET } else { 0 },
         native_cells: if watches_from_start { abi::EVERYTHING } else { needs.cells as u32 },
         max_misses: graph.budgets.misses,
-        stack_slack,
         marks_offset: layout.marks as u32,
         cells_offset: layout.cells as u32,
         runs: slice(&mut image, &runs),

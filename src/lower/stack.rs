@@ -17,7 +17,14 @@ impl Emitter<'_> {
     pub fn input(&mut self, depth: usize) -> clif::Value {
         let Some(in_memory) = depth.checked_sub(self.registers.held.len()) else { return self.registers.held[depth] };
         let top = self.read(Word::StackTop);
-        self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1))
+        let is_there = depth < self.version.frames[self.id].certain;
+        if !self.graph.rules.has_stack_of_stacks || in_memory < abi::ZEROS_UNDER_A_STACK || is_there {
+            return self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1));
+        }
+        // Such a stack has only a few zeros below its floor.
+        let (above, floor) = (self.plus(top, -8 * in_memory as i64), self.load_shared(offset_of!(Shared, stack_floor)));
+        let above = self.b.ins().umax(above, floor);
+        self.b.ins().load(I64, TRUSTED, above, -8)
     }
 
     /// The values that are not in memory after `effect`, deepest first, and how many it pops from memory.
@@ -49,17 +56,19 @@ impl Emitter<'_> {
             let floor = self.load_shared(offset_of!(Shared, stack_floor));
             top = self.b.ins().umax(lowered, floor);
         }
+        // Befunge-93's one stack has slack above its limit, so it is tested afterwards.
+        let grows = self.graph.rules.has_stack_of_stacks;
+        if grows && pushed.len() > popped.min(abi::LEAST_STACK) {
+            top = self.make_room(top, pushed.len());
+        }
         for (&value, slot) in pushed.iter().zip(0..) {
             self.b.ins().store(TRUSTED, value, top, 8 * slot);
         }
         top = self.plus(top, 8 * pushed.len() as i64);
         self.write(Word::StackTop, top);
-        if pushed.len() > popped {
+        if !grows && pushed.len() > popped {
             let has_room = Test(IntCC::UnsignedLessThanOrEqual, top, self.load_shared(offset_of!(Shared, stack_limit)));
-            match self.graph.rules.has_stack_of_stacks {
-                true => self.grow_unless(has_room, top),
-                false => self.unless(has_room, |this| this.return_with(abi::Exit::of(Cause::StackFull))),
-            }
+            self.unless(has_room, |this| this.return_with(abi::Exit::of(Cause::StackFull)));
         }
     }
 

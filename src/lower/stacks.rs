@@ -25,15 +25,16 @@ impl Emitter<'_> {
         self.plus(in_memory, self.registers.held.len() as i64)
     }
 
-    /// For the top stack, whose new top this is.
-    pub fn grow_unless(&mut self, has_room: Test, top: clif::Value) {
+    /// Makes room for `count` values above `top`, in the top stack. Returns where that top is afterwards.
+    pub fn make_room(&mut self, top: clif::Value, count: usize) -> clif::Value {
+        let (end, limit) = (self.plus(top, 8 * count as i64), self.load_shared(offset_of!(Shared, stack_limit)));
         let grown = |this: &mut Self| {
-            let level = this.load_shared(LEVEL.offset());
-            this.call_rarely(Import::GrowStack, &[level]);
+            this.store_shared(Word::StackTop.offset(), top);
+            let arguments = [this.load_shared(LEVEL.offset()), this.constant(count as i64)];
+            this.call_rarely(Import::GrowStack, &arguments);
             [this.load_shared(Word::StackTop.offset())]
         };
-        let [top] = self.either(&[has_room], |_| [top], grown);
-        self.remember(Word::StackTop, top);
+        self.either(&[Test(IntCC::UnsignedLessThanOrEqual, end, limit)], |_| [top], grown)[0]
     }
 
     pub fn pop_under(&mut self) -> clif::Value {
@@ -51,14 +52,15 @@ impl Emitter<'_> {
     pub fn push_under(&mut self, value: Value) {
         let (value, under) = (self.value(value), self.stack_state(-1));
         let [top, limit] = [TOP, LIMIT].map(|field| self.b.ins().load(I64, TRUSTED, under, field));
+        let grown = |this: &mut Self| {
+            let arguments = [this.level(-1), this.constant(1)];
+            this.call_rarely(Import::GrowStack, &arguments);
+            [this.b.ins().load(I64, TRUSTED, under, TOP)]
+        };
+        let [top] = self.either(&[Test(IntCC::UnsignedLessThan, top, limit)], |_| [top], grown);
         self.b.ins().store(TRUSTED, value, top, 0);
         let top = self.plus(top, 8);
         self.b.ins().store(TRUSTED, top, under, TOP);
-        let grow = |this: &mut Self| {
-            let level = this.level(-1);
-            this.call_rarely(Import::GrowStack, &[level]);
-        };
-        self.fork(&[Test(IntCC::UnsignedLessThanOrEqual, top, limit)], true, |_| (), grow);
     }
 
     /// Applies a block's effect but for the values that go along, and changes stacks. Returns the pushing of those.

@@ -1,21 +1,24 @@
 //! Chooses the windows and the pinned cells. All versions share their memory, so this pass sees them together.
 
 use crate::common::abi::MAX_WINDOWS;
+use crate::dialect::Outside;
 use crate::geometry::{Area, Band, Rect, Size};
-use crate::ir::{Block, End, Footprint, Graph, Op, Ranges, Sealed, Window, Windows, place};
+use crate::ir::{Footprint, Graph, Op, Ranges, Sealed, Window, Windows, place};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most cells that a window is given before the program starts, for the constant addresses in it.
 const MAX_FIRST_CELLS: i64 = 1 << 18;
+/// Where cells outside can be executed, searches must read those cells for good, so there are fewer.
+const MAX_SEARCHED_CELLS: i64 = 1 << 10;
+/// The most cells of a short string, with its 0.
+const SHORT_STRING: i64 = 16;
 /// How often the warm-up must have gone outside for its footprint to count.
 const ENOUGH: u64 = 64;
 
 pub fn choose(graphs: &[Sealed]) -> Windows {
     let mut windows = Windows::default();
     let Some(first) = graphs.first().filter(|graph| graph.rules.is_unbounded()) else { return windows };
-    // `y` would have to search them for the bounds.
-    let asks = |block: &Block| matches!(block.end, End::Call { instruction: b'y', .. });
-    for (band, start) in if first.blocks.values().any(asks) { Vec::new() } else { wanted_bands(first) } {
+    for (band, start) in wanted_bands(first) {
         add(&mut windows.all, band, start, first.grid.size);
     }
 
@@ -27,9 +30,10 @@ pub fn choose(graphs: &[Sealed]) -> Windows {
             }
         }
     }
+    let most = if first.rules.outside == Outside::Space { MAX_SEARCHED_CELLS } else { MAX_FIRST_CELLS };
     for address in constants {
         match windows.all.iter_mut().find_map(|window| Some((window.index(address)?, window))) {
-            Some((index, window)) if index < MAX_FIRST_CELLS => window.first_cells = window.first_cells.max(index + 1),
+            Some((index, window)) if index < most => window.first_cells = window.first_cells.max(index + 1),
             Some(_) => {}
             None => windows.pinned.push(address),
         }
@@ -67,6 +71,19 @@ fn filled_band(seen: &Footprint) -> Option<(Band, Area)> {
     is_dense.then_some((band, area))
 }
 
+/// A window of a few columns would cut in two each string that crosses it. So it is widened to hold short strings whole.
+fn with_whole_strings(graph: &Graph, band: Band) -> Band {
+    let mut starts = graph
+        .hints
+        .string_columns
+        .range(band.last.saturating_sub(SHORT_STRING - 1)..)
+        .take_while(|&&x| x <= band.first);
+    match starts.next() {
+        Some(&first) if band.by_rows => Band { first, last: first.saturating_add(SHORT_STRING - 1), ..band },
+        _ => band,
+    }
+}
+
 /// The bands that computed puts are likely to write in, with where each starts. Those of most puts come first.
 fn wanted_bands(graph: &Graph) -> Vec<(Band, i64)> {
     let torus = Area::from(Rect::whole(graph.grid.size));
@@ -81,7 +98,7 @@ fn wanted_bands(graph: &Graph) -> Vec<(Band, i64)> {
                 continue;
             };
             if torus.hull(area) != torus {
-                let (puts, start) = bands.entry(band).or_insert((0, i64::MAX));
+                let (puts, start) = bands.entry(with_whole_strings(graph, band)).or_insert((0, i64::MAX));
                 *puts += 1;
                 *start = place(band.by_rows, area.min.x, area.min.y).along.min(*start);
             }

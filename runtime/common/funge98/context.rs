@@ -1,7 +1,7 @@
 //! What an instruction works on, and the small steps that many of them share.
 
 use super::memory::{Memory, gather};
-use super::{Cells, Pointer, Space, Stack, Stop, World};
+use super::{Cells, Patch, Pointer, Space, Stack, Stop, World};
 use crate::common::text::Decimal;
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
@@ -192,10 +192,10 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(self.globals.memory.admit(count)?)
     }
 
-    /// Backwards, and without its 0.
+    /// The string on top of the stack, with its first character last, and without its 0.
     #[inline(always)]
     pub fn top_string(&self) -> &[i64] {
-        self.values().rsplit(|&value| value == 0).next().unwrap_or_default()
+        last_string(self.values())
     }
 
     pub fn pop_string_as<T>(&mut self, character: impl Fn(i64) -> T) -> Outcome<Vec<T>> {
@@ -215,12 +215,19 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     #[inline(always)]
     pub fn push_string<T: Copy + Into<i64>>(&mut self, string: &[T]) -> Outcome {
         self.push(0)?;
-        self.push_all(string.iter().rev().map(|&character| character.into()))
+        Ok(self
+            .pointer
+            .stacks
+            .append(string.iter().rev().map(|&character| character.into()), &mut self.globals.memory)?)
     }
 
     #[inline(always)]
     pub fn put(&mut self, at: Vector, value: i64) -> Outcome {
         Ok(self.space.set(at, value, &mut self.globals.memory)?)
+    }
+
+    pub fn bounds(&mut self) -> Outcome<Patch> {
+        Ok(self.space.bounds(&mut self.globals.memory)?)
     }
 
     /// Pops a value into a cell.
@@ -238,4 +245,20 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         self.print(Decimal::new(value).bytes())?;
         self.print(then)
     }
+}
+
+/// The values after the last 0, or all if there is none.
+#[inline(always)]
+pub fn last_string(values: &[i64]) -> &[i64] {
+    let mut start = values.len();
+    // Four tests at a time keep a long string from being bound by the loop itself.
+    while let [.., a, b, c, d] = values[..start]
+        && a != 0
+        && b != 0
+        && c != 0
+        && d != 0
+    {
+        start -= 4;
+    }
+    &values[values[..start].iter().rposition(|&value| value == 0).map_or(0, |zero| zero + 1)..]
 }

@@ -2,7 +2,8 @@
 
 use super::context::{Context, Outcome};
 use super::memory::gather;
-use super::{Cells, Stack, World, calendar};
+use super::{Cells, Patch, Settings, Stack, World, calendar};
+use crate::common::vector::Vector;
 
 const HANDPRINT: i64 = u32::from_be_bytes(*b"BEFC") as i64;
 /// befc's version, 0.1.0, without its points.
@@ -10,60 +11,64 @@ const VERSION: i64 = 10;
 /// How many values come before the stacks' sizes.
 const FIXED: usize = 22;
 
+/// A positive count picks one value, and only that is computed.
 pub fn run(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let wanted = usize::try_from(cx.pop()).unwrap_or(0);
-    if (1..=FIXED).contains(&wanted) {
-        let value = fixed(cx, (16..=19).contains(&wanted), wanted >= 20)[wanted - 1];
-        return cx.push(value);
-    }
-
-    let depth = cx.values().len();
-    let sizes = gather(cx.pointer.stacks.live().iter().map(|stack| stack.values().len() as i64))?;
-    cx.push(0)?;
-    if cx.globals.settings.allows_environment {
-        push_strings(cx, cx.globals.settings.follows_cfunge, |world, index| world.variable(index))?;
-    }
-    cx.push_all([0, 0])?;
-    push_strings(cx, false, |world, index| world.argument(index))?;
-    cx.push_all(sizes)?;
-    let fixed = fixed(cx, wanted == 0, wanted == 0);
-    cx.push_all(fixed.into_iter().rev())?;
-    let count = cx.admit((cx.values().len() - depth) as u64)?;
-    if wanted == 0 {
-        return Ok(());
-    }
-    let value = cx.peek(wanted - 1);
-    cx.discard(count);
+    let value = match usize::try_from(cx.pop()).unwrap_or(0) {
+        0 => return push_everything(cx),
+        wanted @ 1..=FIXED => fixed(cx, (16..=19).contains(&wanted), (20..=21).contains(&wanted))?[wanted - 1],
+        wanted => pick(cx, wanted - FIXED - 1),
+    };
     cx.push(value)
 }
 
-fn push_strings(
-    cx: &mut Context<impl Stack, impl Cells>,
-    is_last_on_top: bool,
-    string: impl Fn(&dyn World, usize) -> Option<&[u8]>,
-) -> Outcome {
-    let count = (0..).take_while(|&index| string(cx.world, index).is_some()).count();
-    for index in (0..count).map(|n| if is_last_on_top { n } else { count - 1 - n }) {
-        let bytes = gather(string(cx.world, index).unwrap_or_default().iter().copied())?;
-        cx.push_string(&bytes)?;
+fn push_everything(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let (depth, fixed) = (cx.values().len(), fixed(cx, true, true)?);
+    let sizes = gather(cx.pointer.stacks.live().iter().map(|stack| stack.values().len() as i64))?;
+    for text in texts(cx.world, cx.globals.settings).rev() {
+        let characters = text.iter().rev().map(|&byte| byte.into());
+        cx.pointer.stacks.extend([0].into_iter().chain(characters), &mut cx.globals.memory)?;
     }
-    Ok(())
+    cx.push_all(sizes.into_iter().chain(fixed.into_iter().rev()))?;
+    cx.admit((cx.values().len() - depth) as u64).map(drop)
+}
+
+/// The value that would lie this far under the fixed ones: a stack's size, a character, or else one of the stack itself.
+fn pick(cx: &Context<impl Stack, impl Cells>, index: usize) -> i64 {
+    let stacks = cx.pointer.stacks.live();
+    let Some(mut index) = index.checked_sub(stacks.len()) else {
+        return stacks[stacks.len() - 1 - index].values().len() as i64;
+    };
+    for text in texts(cx.world, cx.globals.settings) {
+        match index.checked_sub(text.len() + 1) {
+            Some(further) => index = further,
+            None => return text.get(index).map_or(0, |&byte| byte.into()),
+        }
+    }
+    cx.peek(index)
+}
+
+/// The strings, top first: the arguments, two empty ones that end their list, the variables, and one that ends theirs.
+fn texts(world: &dyn World, settings: Settings) -> impl DoubleEndedIterator<Item = &[u8]> {
+    let (arguments, variables) = (world.arguments(), if settings.allows_environment { world.variables() } else { &[] });
+    let variable = move |n: usize| &variables[if settings.follows_cfunge { variables.len() - 1 - n } else { n }][..];
+    let empty = |count: usize| core::iter::repeat_n(&[][..], count);
+    arguments.iter().map(|text| &text[..]).chain(empty(2)).chain((0..variables.len()).map(variable)).chain(empty(1))
 }
 
 /// The top first. The bounds and the time cost something, and are 0 unless they are asked for.
-fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time: bool) -> [i64; FIXED] {
+fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time: bool) -> Outcome<[i64; FIXED]> {
+    let bounds = if with_bounds { cx.bounds()? } else { Patch::cell(Vector::ZERO) };
     let (settings, pointer) = (cx.globals.settings, &*cx.pointer);
     let (files, commands) = (i64::from(settings.allows_files), i64::from(settings.allows_commands));
-    let (least, greatest) =
-        with_bounds.then(|| cx.space.bounds()).map(|all| (all.min, all.max - all.min)).unwrap_or_default();
+    let (least, greatest) = (bounds.min, bounds.max - bounds.min);
     let (date, time) = if with_time { date_and_time(cx.world.microseconds() / 1_000_000) } else { (0, 0) };
     let (flags, cell_bytes, separator, dimensions, team) = (1 + 6 * files + 8 * commands, 8, b'/'.into(), 2, 0);
     #[rustfmt::skip]
-    return [
+    return Ok([
         flags, cell_bytes, HANDPRINT, VERSION, commands, separator, dimensions, pointer.id, team,
         pointer.at.y, pointer.at.x, pointer.delta.y, pointer.delta.x, pointer.offset.y, pointer.offset.x,
         least.y, least.x, greatest.y, greatest.x, date, time, pointer.stacks.level as i64 + 1,
-    ];
+    ]);
 }
 
 /// In UTC, each as three bytes.

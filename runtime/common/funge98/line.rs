@@ -21,6 +21,11 @@ impl Patch {
         Self { min, max: Vector::new(self.max.x.max(other.max.x), self.max.y.max(other.max.y)) }
     }
 
+    /// Only for a patch of a host, which is small enough.
+    pub fn cells(self) -> u64 {
+        (self.max.x.abs_diff(self.min.x) + 1) * (self.max.y.abs_diff(self.min.y) + 1)
+    }
+
     pub fn has_on_its_edge(self, at: Vector) -> bool {
         at.x == self.min.x || at.x == self.max.x || at.y == self.min.y || at.y == self.max.y
     }

@@ -1,14 +1,39 @@
-//! The account of what space, the stacks and the pointers take. Nothing grows without asking here.
+//! The count of what space, the stacks and the pointers take.
+//!
+//! The count changes only by measuring an owner before and after it changes, so nothing is charged or refunded by guesswork.
+//! The program's first stack has a limit of its own, and what one instruction needs for a moment is not counted.
 
 use super::Stop;
 use crate::common::limits::MAX_OUTSIDE_BYTES;
-use crate::common::pages::{Refusal, Words};
+use crate::common::pages::{Pages, Refusal, Words};
 use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
+/// What the allocator takes beside each allocation.
+pub const OVERHEAD: usize = 16;
+
+/// An owner of memory.
+pub trait Held {
+    fn bytes(&self) -> usize;
+}
+
+impl<T> Held for Vec<T> {
+    fn bytes(&self) -> usize {
+        if self.capacity() == 0 { 0 } else { self.capacity() * size_of::<T>() + OVERHEAD }
+    }
+}
+
+impl Held for Pages<Vec<i64>> {
+    fn bytes(&self) -> usize {
+        self.bytes()
+    }
+}
+
 #[derive(Clone)]
 pub struct Memory {
-    pub used: usize,
+    counted: usize,
+    /// The bytes of an executable's windows, which count themselves, since reading can grow them too.
+    pub in_windows: fn() -> usize,
     pub limit: usize,
     /// How many cells and values have been handled in bulk, for a host that must bound its time.
     pub effort: u64,
@@ -25,15 +50,28 @@ impl PartialEq for Memory {
 
 impl Memory {
     pub fn new() -> Self {
-        Self { used: 0, limit: MAX_OUTSIDE_BYTES, effort: 0, effort_limit: u64::MAX }
+        Self { counted: 0, in_windows: || 0, limit: MAX_OUTSIDE_BYTES, effort: 0, effort_limit: u64::MAX }
+    }
+
+    pub fn used(&self) -> usize {
+        self.counted + (self.in_windows)()
     }
 
     pub fn room(&self) -> usize {
-        self.limit.saturating_sub(self.used)
+        self.limit.saturating_sub(self.used())
     }
 
     pub fn afford(&self, bytes: usize) -> Result<(), Stop> {
-        if bytes <= self.room() { Ok(()) } else { Err(Stop::MemoryLimit) }
+        if self.used() + bytes <= self.limit { Ok(()) } else { Err(Stop::MemoryLimit) }
+    }
+
+    /// Lets an owner grow or shrink, and counts the difference.
+    #[inline(always)]
+    pub fn change<T: Held, R>(&mut self, owner: &mut T, change: impl FnOnce(&mut T) -> R) -> R {
+        let before = owner.bytes();
+        let result = change(owner);
+        self.counted = self.counted + owner.bytes() - before;
+        result
     }
 
     /// For an instruction that is about to handle this many cells. More than could ever be stored is an error at once.
@@ -50,20 +88,31 @@ impl Memory {
         if self.effort <= self.effort_limit { Ok(()) } else { Err(Stop::MemoryLimit) }
     }
 
+    #[inline(always)]
     pub fn push<T>(&mut self, list: &mut Vec<T>, item: T) -> Result<(), Stop> {
         if list.len() == list.capacity() {
-            let (before, more) = (list.capacity(), list.len() / 2 + 1);
-            self.afford(more * size_of::<T>())?;
-            list.try_reserve_exact(more)?;
-            self.used += (list.capacity() - before) * size_of::<T>();
+            self.lengthen(list)?;
         }
         list.push(item);
         Ok(())
     }
 
-    /// Frees a list that `push` has filled.
-    pub fn free<T>(&mut self, list: &mut Vec<T>) {
-        self.used = self.used.saturating_sub(core::mem::take(list).capacity() * size_of::<T>());
+    #[cold]
+    fn lengthen<T>(&mut self, list: &mut Vec<T>) -> Result<(), Stop> {
+        let more = list.len() / 2 + 1;
+        self.afford(more * size_of::<T>())?;
+        Ok(self.change(list, |list| list.try_reserve_exact(more))?)
+    }
+
+    /// A list that starts with one item.
+    pub fn list_of<T>(&mut self, item: T) -> Vec<T> {
+        let mut list = Vec::new();
+        self.change(&mut list, |list| *list = alloc::vec![item]);
+        list
+    }
+
+    pub fn free<T: Held + Default>(&mut self, owner: &mut T) {
+        self.change(owner, core::mem::take);
     }
 }
 

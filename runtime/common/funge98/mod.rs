@@ -13,17 +13,21 @@ pub mod fingerprints;
 mod info;
 mod instructions;
 mod line;
-mod memory;
+pub mod memory;
 pub mod numbers;
 mod pointer;
+mod rows;
+mod search;
 mod space;
 mod stacks;
 mod world;
 
 pub use context::{Context, Outcome, Settings};
 pub use line::Patch;
+#[cfg(test)]
+use memory::Held;
 pub use pointer::Pointer;
-pub use space::{BLANK, Cells, Space};
+pub use space::{BLANK, Cells, Run, Space};
 pub use stacks::Stack;
 pub use world::{Function, World};
 
@@ -62,8 +66,9 @@ pub struct Machine<S, C> {
 impl<S: Stack, C: Cells> Machine<S, C> {
     /// `random` is the generator's first state.
     pub fn new(cells: C, settings: Settings, random: u64) -> Self {
-        let (space, globals, pointers) =
-            (Space::new(cells), Globals::new(settings, random), alloc::vec![Pointer::first()]);
+        let (space, mut globals) = (Space::new(cells), Globals::new(settings, random));
+        let first = Pointer::first(&mut globals.memory);
+        let pointers = globals.memory.list_of(first);
         Self { space, globals, pointers, current: 0, previous: 0, vacant: None, last_id: 0 }
     }
 
@@ -127,7 +132,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
             let mut pointer = &mut self.pointers[current];
             let mut value = match self.globals.repeats.last_mut() {
                 Some(repeat) => repeat.take(pointer),
-                None => pointer.advance(&self.space)?,
+                None => pointer.advance(&mut self.space, &mut self.globals.memory)?,
             };
             // Most steps leave the machine nothing to do but to pass the turn on.
             let outcome = loop {
@@ -142,7 +147,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
                 if pauses(is_alone.then_some(pointer)) {
                     return Ok(());
                 }
-                value = pointer.advance(&self.space)?;
+                value = pointer.advance(&mut self.space, &mut self.globals.memory)?;
             };
             self.end_step(outcome)?;
             if pauses((self.has_one_pointer() && !self.is_repeating()).then(|| self.pointer())) {
@@ -180,6 +185,14 @@ impl<S: Stack, C: Cells> Machine<S, C> {
 
     pub fn put(&mut self, at: Vector, value: i64) -> Result<(), Stop> {
         self.space.set(at, value, &mut self.globals.memory)
+    }
+
+    /// What the count of memory should be, added up afresh.
+    #[cfg(test)]
+    pub fn bytes_held(&self) -> usize {
+        let pointers = self.pointers.iter().map(|pointer| pointer.stacks.bytes_held() + pointer.bindings.bytes_held());
+        let lists = self.pointers.bytes() + self.globals.repeats.bytes() + self.globals.references.bytes();
+        pointers.sum::<usize>() + lists + self.space.bytes_held()
     }
 
     /// `t`. The child runs before its parent does again.

@@ -26,9 +26,9 @@ pub struct Pointer<S> {
 }
 
 impl<S: Stack> Pointer<S> {
-    pub(super) fn first() -> Self {
+    pub(super) fn first(memory: &mut Memory) -> Self {
         let (at, delta, offset) = (Vector::new(-1, 0), Vector::RIGHT, Vector::ZERO);
-        let (stacks, bindings) = (Stacks::first(), Bindings::default());
+        let (stacks, bindings) = (Stacks::first(memory), Bindings::default());
         Self { at, delta, quoted: false, offset, stacks, bindings, mark: None, id: 0, next: 0 }
     }
 
@@ -73,7 +73,14 @@ impl<S: Stack> Pointer<S> {
 
     /// Moves to the upcoming cell, and returns its value.
     #[inline(always)]
-    pub(super) fn advance(&mut self, space: &Space<impl Cells>) -> Result<i64, Stop> {
+    pub(super) fn advance(&mut self, space: &mut Space<impl Cells>, memory: &mut Memory) -> Result<i64, Stop> {
+        let ahead = self.ahead();
+        let value = space.cells.in_source(ahead).unwrap_or_else(|| space.in_pages(ahead));
+        if value != BLANK && value != COMMENT {
+            self.at = ahead;
+            return Ok(value);
+        }
+        space.drop_slow_windows(memory)?;
         let (cell, value) = self.upcoming(space).ok_or(Stop::Lost)?;
         self.at = cell;
         Ok(value)
@@ -94,7 +101,7 @@ fn after_comments(space: &Space<impl Cells>, opening: Vector, delta: Vector) -> 
     loop {
         let value;
         (cell, value) = space.next(cell, delta)?;
-        space.effort.set(space.effort.get() + 1);
+        space.exert(1);
         match value {
             COMMENT if cell == opening && !is_inside => return None,
             COMMENT => is_inside = !is_inside,

@@ -1,12 +1,13 @@
 //! The stack of stacks.
 
 use super::Stop;
-use super::memory::Memory;
+use super::memory::{Held, Memory};
+use crate::common::abi::LEAST_STACK;
 use crate::common::limits::MAX_STACK;
 use alloc::vec::Vec;
 
 /// One stack. An executable lays it out for native code.
-pub trait Stack: Default {
+pub trait Stack: Default + Held {
     /// The top is last.
     fn values(&self) -> &[i64];
     fn values_mut(&mut self) -> &mut [i64];
@@ -16,19 +17,15 @@ pub trait Stack: Default {
     fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
         values.find(|&value| !self.try_push(value))
     }
+    /// Pushes values for which there is room.
+    fn append(&mut self, values: impl ExactSizeIterator<Item = i64>);
     /// An empty stack gives 0.
     fn pop(&mut self) -> i64;
     fn truncate(&mut self, len: usize);
     fn capacity(&self) -> usize;
     /// Makes room for this many values in all.
     fn grow(&mut self, capacity: usize) -> Result<(), Stop>;
-    fn bytes(&self) -> usize;
-    /// An empty stack that is laid out as this one is.
-    fn another(&self) -> Result<Self, Stop>;
 }
-
-/// What the allocator takes for each stack, beside its values.
-const OVERHEAD: usize = 16;
 
 #[derive(Clone, PartialEq)]
 pub struct Stacks<S> {
@@ -41,8 +38,8 @@ pub struct Stacks<S> {
 }
 
 impl<S: Stack> Stacks<S> {
-    pub fn first() -> Self {
-        Self { all: alloc::vec![S::default()], level: 0, has_the_first: true }
+    pub fn first(memory: &mut Memory) -> Self {
+        Self { all: memory.list_of(S::default()), level: 0, has_the_first: true }
     }
 
     #[inline(always)]
@@ -78,6 +75,16 @@ impl<S: Stack> Stacks<S> {
         Ok(())
     }
 
+    /// Pushes many values on the top stack, with one test for room.
+    #[inline(always)]
+    pub fn append(&mut self, values: impl ExactSizeIterator<Item = i64>, memory: &mut Memory) -> Result<(), Stop> {
+        if self.top().capacity() - self.values().len() < values.len() {
+            self.reserve(self.level, values.len(), memory)?;
+        }
+        self.top().append(values);
+        Ok(())
+    }
+
     /// Makes room for this many more values.
     #[inline(never)]
     pub fn reserve(&mut self, level: usize, more: usize, memory: &mut Memory) -> Result<(), Stop> {
@@ -90,31 +97,28 @@ impl<S: Stack> Stacks<S> {
         if needed > MAX_STACK.min(memory.limit / 8) {
             return Err(Stop::StackOverflow);
         }
-        let (before, capacity) = (stack.bytes(), (needed + needed / 2 + 6).min(MAX_STACK));
-        memory.afford(if is_charged { 8 * (capacity - stack.capacity()) } else { 0 })?;
-        stack.grow(capacity).map_err(|_| Stop::StackOverflow)?;
-        memory.used += if is_charged { stack.bytes() - before } else { 0 };
-        Ok(())
+        let capacity = (needed + needed / 2).clamp(LEAST_STACK, MAX_STACK);
+        if !is_charged {
+            return stack.grow(capacity).map_err(|_| Stop::StackOverflow);
+        }
+        memory.afford(8 * (capacity - stack.capacity()))?;
+        memory.change(stack, |stack| stack.grow(capacity))
     }
 
     fn is_charged(&self, level: usize) -> bool {
         level > 0 || !self.has_the_first
     }
 
-    fn add(&mut self, stack: S, memory: &mut Memory) -> Result<(), Stop> {
-        memory.afford(stack.bytes() + OVERHEAD)?;
-        memory.used += stack.bytes() + OVERHEAD;
-        memory.push(&mut self.all, stack)
-    }
-
-    pub fn add_spare(&mut self, memory: &mut Memory) -> Result<(), Stop> {
-        self.add(self.all[self.level].another()?, memory)
+    /// Adds an empty stack above all others, with room for this many values, and for the few that native code relies on.
+    pub fn add(&mut self, room: usize, memory: &mut Memory) -> Result<(), Stop> {
+        memory.push(&mut self.all, S::default())?;
+        self.reserve(self.all.len() - 1, room.max(1), memory)
     }
 
     /// Puts an empty stack on top.
     pub fn begin(&mut self, memory: &mut Memory) -> Result<(), Stop> {
         if self.level + 1 == self.all.len() {
-            self.add_spare(memory)?;
+            self.add(0, memory)?;
         }
         self.level += 1;
         self.top().truncate(0);
@@ -135,19 +139,21 @@ impl<S: Stack> Stacks<S> {
 
     pub fn copy(&self, memory: &mut Memory) -> Result<Self, Stop> {
         let mut copy = Self { all: Vec::new(), level: self.level, has_the_first: false };
-        for (level, stack) in self.live().iter().enumerate() {
-            copy.add(S::default(), memory)?;
-            let count = memory.admit(stack.values().len() as u64 + 1)? - 1;
-            copy.reserve(level, count, memory)?;
-            stack.values().iter().for_each(|&value| _ = copy.all[level].try_push(value));
+        for (level, values) in self.live().iter().map(S::values).enumerate() {
+            memory.exert(values.len() as u64 + 1)?;
+            copy.add(values.len(), memory)?;
+            copy.all[level].append(values.iter().copied());
         }
         Ok(copy)
     }
 
     pub fn free(&mut self, memory: &mut Memory) {
-        for (_, stack) in self.all.iter().enumerate().filter(|&(level, _)| self.is_charged(level)) {
-            memory.used = memory.used.saturating_sub(stack.bytes() + OVERHEAD);
-        }
+        self.all.iter_mut().skip(self.has_the_first.into()).for_each(|stack| memory.free(stack));
         memory.free(&mut self.all);
+    }
+
+    #[cfg(test)]
+    pub fn bytes_held(&self) -> usize {
+        self.all.bytes() + self.all.iter().skip(self.has_the_first.into()).map(S::bytes).sum::<usize>()
     }
 }

@@ -36,10 +36,10 @@ pub trait World {
     fn seconds_east_of_utc(&mut self, at: i64) -> i64;
 
     /// The source file's name comes first.
-    fn argument(&self, index: usize) -> Option<&[u8]>;
+    fn arguments(&self) -> &[Vec<u8>];
 
-    /// As `NAME=value`.
-    fn variable(&self, index: usize) -> Option<&[u8]>;
+    /// Each is spelled `NAME=value`.
+    fn variables(&self) -> &[Vec<u8>];
 
     /// What libm gives. Only `Pow` takes `y`.
     fn apply(&self, function: Function, x: f64, y: f64) -> f64;

@@ -2,7 +2,7 @@
 
 use super::likely::{self, Traced};
 use super::{calls, jumps, registers};
-use crate::common::funge98::fingerprints::Fingerprint::{self, Bool, Fixp, Frth, Modu, Orth, Roma, Subr, Toys};
+use crate::common::funge98::fingerprints::Fingerprint::{self, Bool, Fixp, Frth, Modu, Orth, Roma, Strn, Subr, Toys};
 use crate::common::funge98::fingerprints::{Letters, roma};
 use crate::common::vector::Vector;
 use crate::geometry::Address;
@@ -46,6 +46,15 @@ fn natively(tracer: &mut Tracer, fingerprint: Fingerprint, letter: u8) -> Traced
                     go_to_routine(tracer, letter, mode)
                 }),
             };
+        }
+        (Strn, b'G' | b'P') => {
+            let [x, y] = [1, 0].map(|depth| likely::operand(tracer, depth).constant());
+            tracer
+                .graph
+                .hints
+                .string_columns
+                .extend(x.filter(|_| y.is_none()).map(|x| x.wrapping_add(tracer.guess.offset.x)));
+            return None;
         }
         _ => return None,
     };

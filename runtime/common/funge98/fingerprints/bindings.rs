@@ -28,6 +28,12 @@ impl Letters {
         Fingerprint::ALL.get((number as usize).checked_sub(1)?).copied()
     }
 
+    #[inline(always)]
+    pub fn is(&self, letter: u8, fingerprint: Fingerprint) -> bool {
+        let (word, mask) = Self::place(letter);
+        self.0[word] & mask == (fingerprint as i64 + 1) << mask.trailing_zeros()
+    }
+
     pub fn set(&mut self, letter: u8, fingerprint: Option<Fingerprint>) {
         let ((word, mask), number) = (Self::place(letter), fingerprint.map_or(0, |bound| bound as i64 + 1));
         self.0[word] = self.0[word] & !mask | number << mask.trailing_zeros();
@@ -104,6 +110,11 @@ impl Bindings {
         memory.exert(self.hidden.len() as u64)?;
         self.hidden.iter().try_for_each(|&layer| memory.push(&mut copy.hidden, layer))?;
         Ok(copy)
+    }
+
+    #[cfg(test)]
+    pub fn bytes_held(&self) -> usize {
+        crate::common::funge98::memory::Held::bytes(&self.hidden)
     }
 
     pub fn free(&mut self, memory: &mut Memory) {

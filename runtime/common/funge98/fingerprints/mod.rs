@@ -72,6 +72,7 @@ macro_rules! fingerprints {
                 &LAYERS[self as usize]
             }
 
+            #[inline(always)]
             pub fn run<S: Stack, C: Cells>(self, cx: &mut Context<S, C>, letter: u8) -> Outcome {
                 let functions: &[fn(&mut Context<S, C>, u8) -> Outcome] = &[$($module::run),*];
                 functions[self as usize](cx, letter)
@@ -96,7 +97,7 @@ mod null;
 mod orth;
 mod refc;
 pub mod roma;
-mod strn;
+pub mod strn;
 mod subr;
 mod time;
 mod toys;

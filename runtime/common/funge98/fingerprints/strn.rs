@@ -1,13 +1,16 @@
 //! STRN: strings that end in 0, with their first character on top.
 
 use super::{Break, Cells, Context, Outcome, Stack};
-use crate::common::funge98::BLANK;
+use crate::common::funge98::context::last_string;
+use crate::common::funge98::{BLANK, Run};
 use crate::common::text::{ROOM, write_decimal};
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
 
+#[inline(always)]
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
+        b'A' => append(cx),
         b'C' => compare(cx),
         b'G' => get(cx),
         b'I' => read_line(cx),
@@ -22,11 +25,6 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
 #[inline(never)]
 fn with_copies(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
-        b'A' => {
-            let (first, second) = (pop_string(cx)?, pop_string(cx)?);
-            cx.push_string(&second)?;
-            cx.push_all(first.into_iter().rev())
-        }
         b'D' => cx.pop_text().and_then(|text| cx.print(&text)),
         b'F' => {
             let (text, wanted) = (pop_string(cx)?, pop_string(cx)?);
@@ -58,14 +56,34 @@ fn pop_string(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Vec<i64>> {
     cx.pop_string_as(|value| value)
 }
 
+/// The two strings already lie in order, with the upper one's 0 between them.
 #[inline(never)]
+fn append(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
+    let (len, upper) = (cx.values().len(), cx.top_string().len());
+    let between = len.saturating_sub(upper + 1);
+    let lower = last_string(&cx.values()[..between]).len();
+    cx.admit((upper + lower) as u64)?;
+    if lower < between {
+        cx.pointer.stacks.top().values_mut().copy_within(between + 1.., between);
+        cx.discard(1);
+    } else if upper < len {
+        // The lower string reaches the bottom of the stack, so that 0 goes under it.
+        cx.pointer.stacks.top().values_mut()[..=between].rotate_right(1);
+    } else {
+        cx.push(0)?;
+        cx.pointer.stacks.top().values_mut().rotate_right(1);
+    }
+    Ok(())
+}
+
+#[inline(always)]
 fn length(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let len = cx.admit(cx.top_string().len() as u64)?;
     cx.push(len as i64)
 }
 
 /// A string that reaches the bottom of the stack ends there, and the next is empty.
-#[inline(never)]
+#[inline(always)]
 fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let mut first = cx.values().iter().rev();
     let mut second = first.clone();
@@ -85,29 +103,47 @@ fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 }
 
 /// Reflects if the string starts outside the bounds, or runs out of them.
-#[inline(never)]
+#[inline(always)]
 fn get(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (first, depth) = (cx.pop_address(), cx.values().len());
+    let first = cx.pop_address();
+    let Run { stored, mask } = cx.space.run(first);
+    let len = before_the_first(stored, mask);
+    if len == stored.len() || stored[0] ^ mask == BLANK {
+        return get_in_pieces(cx, first);
+    }
+    // The string and its 0 lie in one slice.
+    cx.globals.memory.exert(len as u64)?;
+    Ok(cx.pointer.stacks.append(stored[..=len].iter().rev().map(|&stored| stored ^ mask), &mut cx.globals.memory)?)
+}
+
+#[inline(never)]
+fn get_in_pieces(cx: &mut Context<impl Stack, impl Cells>, first: Vector) -> Outcome {
+    // The source's first cell usually shows that the bounds start far enough to the left.
+    let may_be_outside = first.x < 0 || cx.space.get(Vector::ZERO) == BLANK;
+    if may_be_outside && cx.space.get(first) == BLANK && first.x < cx.bounds()?.min.x {
+        return Err(Break::Reflect);
+    }
+    let (depth, mut next) = (cx.values().len(), first);
     cx.push(0)?;
-    let mut next = first;
     loop {
-        let mut last = 0;
-        let word = cx.space.row(next).take_while(|&value| {
-            last = value;
-            value != 0 && value != BLANK
-        });
-        cx.pointer.stacks.extend(word, &mut cx.globals.memory)?;
-        if last == 0 {
+        let Run { stored, mask } = cx.space.run(next);
+        let len = before_the_first(stored, mask);
+        cx.pointer.stacks.append(stored[..len].iter().map(|&stored| stored ^ mask), &mut cx.globals.memory)?;
+        next = next + Vector::RIGHT * len as i64;
+        if len < stored.len() {
             break;
         }
-        let blank = first + Vector::RIGHT * (cx.values().len() - depth - 1) as i64;
-        let Some(count) = blanks_within_bounds(cx, blank, blank == first) else {
-            cx.pointer.stacks.top().truncate(depth);
-            return Err(Break::Reflect);
-        };
-        let count = cx.admit(count)?;
-        cx.push_all(core::iter::repeat_n(BLANK, count))?;
-        next = blank + Vector::RIGHT * count as i64;
+        // A few blanks are part of the text. A longer gap may be all that is left of the row.
+        if stored.iter().all(|&stored| stored ^ mask == BLANK) {
+            cx.space.drop_slow_windows(&mut cx.globals.memory)?;
+            let Some(distance) = cx.space.distance_to_next(next - Vector::RIGHT, Vector::RIGHT) else {
+                cx.pointer.stacks.top().truncate(depth);
+                return Err(Break::Reflect);
+            };
+            let blanks = cx.admit((distance - 1) as u64)?;
+            cx.push_all(core::iter::repeat_n(BLANK, blanks))?;
+            next = next + Vector::RIGHT * blanks as i64;
+        }
     }
     let text = &mut cx.pointer.stacks.top().values_mut()[depth + 1..];
     text.reverse();
@@ -115,19 +151,22 @@ fn get(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     Ok(())
 }
 
-/// How many blanks lie from this one on, if something else follows them.
-#[inline(never)]
-fn blanks_within_bounds(cx: &mut Context<impl Stack, impl Cells>, blank: Vector, is_first: bool) -> Option<u64> {
-    if is_first && blank.x < cx.space.bounds().min.x {
-        return None;
+/// How many values come before the first that is `end`. It tests four at a time, as [`last_string`] does.
+#[inline(always)]
+fn before_the_first(values: &[i64], end: i64) -> usize {
+    let mut len = 0;
+    while let [a, b, c, d, ..] = values[len..]
+        && a != end
+        && b != end
+        && c != end
+        && d != end
+    {
+        len += 4;
     }
-    match cx.space.get(blank + Vector::RIGHT) {
-        BLANK => cx.space.distance_to_next(blank, Vector::RIGHT).map(|count| count as u64),
-        _ => Some(1),
-    }
+    len + values[len..].iter().take_while(|&&value| value != end).count()
 }
 
-#[inline(never)]
+#[inline(always)]
 fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (first, len) = (cx.pop_address(), cx.top_string().len());
     cx.admit(len as u64)?;
@@ -139,14 +178,14 @@ fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     if has_its_zero { Ok(()) } else { cx.put(first + Vector::RIGHT * len as i64, 0) }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn spell(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let mut digits = [0; ROOM];
     let len = write_decimal(cx.pop(), &mut digits);
     cx.push_string(&digits[..len])
 }
 
-#[inline(never)]
+#[inline(always)]
 fn value(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let text = cx.top_string();
     let (len, value) = (text.len(), number(text.iter().rev().map(|&value| value as u8)));

@@ -105,7 +105,7 @@ fn shift_line(cx: &mut Context<impl Stack, impl Cells>, axis: Vector) -> Outcome
     if distance == 0 {
         return Ok(());
     }
-    let (bounds, at) = (cx.space.bounds(), cx.pointer.at);
+    let (bounds, at) = (cx.bounds()?, cx.pointer.at);
     let (first, extent) = match axis == Vector::RIGHT {
         true => (Vector::new(bounds.min.x, at.y), bounds.max.x.abs_diff(bounds.min.x)),
         false => (Vector::new(at.x, bounds.min.y), bounds.max.y.abs_diff(bounds.min.y)),
