@@ -34,6 +34,8 @@ mod sys;
 mod unread;
 mod zones;
 
+#[cfg(not(befunge93))]
+use befunge98::machine;
 use common::{abi, instructions, limits, messages, random, text};
 
 #[cfg(not(test))]

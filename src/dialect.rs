@@ -1,7 +1,7 @@
 //! Each dialect as one row of rules, and the options that override them.
 
-use crate::common::funge98::{BLANK, Settings};
 use crate::error::Error;
+use crate::machine::{BLANK, Settings};
 use std::num::NonZeroU32;
 
 /// A language that befc compiles.

@@ -38,6 +38,8 @@ mod ir;
 mod link;
 mod lint;
 mod lower;
+#[path = "../runtime/befunge98/machine/mod.rs"]
+mod machine;
 mod parallel;
 mod passes;
 mod printable;

@@ -1,11 +1,11 @@
 //! What interpreted runs did, cell by cell. `befc profile` reports it, and the compiler takes it as hints.
 
 use crate::budgets::MAX_CASES;
-use crate::common::funge98::fingerprints::{Fingerprint, Letters};
 use crate::common::vector::Vector;
 use crate::geometry::{Address, Area, Pos, Rect, Size, State};
 use crate::interpret::{Console, Funge, Machine, Stop, Streams, Upcoming};
 use crate::ir::{Footprint, Hints, Odds, Range};
+use crate::machine::fingerprints::{Fingerprint, Letters};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::io;

@@ -2,8 +2,8 @@
 
 mod common;
 
+use common::befunge98::{each_prints, each_reflects, run};
 use common::everywhere;
-use common::funge98::{each_prints, each_reflects, run};
 
 fn load(name: &str) -> String {
     format!("\"{}\"4($$", name.chars().rev().collect::<String>())

@@ -4,9 +4,9 @@ use super::cells::Arrays;
 use super::crossing::{collect, publish, publish_letters, publish_top};
 use super::{Context, Fallback, count_a_step, fallback};
 use crate::abi::{self, Cause, Exit, Register};
-use crate::common::funge98::fingerprints::{Fingerprint, strn};
-use crate::common::funge98::{Outcome, Space, Stop, fingerprints, numbers};
 use crate::common::vector::Vector;
+use crate::machine::fingerprints::{Fingerprint, strn};
+use crate::machine::{Outcome, Space, Stop, fingerprints, numbers};
 use crate::{input, shared};
 
 fn with<T>(work: impl FnOnce(&mut Fallback) -> T) -> T {

@@ -3,9 +3,9 @@
 //! Those outside the torus are stored XOR 32, so that untouched memory is blank.
 
 use crate::abi::{self, WATCHED};
-use crate::common::funge98::{BLANK, Cells, Patch, Run, Space, Stop};
 use crate::common::vector::Vector;
 use crate::field::Field;
+use crate::machine::{BLANK, Cells, Patch, Run, Space, Stop};
 use crate::native::Native;
 use crate::outside::windows::{self, Found};
 use crate::stats::STATS;

@@ -3,8 +3,8 @@
 use super::cells::is_clear;
 use super::{Context, Fallback, fallback};
 use crate::abi::{self, Cause, Exit, Fact, Port, Register, StackState};
-use crate::common::funge98::Stack;
 use crate::common::vector::Vector;
+use crate::machine::Stack;
 use crate::native::{self, Backoff};
 use crate::outside::space;
 use crate::stats::STATS;

@@ -4,10 +4,10 @@ mod allocator;
 mod calls;
 mod cells;
 mod crossing;
+pub mod machine;
 mod stack;
 mod world;
 
-use crate::common::funge98::{self, Settings, Stop};
 use crate::field::{ENTRY, Field};
 use crate::global::Global;
 use crate::native::Backoff;
@@ -17,11 +17,12 @@ use crate::{abi, image, messages, output, shared};
 use alloc::vec::Vec;
 use cells::Arrays;
 use core::cell::Cell;
+use machine::{Settings, Stop};
 use stack::RawStack;
 use world::System;
 
-type Machine = funge98::Machine<RawStack, Arrays>;
-type Context<'a> = funge98::Context<'a, RawStack, Arrays>;
+type Machine = machine::Machine<RawStack, Arrays>;
+type Context<'a> = machine::Context<'a, RawStack, Arrays>;
 
 struct Fallback {
     machine: Machine,

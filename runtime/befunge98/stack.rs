@@ -4,8 +4,8 @@
 
 use super::allocator::{free, realloc};
 use crate::abi::{StackState, ZEROS_UNDER_A_STACK};
-use crate::common::funge98::memory::{Held, OVERHEAD};
-use crate::common::funge98::{Stack, Stop};
+use crate::machine::memory::{Held, OVERHEAD};
+use crate::machine::{Stack, Stop};
 use core::mem::MaybeUninit;
 
 /// Its pointers dangle, and are equal, until it has an allocation.

@@ -1,7 +1,7 @@
 //! The streams, files, commands, the clock and libm.
 
-use crate::common::funge98::{Function, Stop, World};
 use crate::common::vector::Vector;
+use crate::machine::{Function, Stop, World};
 use crate::stats::STATS;
 use crate::{abi, image, input, messages, output, say, sys};
 use alloc::vec::Vec;

@@ -2,8 +2,6 @@
 #![forbid(unsafe_code)]
 
 pub mod abi;
-#[cfg(not(befunge93))]
-pub mod funge98;
 pub mod instructions;
 pub mod limits;
 pub mod messages;

@@ -5,17 +5,17 @@
 //! too, and Mycology and cfunge check it. The tracer takes only its tables of fingerprints and numerals.
 
 mod befunge93;
+mod befunge98;
 mod befungulator;
 mod console;
 mod effects;
-mod funge98;
 mod outside;
 mod playfield;
 
+pub use befunge98::Funge;
 pub use befungulator::Calculator;
 pub use console::{Console, Streams};
 pub use effects::{Effect, Reply};
-pub use funge98::Funge;
 pub use playfield::Playfield;
 
 use crate::common::messages;

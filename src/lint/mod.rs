@@ -3,9 +3,9 @@
 //! Only cells on a path count, and each kind of warning is given once, so comments draw none and a
 //! working program draws few.
 
+mod befunge98;
 mod columns;
 mod edges;
-mod funge98;
 mod notes;
 mod rewrites;
 mod slips;
@@ -90,13 +90,13 @@ pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Dia
     let is_crossed = |pos: Pos| passes(pos, [Direction::Down, Direction::Up], false);
     let in_string = |pos: Pos| passes(pos, [Direction::Right, Direction::Left], true);
     let stuck = stuck::check(&survey, work);
-    let is_advised = stuck.as_ref().and_then(Diagnostic::advice).is_some_and(|help| help.ends_with(funge98::ADVICE));
+    let is_advised = stuck.as_ref().and_then(Diagnostic::advice).is_some_and(|help| help.ends_with(befunge98::ADVICE));
     let found = [
         columns::check(source, &last_code, is_crossed, in_string),
         wide_character_in_string(&survey),
         stuck,
         missing_instruction(&survey),
-        funge98::check(&survey).filter(|_| !is_advised),
+        befunge98::check(&survey).filter(|_| !is_advised),
         edges::check(&survey),
     ];
     Ok(found.into_iter().flatten().collect())

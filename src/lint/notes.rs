@@ -1,11 +1,11 @@
 //! What the compiler knows and an author would want to, for `befc check`.
 
 use super::rewrites;
-use crate::common::funge98::fingerprints::Fingerprint;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::dialect::ZeroDivisor;
 use crate::geometry::Pos;
 use crate::ir::{End, Graph, Loops};
+use crate::machine::fingerprints::Fingerprint;
 use crate::source::Source;
 use crate::trace::{Finding, Trace};
 

@@ -1,6 +1,6 @@
 //! A program that gets nowhere, and why.
 
-use super::{Survey, funge98};
+use super::{Survey, befunge98};
 use crate::budgets::Work;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{GridSize, Torus, ZeroDivisor};
@@ -44,7 +44,7 @@ pub fn check(survey: &Survey, work: &mut Work) -> Option<Diagnostic> {
         && let Some(pos) = language::first_sign(&source.grid, &survey.reachable)
     {
         let help =
-            format!("Befunge-98 gives this `{}` a meaning: {}", char::from(source.grid.byte(pos)), funge98::ADVICE);
+            format!("Befunge-98 gives this `{}` a meaning: {}", char::from(source.grid.byte(pos)), befunge98::ADVICE);
         return Some(survey.warn(pos, message, help));
     }
     if !is_idle {

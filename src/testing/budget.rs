@@ -2,7 +2,7 @@
 
 use super::cases::{self, Case};
 use super::generator::costly;
-use super::{funge98, idioms};
+use super::{befunge98, idioms};
 use crate::budgets::Work;
 use crate::{Build, Dialect, Options, Program, compile};
 use proptest::prelude::*;
@@ -34,7 +34,7 @@ fn check(count: u32, cases: impl Strategy<Value = Case>) {
 fn generated_programs() {
     let small = prop_oneof![idioms::structured(), idioms::diamond(), idioms::self_modifying(), idioms::noise()];
     let large = cases::of(prop_oneof![cases::structured(), cases::ladders()], cases::large_options(vec![None]));
-    check(100, prop_oneof![cases::of(small, cases::options()), large, cases::written_arrows(), funge98::cases()]);
+    check(100, prop_oneof![cases::of(small, cases::options()), large, cases::written_arrows(), befunge98::cases()]);
 }
 
 #[test]

@@ -117,7 +117,7 @@ pub fn written_arrows() -> impl Strategy<Value = Case> {
             case
         })
         .prop_filter("it is costly", |case| {
-            case.options.dialect != Some(Dialect::Befunge98) || super::funge98::is_fit(case)
+            case.options.dialect != Some(Dialect::Befunge98) || super::befunge98::is_fit(case)
         })
 }
 

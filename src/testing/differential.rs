@@ -3,7 +3,7 @@
 //! `BEFC_TEST_TARGET` names another target to compile for, and `BEFC_TEST_RUNNER` the emulator that runs it.
 
 use super::cases::{self, Case};
-use super::{funge98, idioms};
+use super::{befunge98, idioms};
 use crate::interpret::{Machine, Stop, Streams, Warning};
 use crate::source::Source;
 use crate::{Build, Dialect, Ending, Limit, Memory, Options, compile, link};
@@ -152,7 +152,7 @@ fn befungulator_grids() {
 
 #[test]
 fn befunge98_programs() {
-    let tally: Tally = cases::check(2 * COUNT, funge98::cases(), compare);
+    let tally: Tally = cases::check(2 * COUNT, befunge98::cases(), compare);
     assert!(tally.output > tally.cases / 2 && tally.no_step_limit > tally.cases / 10);
     assert!(tally.re_entry > tally.cases / 10 && tally.general_version > tally.cases / 40);
 }
@@ -183,7 +183,7 @@ fn befunge98_programs_agree_with_cfunge() {
         };
         matches!(stop, Stop::End | Stop::Quit(_)).then(|| output.escape_ascii().to_string())
     };
-    let comparable = funge98::cases().prop_filter("it does not end", move |case| run(case).is_some());
+    let comparable = befunge98::cases().prop_filter("it does not end", move |case| run(case).is_some());
     let too_slow: u32 = cases::check(5000, comparable, |case, too_slow: &mut u32| {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, &case.text).unwrap();

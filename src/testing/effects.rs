@@ -1,9 +1,9 @@
 //! Holds each fingerprint's row of effects against the machine.
 
 use super::generator::Dice;
-use crate::common::funge98::fingerprints::{Effect, Fingerprint, Letters};
 use crate::common::vector::Vector;
 use crate::interpret::{Machine, Streams};
+use crate::machine::fingerprints::{Effect, Fingerprint, Letters};
 use crate::{Dialect, Options};
 
 /// Runs a letter on a random stack, and checks it. Returns whether it did what sets its effect apart from the plainest.

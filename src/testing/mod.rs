@@ -1,11 +1,11 @@
 //! The compiler's checks of itself on random programs, and what its other tests share.
 
+mod befunge98;
 mod budget;
 mod cases;
 mod differential;
 mod effects;
 pub mod evaluator;
-mod funge98;
 pub mod generator;
 mod idioms;
 mod soundness;

@@ -3,7 +3,7 @@
 use super::cases::{self, Case};
 use super::evaluator::Evaluator;
 use super::generator::{Dice, flat};
-use super::{funge98, idioms};
+use super::{befunge98, idioms};
 use crate::interpret::{LostWrite, Machine, Stop, Streams};
 use crate::ir::{Graph, Sealed};
 use crate::passes::{self, OPTIMISED, Pass};
@@ -158,7 +158,7 @@ fn jumps_by_written_arrows() {
 
 #[test]
 fn befunge98_is_sound_after_each_pass_in_any_order() {
-    cases::check(600, funge98::cases(), |case, tally: &mut Tally| {
+    cases::check(600, befunge98::cases(), |case, tally: &mut Tally| {
         let mut dice = Dice(case.seed);
         let shuffled: Vec<Pass> = (0..6).map(|_| dice.pick(OPTIMISED)).collect();
         check_passes(case, if case.seed % 2 == 0 { OPTIMISED } else { &shuffled }, tally);
@@ -167,6 +167,6 @@ fn befunge98_is_sound_after_each_pass_in_any_order() {
 
 #[test]
 fn the_versions_of_befunge98_are_sound_together() {
-    let tally: Tally = cases::check(1000, funge98::cases(), check_versions);
+    let tally: Tally = cases::check(1000, befunge98::cases(), check_versions);
     assert!(tally.general > tally.cases / 40);
 }

@@ -6,10 +6,10 @@
 use super::plan::Plan;
 use super::tracer::Tracer;
 use crate::budgets::Work;
-use crate::common::funge98::BLANK;
 use crate::geometry::{Direction, Pos, Rect};
 use crate::instruction::Instruction;
 use crate::ir::{Block, BlockId, Op, Operator, Ranges, Value};
+use crate::machine::BLANK;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most values that a put may choose its arrow from.

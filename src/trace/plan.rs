@@ -4,10 +4,10 @@
 //! there. The runtime watches both. A *volatile* cell is loaded and tested where it runs, and needs no watch.
 
 use crate::budgets::MAX_CASES;
-use crate::common::funge98::BLANK;
 use crate::geometry::{Direction, Pos, State};
 use crate::instruction::Instruction;
 use crate::ir::is_inert;
+use crate::machine::BLANK;
 use crate::profile::Profile;
 use crate::source::Source;
 use rustc_hash::{FxHashMap, FxHashSet};

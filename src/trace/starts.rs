@@ -4,10 +4,10 @@
 //! *arm* is then a block that starts at the same state, and takes that step again, given what was found out. So every block
 //! starts where the fallback could.
 
-use crate::common::funge98::fingerprints::{Fingerprint, Letters};
 use crate::common::vector::Vector;
 use crate::geometry::{Direction, Pos, Size, State};
 use crate::ir::{Block, BlockId, Case, Facts, Range};
+use crate::machine::fingerprints::{Fingerprint, Letters};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

@@ -5,11 +5,11 @@ use super::plan::{Class, TracedAs};
 use super::starts::{Given, Rank, Test};
 use super::tracer::{Next, Tracer};
 use super::{lanes, operations};
-use crate::common::funge98::BLANK;
 use crate::geometry::Pos;
 use crate::instruction::Instruction;
 use crate::ir::Value::{self, Const};
 use crate::ir::{End, Hazard, Odds, Op, Operator};
+use crate::machine::BLANK;
 
 /// Has `execute` run the cell's value, unless that first takes a test that ends the block.
 #[inline]

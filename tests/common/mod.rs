@@ -1,7 +1,7 @@
 //! Running the real `befc`, and what it builds.
 #![allow(dead_code, reason = "each test file uses a part")]
 
-pub mod funge98;
+pub mod befunge98;
 pub mod terminal;
 
 use std::fs;

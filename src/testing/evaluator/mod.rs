@@ -4,9 +4,8 @@
 //! only at an entry. The interpreter holds the machine's state, and stands in for the fallback, which comes back at
 //! entries, counts misses, and turns to the general version.
 
-mod funge98;
+mod befunge98;
 
-use crate::common::funge98::BLANK;
 use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
@@ -14,6 +13,7 @@ use crate::ir::{
     Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Inst, Op, Ranges, Sealed, Span, StackEffect, Temp,
     Value, ZoneId, is_inert,
 };
+use crate::machine::BLANK;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use std::rc::Rc;
 
@@ -77,7 +77,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     /// Takes at least one step, and goes on to the first entry that may be entered.
     fn fall_back(&mut self, state: Option<State>) -> Result<BlockId, Stop> {
-        state.inspect(|&state| funge98::move_to(&mut self.machine, state));
+        state.inspect(|&state| befunge98::move_to(&mut self.machine, state));
         loop {
             self.step()?;
             if let Some(entry) = self.entry_here() {
@@ -104,7 +104,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
     }
 
     fn entry_here(&mut self) -> Option<BlockId> {
-        let (graph, state) = (self.graph, funge98::state(&self.machine)?);
+        let (graph, state) = (self.graph, befunge98::state(&self.machine)?);
         let is_here = |&id: &BlockId| graph.blocks[id].start == state && graph.blocks[id].can_be_entered();
         let mut candidates = graph.entries.iter().copied().filter(is_here).peekable();
         let is_a_general_entry = |general: &Sealed| general.entries.iter().any(|&id| general.blocks[id].start == state);
@@ -123,7 +123,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
         !matches!(block.case, Some(Case::Holding(pos, value)) if machine.read(pos.into()) != value)
             && facts.stack.iter().enumerate().all(|(depth, range)| range.contains(machine.peek(depth)))
             && facts.cells.iter().zip(&self.graph.variables).all(|(range, &cell)| range.contains(machine.read(cell)))
-            && facts.registers.iter().zip(funge98::registers(machine)).all(|(range, value)| range.contains(value))
+            && facts.registers.iter().zip(befunge98::registers(machine)).all(|(range, value)| range.contains(value))
     }
 
     /// What the zone's stale flag says.
@@ -145,7 +145,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             traced == now || !is_exact && is_inert(traced) && is_inert(now)
         };
         assumption.spans.iter().all(|span| (0..span.len()).all(|index| holds(span.cell(index), span.is_exact)))
-            && assumption.lines.iter().all(|&line| funge98::is_clear(&self.machine, line))
+            && assumption.lines.iter().all(|&line| befunge98::is_clear(&self.machine, line))
     }
 
     fn block(&mut self, id: BlockId, from: Option<BlockId>) -> Result<Next, Stop> {
@@ -195,7 +195,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
         Ok(Some(match inst.op {
             Op::Input(depth) => self.machine.peek(depth),
             Op::Depth => self.machine.stack().len() as i64,
-            Op::Register(register) => funge98::registers(&self.machine)[register as usize],
+            Op::Register(register) => befunge98::registers(&self.machine)[register as usize],
             Op::Binary(operator, a, b) => operator.apply(self.value(a), self.value(b)),
             Op::Select(test, a, b) => self.value(if self.value(test) != 0 { a } else { b }),
             Op::IsInert(value) => is_inert(self.value(value)).into(),
@@ -277,7 +277,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     fn finish(&mut self, effect: &StackEffect, steps: u32) {
         let pushed: Vec<i64> = effect.pushed.iter().map(|&value| self.value(value)).collect();
-        let stack = funge98::top_stack(&mut self.machine);
+        let stack = befunge98::top_stack(&mut self.machine);
         stack.truncate(stack.len().saturating_sub(effect.popped));
         stack.extend(pushed);
         self.steps += i64::from(steps);

@@ -5,9 +5,9 @@
 use super::registers::{self, OFFSET_BITS};
 use super::{jumps, likely, walk};
 use crate::common::abi::{MAY_JUMP, MAY_WRITE_CELLS, Register};
-use crate::common::funge98::fingerprints::{self, Effect, Fingerprint, Letters};
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::ir::{BlockId, End};
+use crate::machine::fingerprints::{self, Effect, Fingerprint, Letters};
 use crate::trace::findings::Finding;
 use crate::trace::plan::TracedAs;
 use crate::trace::starts::{Given, Rank, Table};

@@ -2,12 +2,12 @@
 
 use super::likely::{self, MAX_ARMS, Traced};
 use super::walk;
-use crate::common::funge98::BLANK;
 use crate::common::vector::Vector;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::instruction::Instruction;
 use crate::ir::Value::{self, Const};
 use crate::ir::{End, Expected, Line, Odds, Op, Operator};
+use crate::machine::BLANK;
 use crate::trace::plan::TracedAs;
 use crate::trace::starts::{Given, Rank, Table};
 use crate::trace::tables;

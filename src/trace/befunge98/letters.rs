@@ -2,13 +2,13 @@
 
 use super::likely::{self, Traced};
 use super::{calls, jumps, registers};
-use crate::common::funge98::fingerprints::Fingerprint::{self, Bool, Fixp, Frth, Modu, Orth, Roma, Strn, Subr, Toys};
-use crate::common::funge98::fingerprints::{Letters, roma};
 use crate::common::vector::Vector;
 use crate::geometry::Address;
 use crate::instruction::Instruction;
 use crate::ir::Value::{self, Const};
 use crate::ir::{Hazard, Operator};
+use crate::machine::fingerprints::Fingerprint::{self, Bool, Fixp, Frth, Modu, Orth, Roma, Strn, Subr, Toys};
+use crate::machine::fingerprints::{Letters, roma};
 use crate::trace::starts::{Rank, Table};
 use crate::trace::tracer::{Next, Tracer};
 use crate::trace::{operations, tables};

@@ -16,11 +16,11 @@ use super::plan::TracedAs;
 use super::starts::{Given, Rank};
 use super::tracer::{Next, Tracer};
 use super::{operations, volatile};
-use crate::common::funge98::BLANK;
 use crate::geometry::State;
 use crate::instruction::Instruction;
 use crate::ir::Value::Const;
 use crate::ir::{End, Odds, Op, Operator, Restack};
+use crate::machine::BLANK;
 use likely::Traced;
 
 /// The most repeats of a `k` that are written out.

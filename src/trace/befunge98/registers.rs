@@ -2,10 +2,10 @@
 
 use super::likely::{self, Traced};
 use crate::common::abi::Register;
-use crate::common::funge98::fingerprints::{Fingerprint, Letters};
 use crate::geometry::{Address, Pos};
 use crate::ir::Value::{self, Const};
 use crate::ir::{End, Hazard, Op, Operator};
+use crate::machine::fingerprints::{Fingerprint, Letters};
 use crate::trace::starts::{Given, Rank};
 use crate::trace::tracer::{Next, Tracer};
 

@@ -1,10 +1,10 @@
 //! The way from one instruction to the next: blanks, comments and wraps, all of which are assumed.
 
-use crate::common::funge98::BLANK;
 use crate::geometry::{Address, Pos, State};
 use crate::instruction::Instruction;
 use crate::ir::Value::Const;
 use crate::ir::{Hazard, Op, Operator};
+use crate::machine::BLANK;
 use crate::trace::findings::Finding;
 use crate::trace::operations;
 use crate::trace::plan::TracedAs;

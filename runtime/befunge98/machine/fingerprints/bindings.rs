@@ -1,8 +1,8 @@
 //! What each letter means to one pointer.
 
 use super::Fingerprint;
-use crate::common::funge98::Stop;
-use crate::common::funge98::memory::Memory;
+use crate::machine::Stop;
+use crate::machine::memory::Memory;
 use alloc::vec::Vec;
 
 const BITS: usize = 5;
@@ -114,7 +114,7 @@ impl Bindings {
 
     #[cfg(test)]
     pub fn bytes_held(&self) -> usize {
-        crate::common::funge98::memory::Held::bytes(&self.hidden)
+        crate::machine::memory::Held::bytes(&self.hidden)
     }
 
     pub fn free(&mut self, memory: &mut Memory) {

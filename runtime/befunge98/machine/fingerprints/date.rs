@@ -1,7 +1,7 @@
 //! DATE: arithmetic on dates. A date is its year, month and day, with the day on top. One that does not exist reflects.
 
 use super::{Break, Cells, Context, Outcome, Stack};
-use crate::common::funge98::calendar::Date;
+use crate::machine::calendar::Date;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {

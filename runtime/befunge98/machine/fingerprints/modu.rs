@@ -1,7 +1,7 @@
 //! MODU: three kinds of remainder.
 
 use super::{Cells, Context, Outcome, Stack};
-use crate::common::funge98::instructions::{quotient, remainder};
+use crate::machine::instructions::{quotient, remainder};
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {

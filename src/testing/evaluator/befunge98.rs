@@ -2,12 +2,12 @@
 
 use super::{Evaluator, Next};
 use crate::common::abi::{self, Register};
-use crate::common::funge98::{Pointer, Stack, numbers};
 use crate::common::random;
 use crate::common::vector::Vector;
 use crate::geometry::{Direction, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{Block, BlockId, Line, Op, Restack};
+use crate::machine::{Pointer, Stack, numbers};
 
 /// Where native code would have the pointer, if it could have it.
 pub fn state(machine: &Machine) -> Option<State> {

@@ -1,9 +1,9 @@
 //! TOYS: the standard toys. Only the address of `W` takes the storage offset.
 
 use super::{Break, Cells, Context, Outcome, Stack};
-use crate::common::funge98::BLANK;
 use crate::common::random;
 use crate::common::vector::Vector;
+use crate::machine::BLANK;
 use core::cmp::Ordering;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {

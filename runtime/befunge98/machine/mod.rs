@@ -4,6 +4,7 @@
 //! Each brings its own [`Stack`], its own arrays of [`Cells`], and its own [`World`].
 //!
 //! A pointer rests on the cell that it last ran. A step moves it to the next instruction, and runs that.
+#![forbid(unsafe_code)]
 #![allow(dead_code, reason = "each host uses a part")]
 
 mod calendar;
@@ -31,7 +32,7 @@ pub use space::{BLANK, Cells, Run, Space};
 pub use stacks::Stack;
 pub use world::{Function, World};
 
-use super::vector::Vector;
+use crate::common::vector::Vector;
 use alloc::vec::Vec;
 use context::{Break, Globals, Repeat};
 

@@ -1,7 +1,7 @@
 //! CPLI: complex integers, each as its real part under its imaginary one.
 
 use super::{Cells, Context, Outcome, Stack};
-use crate::common::funge98::instructions::quotient;
+use crate::machine::instructions::quotient;
 use core::num::Wrapping;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {

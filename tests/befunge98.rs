@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::funge98::{each_prints, each_reflects, run};
+use common::befunge98::{each_prints, each_reflects, run};
 use common::{ENGINES, Folder, everywhere};
 
 #[test]

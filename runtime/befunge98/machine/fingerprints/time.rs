@@ -1,7 +1,7 @@
 //! TIME: the parts of the date and the time of day. They are local until `G` asks for UTC, for all pointers.
 
 use super::{Cells, Context, Outcome, Stack};
-use crate::common::funge98::calendar;
+use crate::machine::calendar;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     if matches!(letter, b'G' | b'L') {

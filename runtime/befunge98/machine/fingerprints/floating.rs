@@ -1,7 +1,7 @@
 //! The letters that FPDP and FPSP share. Both compute in doubles, and differ in what they keep on the stack.
 
 use super::{Cells, Context, Outcome, Stack};
-use crate::common::funge98::Function;
+use crate::machine::Function;
 use alloc::string::String;
 use core::fmt::Write;
 

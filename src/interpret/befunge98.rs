@@ -2,14 +2,14 @@
 
 use super::effects::Effect;
 use super::{Console, Machine, Playfield, Stop, Warning};
-use crate::common::funge98::fingerprints::Fingerprint;
-use crate::common::funge98::{self, Cells, Function, Patch, Run, Stack, World};
 use crate::common::vector::Vector;
 use crate::geometry::{Area, Rect};
+use crate::machine::fingerprints::Fingerprint;
+use crate::machine::{self, Cells, Function, Patch, Run, Stack, World};
 use crate::source::Source;
 use std::rc::Rc;
 
-type Core<'a> = funge98::Machine<Vec<i64>, Playfield<'a>>;
+type Core<'a> = machine::Machine<Vec<i64>, Playfield<'a>>;
 
 #[derive(Clone, PartialEq)]
 pub struct Funge<'a> {
@@ -22,7 +22,7 @@ pub struct Funge<'a> {
 
 impl<'a> Funge<'a> {
     pub fn new(source: &'a Source, random: u64) -> Self {
-        let machine = funge98::Machine::new(Playfield::new(source), source.rules.settings(), random);
+        let machine = machine::Machine::new(Playfield::new(source), source.rules.settings(), random);
         Self { machine, has_ended: false, arguments: [source.name.clone()].into(), variables: [].into() }
     }
 
@@ -51,7 +51,7 @@ impl Machine<'_> {
     pub fn with_world<T>(
         &mut self,
         console: &mut impl Console,
-        work: impl FnOnce(&mut Core, &mut dyn World) -> Result<T, funge98::Stop>,
+        work: impl FnOnce(&mut Core, &mut dyn World) -> Result<T, machine::Stop>,
     ) -> Result<T, Stop> {
         let max_output = self.rules().max_output;
         let Some(Funge { machine, has_ended, arguments, variables }) = self.funge.as_deref_mut() else {
@@ -63,23 +63,23 @@ impl Machine<'_> {
         self.written = (machine.space.writes != writes).then_some(machine.space.last_written);
         *has_ended = result.is_err();
         result.map_err(|stop| match stop {
-            funge98::Stop::End => Stop::End,
-            funge98::Stop::Quit(status) => Stop::Quit(status),
-            funge98::Stop::Lost => {
+            machine::Stop::End => Stop::End,
+            machine::Stop::Quit(status) => Stop::Quit(status),
+            machine::Stop::Lost => {
                 let (cell, delta) = machine.lost_pointer();
                 Stop::Lost { cell, delta }
             }
-            funge98::Stop::StackOverflow => Stop::StackOverflow,
-            funge98::Stop::OutOfMemory => Stop::OutOfMemory,
-            funge98::Stop::MemoryLimit => Stop::SpaceLimit,
-            funge98::Stop::ByTheWorld => world.stop.unwrap_or(Stop::Interrupted),
+            machine::Stop::StackOverflow => Stop::StackOverflow,
+            machine::Stop::OutOfMemory => Stop::OutOfMemory,
+            machine::Stop::MemoryLimit => Stop::SpaceLimit,
+            machine::Stop::ByTheWorld => world.stop.unwrap_or(Stop::Interrupted),
         })
     }
 }
 
 /// One copy of the machine's code serves every kind of console.
 #[inline(never)]
-fn step(machine: &mut Core, world: &mut dyn World) -> Result<(), funge98::Stop> {
+fn step(machine: &mut Core, world: &mut dyn World) -> Result<(), machine::Stop> {
     machine.step(world)
 }
 
@@ -94,16 +94,16 @@ struct Surroundings<'s, C> {
 }
 
 impl<C: Console> Surroundings<'_, C> {
-    fn ask<T>(&mut self, request: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<T, funge98::Stop> {
+    fn ask<T>(&mut self, request: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<T, machine::Stop> {
         request(self).map_err(|stop| {
             self.stop = Some(stop);
-            funge98::Stop::ByTheWorld
+            machine::Stop::ByTheWorld
         })
     }
 }
 
 impl<C: Console> World for Surroundings<'_, C> {
-    fn peek(&mut self) -> Result<Option<u8>, funge98::Stop> {
+    fn peek(&mut self) -> Result<Option<u8>, machine::Stop> {
         self.ask(|this| this.console.peek())
     }
 
@@ -111,11 +111,11 @@ impl<C: Console> World for Surroundings<'_, C> {
         self.console.consume();
     }
 
-    fn read_character(&mut self) -> Result<Option<u8>, funge98::Stop> {
+    fn read_character(&mut self) -> Result<Option<u8>, machine::Stop> {
         self.ask(|this| this.console.read_character())
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Result<(), funge98::Stop> {
+    fn write(&mut self, bytes: &[u8]) -> Result<(), machine::Stop> {
         self.ask(|this| super::print(bytes, this.printed, this.max_output, this.console))
     }
 
@@ -123,16 +123,16 @@ impl<C: Console> World for Surroundings<'_, C> {
         self.console.report(Warning::Refused(instruction, cell));
     }
 
-    fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, funge98::Stop> {
+    fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, machine::Stop> {
         let reply = self.ask(|this| this.console.perform(Effect::ReadFile(name, limit)))?;
         Ok(reply.number.map(|_| reply.bytes))
     }
 
-    fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, funge98::Stop> {
+    fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, machine::Stop> {
         Ok(self.ask(|this| this.console.perform(Effect::WriteFile(name, bytes)))?.number.is_some())
     }
 
-    fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, funge98::Stop> {
+    fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, machine::Stop> {
         let reply = self.ask(|this| this.console.perform(Effect::RunCommand(command)))?;
         self.ask(|this| this.console.write(&reply.bytes))?;
         Ok(reply.number.map(|status| status as i32))
@@ -186,9 +186,9 @@ impl Cells for Playfield<'_> {
         None
     }
 
-    fn set(&mut self, at: Vector, value: i64) -> Result<bool, funge98::Stop> {
+    fn set(&mut self, at: Vector, value: i64) -> Result<bool, machine::Stop> {
         let Some(pos) = self.size().locate(at.x, at.y) else { return Ok(false) };
-        self.set(pos, value).map(|()| true).map_err(|_| funge98::Stop::OutOfMemory)
+        self.set(pos, value).map(|()| true).map_err(|_| machine::Stop::OutOfMemory)
     }
 
     fn run(&self, at: Vector) -> Result<Run<'_>, usize> {
@@ -197,7 +197,7 @@ impl Cells for Playfield<'_> {
         self.in_source(at).map(Run::of_one).ok_or(to_the_source as usize)
     }
 
-    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), funge98::Stop> {
+    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), machine::Stop> {
         let count = self.run(at).err().unwrap_or(1).min(values.len());
         Ok((Cells::set(self, at, values[values.len() - 1])?, count))
     }
@@ -235,7 +235,7 @@ impl Stack for Vec<i64> {
         Vec::capacity(self)
     }
 
-    fn grow(&mut self, capacity: usize) -> Result<(), funge98::Stop> {
+    fn grow(&mut self, capacity: usize) -> Result<(), machine::Stop> {
         Ok(self.try_reserve_exact(capacity - self.len())?)
     }
 

@@ -2,8 +2,8 @@
 
 use super::{Cells, Context, Outcome, Stack};
 use super::{Fingerprint, Letters};
-use crate::common::funge98::memory::gather;
 use crate::common::vector::Vector;
+use crate::machine::memory::gather;
 use alloc::vec::Vec;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {

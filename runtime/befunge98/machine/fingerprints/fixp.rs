@@ -2,8 +2,8 @@
 
 use super::floating::to_integer;
 use super::{Cells, Context, Outcome, Stack};
-use crate::common::funge98::Function;
 use crate::common::random;
+use crate::machine::Function;
 
 const SCALE: f64 = 10_000.0;
 const PI_TIMES_2_TO_THE_62: i128 = 0xc90f_daa2_2168_c235;

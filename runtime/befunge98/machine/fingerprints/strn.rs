@@ -1,10 +1,10 @@
 //! STRN: strings that end in 0, with their first character on top.
 
 use super::{Break, Cells, Context, Outcome, Stack};
-use crate::common::funge98::context::last_string;
-use crate::common::funge98::{BLANK, Run};
 use crate::common::text::{ROOM, write_decimal};
 use crate::common::vector::Vector;
+use crate::machine::context::last_string;
+use crate::machine::{BLANK, Run};
 use alloc::vec::Vec;
 
 #[inline(always)]
