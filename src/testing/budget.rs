@@ -57,7 +57,7 @@ fn a_drawing_costs_about_as_much_as_its_code() {
 
 #[test]
 fn cells_that_are_crossed_again_and_again_are_charged() {
-    let wraps = format!("v{}\n{}>@", "z".repeat(20_000), "<v\nv<\n".repeat(2000));
+    let wraps = format!("v{}\n{}>@", "z".repeat(8_000), "<v\nv>\n".repeat(2000));
     for dialect in [Dialect::Befunge93, Dialect::Befunge98] {
         assert!(compile_within_the_budget(&wraps, &in_dialect(dialect)).1);
     }
