@@ -3,7 +3,7 @@
 use crate::budgets::MAX_CASES;
 use crate::common::vector::Vector;
 use crate::geometry::{Address, Area, Pos, Rect, Size, State};
-use crate::interpret::{Console, Funge, Machine, Stop, Streams, Upcoming};
+use crate::interpret::{Console, Funge, Machine, Stop, Streams};
 use crate::ir::{Footprint, Hints, Odds, Range};
 use crate::machine::fingerprints::{Fingerprint, Letters};
 use crate::source::Source;
@@ -214,13 +214,13 @@ impl Profile {
 /// Whether the next step is a read that will reflect, after which a run gives no hints. A program that awaits the end of
 /// a real input, as in `#v~`, still has its work to do.
 fn is_out_of_input(machine: &Machine, unread: &[u8], input: &[u8]) -> bool {
-    let Upcoming { cell, delta, quoted, value } = machine.upcoming();
-    let reflects = match u8::try_from(value) {
+    let next = machine.upcoming();
+    let reflects = match u8::try_from(next.value) {
         Ok(b'~') => unread.is_empty(),
         Ok(b'&') => !unread.iter().any(u8::is_ascii_digit),
         _ => false,
     };
-    reflects && !quoted && (input.is_empty() || machine.read(cell - delta * 2) != i64::from(b'#'))
+    reflects && !next.quoted && (input.is_empty() || !machine.is_bridged(next))
 }
 
 fn count_value(values: &mut Vec<(i64, u64)>, value: i64) {

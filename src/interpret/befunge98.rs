@@ -80,6 +80,7 @@ impl Machine<'_> {
 /// One copy of the machine's code serves every kind of console.
 #[inline(never)]
 fn step(machine: &mut Core, world: &mut dyn World) -> Result<(), machine::Stop> {
+    machine.reflected = None;
     machine.step(world)
 }
 

@@ -11,12 +11,14 @@ mod console;
 mod effects;
 mod outside;
 mod playfield;
+mod reflection;
 
 pub use befunge98::Funge;
 pub use befungulator::Calculator;
 pub use console::{Console, Streams};
 pub use effects::{Effect, Reply};
 pub use playfield::Playfield;
+pub use reflection::Reflection;
 
 use crate::common::messages;
 use crate::common::vector::Vector;

@@ -34,7 +34,8 @@ fn line(machine: &Machine, ran: Upcoming, thread: Option<i64>) -> String {
         _ => values(&machine.stack),
     };
     let line = format!("{:>8}  {:<10}  {:<7}  {runs:<4}  {after}", machine.steps, ran.cell.to_string(), ran.heading());
-    format!("{}\n", line.trim_end())
+    let reflection = machine.reflection(ran).map(|reflection| format!("  (reflects: {})", reflection.why()));
+    format!("{}{}\n", line.trim_end(), reflection.unwrap_or_default())
 }
 
 /// The top stack of a thread that has just taken a step, after what sets it apart: `thread 2: stack 3: 7 8`.

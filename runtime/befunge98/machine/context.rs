@@ -1,7 +1,7 @@
 //! What an instruction works on, and the small steps that many of them share.
 
 use super::memory::{Memory, gather};
-use super::{Cells, Patch, Pointer, Space, Stack, Stop, World};
+use super::{Cause, Cells, Patch, Pointer, Space, Stack, Stop, World};
 use crate::common::text::Decimal;
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
@@ -82,7 +82,7 @@ impl Repeat {
 /// How an instruction ends, if it does not just go on.
 #[derive(Clone, Copy)]
 pub enum Break {
-    Reflect,
+    Reflect(Cause),
     Fork,
     Retire,
     Stop(Stop),
@@ -184,7 +184,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
 
     /// Reflects if it is negative.
     pub fn pop_count(&mut self) -> Outcome<u64> {
-        u64::try_from(self.pop()).map_err(|_| Break::Reflect)
+        u64::try_from(self.pop()).map_err(|_| Break::Reflect(Cause::NegativeCount))
     }
 
     /// See [`Memory::admit`].

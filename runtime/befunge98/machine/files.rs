@@ -1,7 +1,7 @@
 //! `i`, `o` and `=`, which reach outside the program.
 
 use super::context::{Break, Context, Outcome};
-use super::{BLANK, Cells, Stack, Stop};
+use super::{BLANK, Cause, Cells, Stack, Stop};
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
 
@@ -16,18 +16,18 @@ fn require(cx: &mut Context<impl Stack, impl Cells>, is_allowed: bool, instructi
         cx.globals.refused = Some((instruction, cx.pointer.at));
         cx.world.refuse(instruction, cx.pointer.at);
     }
-    Err(Break::Reflect)
+    Err(Break::Reflect(Cause::NotAllowed))
 }
 
 pub fn read(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     require(cx, cx.globals.settings.allows_files, b'i')?;
     let name = cx.pop_text()?;
     if name.is_empty() && cx.globals.settings.follows_cfunge {
-        return Err(Break::Reflect);
+        return Err(Break::Reflect(Cause::CannotRead));
     }
     let (is_binary, corner) = (cx.pop() & 1 == 1, cx.pop_vector());
     // One byte more than could be stored shows that the file is too long, if it ends at all.
-    let bytes = cx.world.read_file(&name, cx.globals.memory.limit / 8 + 1)?.ok_or(Break::Reflect)?;
+    let bytes = cx.world.read_file(&name, cx.globals.memory.limit / 8 + 1)?.ok_or(Break::Reflect(Cause::CannotRead))?;
     cx.admit(bytes.len() as u64)?;
 
     let (mut next, mut size) = (Vector::ZERO, Vector::ZERO);
@@ -54,7 +54,7 @@ pub fn write(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     require(cx, cx.globals.settings.allows_files, b'o')?;
     let (name, is_text, corner, size) = (cx.pop_text()?, cx.pop() & 1 == 1, cx.pop_address(), cx.pop_vector());
     if size.x < 1 || size.y < 1 {
-        return Err(Break::Reflect);
+        return Err(Break::Reflect(Cause::BadOperand));
     }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(cx.admit((size.x as u64 + 1).saturating_mul(size.y as u64))?).map_err(Stop::from)?;
@@ -65,7 +65,7 @@ pub fn write(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
         bytes.push(b'\n');
     }
     while is_text && bytes.pop_if(|byte| *byte == b'\n').is_some() {}
-    if cx.world.write_file(&name, &bytes)? { Ok(()) } else { Err(Break::Reflect) }
+    if cx.world.write_file(&name, &bytes)? { Ok(()) } else { Err(Break::Reflect(Cause::CannotWrite)) }
 }
 
 pub fn execute(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
@@ -74,7 +74,7 @@ pub fn execute(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     if command.is_empty() && cx.globals.settings.follows_cfunge {
         return cx.push(-2);
     }
-    let status = cx.world.run_command(&command)?.ok_or(Break::Reflect)?;
+    let status = cx.world.run_command(&command)?.ok_or(Break::Reflect(Cause::CannotRun))?;
     // The low bits name the signal that ended it, if one did.
     cx.push(if status & 127 == 0 { status >> 8 } else { status }.into())
 }

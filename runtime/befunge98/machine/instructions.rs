@@ -2,7 +2,7 @@
 
 use super::context::{Break, Context, Outcome, Repeat};
 use super::numbers::read_number;
-use super::{BLANK, Cells, Stack, Stop, files, fingerprints, info};
+use super::{BLANK, Cause, Cells, Stack, Stop, files, fingerprints, info};
 use crate::common::random;
 use crate::common::vector::Vector;
 use core::cmp::Ordering;
@@ -106,7 +106,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
             }
             b'&' => self.read_number(10),
             b'~' => {
-                let byte = self.world.read_character()?.ok_or(Break::Reflect)?;
+                let byte = self.world.read_character()?.ok_or(Break::Reflect(Cause::EndOfInput))?;
                 self.push(byte.into())
             }
             b'{' => self.begin_block(),
@@ -119,10 +119,11 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
             b'(' => fingerprints::load(&mut self),
             b')' => fingerprints::unload(&mut self),
             b'A'..=b'Z' => fingerprints::run(&mut self, instruction),
+            b'r' => Err(Break::Reflect(Cause::Asked)),
             b't' => Err(Break::Fork),
             b'@' => Err(Break::Retire),
             b'q' => Err(Stop::Quit(self.pop() as u8).into()),
-            _ => Err(Break::Reflect),
+            _ => Err(Break::Reflect(Cause::NoInstruction)),
         }
     }
 
@@ -177,7 +178,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     /// `&`, and BASE's `I`.
     pub fn read_number(&mut self, base: u32) -> Outcome {
         let number = read_number(self.world, base, self.globals.settings)?;
-        self.push(number.ok_or(Break::Reflect)?)
+        self.push(number.ok_or(Break::Reflect(Cause::EndOfInput))?)
     }
 
     fn begin_block(&mut self) -> Outcome {
@@ -196,7 +197,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     }
 
     fn end_block(&mut self) -> Outcome {
-        let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect)?;
+        let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect(Cause::NoOpenBlock))?;
         let count = self.pop();
         self.pointer.stacks.level = under;
         self.pointer.offset = self.pop_vector();
@@ -209,7 +210,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     }
 
     fn under(&mut self) -> Outcome {
-        let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect)?;
+        let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect(Cause::NoOpenBlock))?;
         let count = self.pop();
         let (from, to) = if count > 0 { (under, under + 1) } else { (under + 1, under) };
         for _ in 0..self.admit(count.unsigned_abs())? {

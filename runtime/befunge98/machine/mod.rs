@@ -17,6 +17,7 @@ mod line;
 pub mod memory;
 pub mod numbers;
 mod pointer;
+mod reflection;
 mod rows;
 mod search;
 mod space;
@@ -28,6 +29,7 @@ pub use line::Patch;
 #[cfg(test)]
 use memory::Held;
 pub use pointer::Pointer;
+pub use reflection::Cause;
 pub use space::{BLANK, Cells, Run, Space};
 pub use stacks::Stack;
 pub use world::{Function, World};
@@ -55,6 +57,8 @@ pub enum Stop {
 pub struct Machine<S, C> {
     pub space: Space<C>,
     pub globals: Globals,
+    /// Why the latest reflection happened. A host that wants to know clears it before each step.
+    pub reflected: Option<Cause>,
     /// Those that run form a ring, and the others a list of vacancies.
     pointers: Vec<Pointer<S>>,
     current: usize,
@@ -70,7 +74,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         let (space, mut globals) = (Space::new(cells), Globals::new(settings, random));
         let first = Pointer::first(&mut globals.memory);
         let pointers = globals.memory.list_of(first);
-        Self { space, globals, pointers, current: 0, previous: 0, vacant: None, last_id: 0 }
+        Self { space, globals, reflected: None, pointers, current: 0, previous: 0, vacant: None, last_id: 0 }
     }
 
     /// The one that takes the next step.
@@ -168,7 +172,10 @@ impl<S: Stack, C: Cells> Machine<S, C> {
     pub fn end_step(&mut self, outcome: Outcome) -> Result<(), Stop> {
         match outcome {
             Ok(()) => {}
-            Err(Break::Reflect) => self.pointer_mut().reflect(),
+            Err(Break::Reflect(cause)) => {
+                self.reflected = Some(cause);
+                self.pointer_mut().reflect();
+            }
             Err(Break::Fork) => self.fork()?,
             Err(Break::Retire) => return self.retire(),
             Err(Break::Stop(stop)) => return Err(stop),

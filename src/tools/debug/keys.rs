@@ -73,6 +73,11 @@ impl Debugger<'_> {
             KeyCode::Char('S') | KeyCode::Backspace => self.start(Motion::Paused).backwards(1),
             KeyCode::Char('r') => _ = self.start(Motion::Forwards),
             KeyCode::Char('R') => _ = self.start(Motion::Backwards),
+            KeyCode::Char('f' | 'F') if self.machine().funge.is_none() => {
+                self.notice = "only Befunge-98 has instructions that reflect".into();
+            }
+            KeyCode::Char('f') => self.start(Motion::Forwards).seeks_a_reflection = true,
+            KeyCode::Char('F') => self.start(Motion::Backwards).seeks_a_reflection = true,
             KeyCode::Char('0') => self.start(Motion::Paused).timeline.seek(0),
             KeyCode::Char('g') => (self.motion, self.typing) = (Motion::Paused, Some((Prompt::GoTo, String::new()))),
             KeyCode::Char('+' | '=') => self.session.speed = (self.session.speed + 1).min(FULL_SPEED),

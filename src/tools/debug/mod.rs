@@ -59,6 +59,8 @@ pub struct Debugger<'a> {
     session: Session,
     timeline: Timeline<'a>,
     motion: Motion,
+    /// Whether this run is at full speed, and stops at a reflection.
+    seeks_a_reflection: bool,
     /// The part of a step that the last tick left over.
     fraction: f64,
     /// Where the user has moved away from the pointer.
@@ -97,6 +99,7 @@ impl<'a> Debugger<'a> {
             timeline: Timeline::new(machine, std::mem::take(&mut session.input)),
             session,
             motion: Motion::Paused,
+            seeks_a_reflection: false,
             fraction: 0.0,
             cursor: None,
             wants_numbers: false,
@@ -130,7 +133,8 @@ impl<'a> Debugger<'a> {
     }
 
     fn steps_a_second(&self) -> u64 {
-        SPEEDS[if matches!(self.motion, Motion::To(_)) { FULL_SPEED } else { self.session.speed }]
+        let has_a_goal = self.seeks_a_reflection || matches!(self.motion, Motion::To(_));
+        SPEEDS[if has_a_goal && self.motion != Motion::Paused { FULL_SPEED } else { self.session.speed }]
     }
 
     /// Whether it wants ticks without a pause between them.
@@ -140,7 +144,7 @@ impl<'a> Debugger<'a> {
 
     /// Any movement brings the view back to the pointer.
     fn start(&mut self, motion: Motion) -> &mut Self {
-        (self.motion, self.cursor, self.fraction) = (motion, None, 0.0);
+        (self.motion, self.cursor, self.fraction, self.seeks_a_reflection) = (motion, None, 0.0, false);
         self.notice.clear();
         self
     }
@@ -174,10 +178,13 @@ impl<'a> Debugger<'a> {
         self.session.breakpoints.contains(&cell).then(|| format!("breakpoint at {cell}"))
     }
 
-    /// Takes a step, and tells of a watched cell that it changed.
+    /// Takes a step. Returns a notice if it changed a watched cell, or made the reflection that the run seeks.
     fn step(&mut self) -> Result<Option<String>, Blocked> {
         let before: Vec<i64> = self.session.watches.iter().map(|&cell| self.machine().read(cell)).collect();
         self.timeline.forward()?;
+        if let Some(reflection) = self.timeline.now.reflection.filter(|_| self.seeks_a_reflection) {
+            return Ok(Some(reflection.to_string()));
+        }
         Ok(self.session.watches.iter().zip(before).find_map(|(&cell, old)| {
             let new = self.machine().read(cell);
             (new != old).then(|| format!("{cell} changes from {} to {}", printable::value(old), printable::value(new)))
@@ -202,12 +209,12 @@ impl<'a> Debugger<'a> {
         }
     }
 
-    /// Stops at the latest breakpoint, or just before the latest change to a watched cell.
+    /// Stops at the latest breakpoint, or just before the latest step that [`Self::step`] has a notice for.
     fn backwards(&mut self, steps: u64) {
         let (now, mut latest) = (self.timeline.steps(), None);
         let target = now.saturating_sub(steps);
         self.timeline.seek(target);
-        if !self.session.breakpoints.is_empty() || !self.session.watches.is_empty() {
+        if self.seeks_a_reflection || !self.session.breakpoints.is_empty() || !self.session.watches.is_empty() {
             for step in target..now {
                 let breakpoint = self.at_breakpoint();
                 latest = self.step().ok().flatten().or(breakpoint).map(|notice| (step, notice)).or(latest);

@@ -16,6 +16,7 @@ use ratatui::widgets::{Block, Paragraph, Wrap};
 
 const KEYS: &str = "s step  S back  r run  R run back  space pause  +/- speed  0 start  g go to\n\
                     arrows select  b break  w watch  n numbers  Esc to pointer  e edit  q quit";
+const BEFUNGE98_KEYS: &str = "f run to a reflection  F run back to one";
 const INPUT_KEYS: &str = "Enter send the line  Ctrl-D end the input  Esc cancel  Ctrl-C quit";
 const GO_TO_KEYS: &str = "a step, such as 1200, or a cell, such as 3,4  Enter go  Esc cancel";
 
@@ -30,7 +31,7 @@ impl Debugger<'_> {
         let (area, problems) = (frame.area(), self.problems());
         let problem_rows: usize =
             problems.iter().map(|line| line.width().div_ceil(usize::from(area.width).max(1))).sum();
-        let pointer = self.pointer();
+        let (pointer, has_reflections) = (self.pointer(), self.machine().funge.is_some());
         let [title, pointer_area, middle, output, problem_area, status, keys] = Layout::vertical([
             Length(1),
             Length(pointer.chars().count().div_ceil(usize::from(area.width).max(1)) as u16),
@@ -38,11 +39,12 @@ impl Debugger<'_> {
             Length((area.height / 4).clamp(3, 10)),
             Length(problem_rows.min(usize::from(area.height / 4)) as u16),
             Length(1),
-            Length(if area.width < 76 { 4 } else { 2 }),
+            Length(if area.width < 76 { 4 } else { 2 } + u16::from(has_reflections)),
         ])
         .areas(area);
         let [cells, side] = Layout::horizontal([Fill(1), Length(26.min(middle.width / 3))]).areas(middle);
         let help = match self.typing {
+            None if has_reflections => &format!("{KEYS}\n{BEFUNGE98_KEYS}"),
             None => KEYS,
             Some((Prompt::Input, _)) => INPUT_KEYS,
             Some((Prompt::GoTo, _)) => GO_TO_KEYS,
@@ -128,7 +130,10 @@ impl Debugger<'_> {
             }
             _ if !self.notice.is_empty() => printable::line(&self.notice),
             (None, Some(ending)) if self.cursor.is_none() => ending.clone(),
-            _ => format!("{} holds {}", self.selected(), printable::value(now.machine.read(self.selected()))),
+            _ => match now.reflection.filter(|_| self.cursor.is_none()) {
+                Some(reflection) => reflection.to_string(),
+                None => format!("{} holds {}", self.selected(), printable::value(now.machine.read(self.selected()))),
+            },
         }
     }
 

@@ -129,3 +129,21 @@ fn going_to_a_cell_in_view_does_not_scroll() {
 fn a_run_of_befunge98_ends_on_its_last_cell() {
     assert!(screen(";98;1.@", "r").contains("(6, 0) right"));
 }
+
+#[test]
+fn a_step_that_reflects_says_why() {
+    insta::assert_snapshot!("reflection", screen(";98;#@1}", "sss"));
+    assert!(!screen(";98;#@1r", "sss").contains("reflects:"));
+}
+
+#[test]
+fn a_run_stops_at_the_next_reflection_or_before_the_last() {
+    let text = ";98;#v}\n     >#vr\n       >#@Q";
+    assert!(screen(text, "f").contains("`}` at (6, 0) reflects: no `{` is open"));
+    assert!(screen(text, "ff").contains("`Q` at (10, 2) reflects: no loaded fingerprint has this letter"));
+    assert!(screen(text, "fff").contains("the program has ended"));
+    let back = screen(text, "rFF");
+    assert!(back.contains("step 1  → (6, 0) right") && back.contains("`}` at (6, 0) reflects"), "{back}");
+    assert!(screen(text, "rFFF").contains("at the start"));
+    assert!(screen(COUNTER, "f").contains("only Befunge-98"));
+}

@@ -4,7 +4,7 @@
 //! forwards from it. Snapshots are thinned with age: recent steps are quick to reach, and all can be.
 
 use crate::geometry::Address;
-use crate::interpret::{Console, Effect, Machine, Reply, Stop, Warning, ensure_room};
+use crate::interpret::{Console, Effect, Machine, Reflection, Reply, Stop, Warning, ensure_room};
 use std::collections::VecDeque;
 
 const MAX_SNAPSHOTS: usize = 64;
@@ -27,6 +27,8 @@ pub struct Moment<'a> {
     pub written: VecDeque<Address>,
     /// The first instruction that was not allowed, and its cell.
     pub refused: Option<(u8, Address)>,
+    /// The reflection of the last step, if it had one.
+    pub reflection: Option<Reflection>,
     /// Why there is no next step, if there is none.
     pub ending: Option<String>,
 }
@@ -114,6 +116,7 @@ impl<'a> Timeline<'a> {
             output: VecDeque::new(),
             written: VecDeque::new(),
             refused: None,
+            reflection: None,
         };
         Self { snapshots: vec![(now.clone(), 0)], now, input, is_out_of_memory: false, replies: Vec::new() }
     }
@@ -123,11 +126,12 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn forward(&mut self) -> Result<(), Blocked> {
-        let Moment { machine, input_read, performed, output, written, refused, ending: ending @ None } = &mut self.now
+        let Moment { machine, input_read, performed, output, written, refused, reflection, ending: ending @ None } =
+            &mut self.now
         else {
             return Err(Blocked::Ended);
         };
-        let before = machine.steps;
+        let (before, next) = (machine.steps, machine.upcoming());
         match machine.step(&mut Recording {
             input: &self.input,
             read: input_read,
@@ -147,6 +151,7 @@ impl<'a> Timeline<'a> {
             }
             result => *ending = result.err().or(machine.reached_limit()).map(describe),
         }
+        *reflection = machine.reflection(next);
         if let Some(address) = machine.written.filter(|&address| machine.has_cell(address)) {
             written.retain(|&earlier| earlier != address);
             written.push_front(address);

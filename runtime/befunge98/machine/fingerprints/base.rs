@@ -1,6 +1,6 @@
 //! BASE: input and output in other bases.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
@@ -28,7 +28,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
 }
 
 fn pop_base(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<u32> {
-    u32::try_from(cx.pop()).ok().filter(|base| (1..=36).contains(base)).ok_or(Break::Reflect)
+    u32::try_from(cx.pop()).ok().filter(|base| (1..=36).contains(base)).ok_or(Break::Reflect(Cause::BadOperand))
 }
 
 fn print(cx: &mut Context<impl Stack, impl Cells>, mut value: u64, base: u32) -> Outcome {

@@ -1,6 +1,6 @@
 //! DATE: arithmetic on dates. A date is its year, month and day, with the day on top. One that does not exist reflects.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 use crate::machine::calendar::Date;
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
@@ -21,7 +21,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
             let [year, days] = cx.pop_some();
             let new_year = Date { year, month: 1, day: 1 };
             if days > (Date { year, month: 12, day: 31 }).day_of_year() {
-                return Err(Break::Reflect);
+                return Err(Break::Reflect(Cause::BadOperand));
             }
             // As in cfunge, a day before the year's first is counted back from 1 January, and the year 0 passes.
             let date = Date::of_julian_day(new_year.julian_day().wrapping_add(days.max(0)));
@@ -35,7 +35,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
 
 fn pop_date(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Date> {
     let [year, month, day] = cx.pop_some();
-    Some(Date { year, month, day }).filter(|date| date.exists()).ok_or(Break::Reflect)
+    Some(Date { year, month, day }).filter(|date| date.exists()).ok_or(Break::Reflect(Cause::BadOperand))
 }
 
 fn push_date(cx: &mut Context<impl Stack, impl Cells>, date: Date) -> Outcome {

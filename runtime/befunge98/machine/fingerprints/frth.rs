@@ -1,6 +1,6 @@
 //! FRTH: Forth's stack words.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
@@ -19,7 +19,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         }
         _ => match cx.pop() {
             depth @ 0.. => roll(cx, depth as usize),
-            _ if cx.globals.settings.follows_cfunge => Err(Break::Reflect),
+            _ if cx.globals.settings.follows_cfunge => Err(Break::Reflect(Cause::NegativeCount)),
             depth => bury(cx, depth.unsigned_abs()),
         },
     }

@@ -1,6 +1,6 @@
 //! HRTI: a timer, in microseconds.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
@@ -12,7 +12,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
             cx.push(now.rem_euclid(1_000_000))?;
         }
         _ => {
-            let (mark, now) = (cx.pointer.mark.ok_or(Break::Reflect)?, cx.world.microseconds());
+            let (mark, now) = (cx.pointer.mark.ok_or(Break::Reflect(Cause::NoMark))?, cx.world.microseconds());
             cx.push((now - mark).max(0))?;
         }
     }

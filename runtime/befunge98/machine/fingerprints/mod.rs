@@ -6,7 +6,7 @@ mod floating;
 pub use bindings::{Bindings, Letters};
 
 use super::context::{Break, Context, Outcome};
-use super::{Cells, Stack};
+use super::{Cause, Cells, Stack};
 use crate::common::vector::Vector;
 use bindings::Layer;
 
@@ -151,7 +151,7 @@ fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<(Fingerp
     // An empty stack gives zeros, and eight of those shift out all else.
     let id = id(name.clone().copied()).unbounded_shl(8 * (count - name.len()).min(8) as u32);
     cx.discard(count);
-    Ok((Fingerprint::with_id(id).ok_or(Break::Reflect)?, id))
+    Ok((Fingerprint::with_id(id).ok_or(Break::Reflect(Cause::UnknownFingerprint))?, id))
 }
 
 #[inline(always)]
@@ -170,5 +170,5 @@ pub fn unload(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 
 #[inline(always)]
 pub(super) fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    cx.pointer.bindings.letters.get(letter).ok_or(Break::Reflect)?.run(cx, letter)
+    cx.pointer.bindings.letters.get(letter).ok_or(Break::Reflect(Cause::UnboundLetter))?.run(cx, letter)
 }

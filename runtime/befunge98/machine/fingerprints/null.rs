@@ -1,7 +1,7 @@
 //! NULL: every letter reflects.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 
 pub fn run(_: &mut Context<impl Stack, impl Cells>, _: u8) -> Outcome {
-    Err(Break::Reflect)
+    Err(Break::Reflect(Cause::BoundToReflect))
 }

@@ -1,6 +1,6 @@
 //! REFC: a number that stands for a vector. All pointers share them.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     if letter == b'R' {
@@ -9,5 +9,5 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         return cx.push(cx.globals.references.len() as i64);
     }
     let index = cx.pop_count()?.wrapping_sub(1) as usize;
-    cx.push_vector(*cx.globals.references.get(index).ok_or(Break::Reflect)?)
+    cx.push_vector(*cx.globals.references.get(index).ok_or(Break::Reflect(Cause::BadOperand))?)
 }

@@ -1,6 +1,6 @@
 //! STRN: strings that end in 0, with their first character on top.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 use crate::common::text::{ROOM, write_decimal};
 use crate::common::vector::Vector;
 use crate::machine::context::last_string;
@@ -45,7 +45,7 @@ fn with_copies(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome 
         }
         _ => {
             let (count, start, text) = (cx.pop_count(), cx.pop_count(), pop_string(cx)?);
-            let rest = text.get(start? as usize..).ok_or(Break::Reflect)?;
+            let rest = text.get(start? as usize..).ok_or(Break::Reflect(Cause::BadOperand))?;
             let count = rest.len().min(count? as usize);
             cx.push_string(&rest[..count])
         }
@@ -121,7 +121,7 @@ fn get_in_pieces(cx: &mut Context<impl Stack, impl Cells>, first: Vector) -> Out
     // The source's first cell usually shows that the bounds start far enough to the left.
     let may_be_outside = first.x < 0 || cx.space.get(Vector::ZERO) == BLANK;
     if may_be_outside && cx.space.get(first) == BLANK && first.x < cx.bounds()?.min.x {
-        return Err(Break::Reflect);
+        return Err(Break::Reflect(Cause::UnendedString));
     }
     let (depth, mut next) = (cx.values().len(), first);
     cx.push(0)?;
@@ -138,7 +138,7 @@ fn get_in_pieces(cx: &mut Context<impl Stack, impl Cells>, first: Vector) -> Out
             cx.space.drop_slow_windows(&mut cx.globals.memory)?;
             let Some(distance) = cx.space.distance_to_next(next - Vector::RIGHT, Vector::RIGHT) else {
                 cx.pointer.stacks.top().truncate(depth);
-                return Err(Break::Reflect);
+                return Err(Break::Reflect(Cause::UnendedString));
             };
             let blanks = cx.admit((distance - 1) as u64)?;
             cx.push_all(core::iter::repeat_n(BLANK, blanks))?;
@@ -195,7 +195,7 @@ fn value(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 
 #[inline(never)]
 fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    cx.world.peek()?.ok_or(Break::Reflect)?;
+    cx.world.peek()?.ok_or(Break::Reflect(Cause::EndOfInput))?;
     let depth = cx.values().len();
     while let Some(byte) = cx.world.read_character()?.filter(|&byte| byte != b'\n') {
         cx.push(byte.into())?;

@@ -1,6 +1,6 @@
 //! TOYS: the standard toys. Only the address of `W` takes the storage offset.
 
-use super::{Break, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Context, Outcome, Stack};
 use crate::common::random;
 use crate::common::vector::Vector;
 use crate::machine::BLANK;
@@ -47,7 +47,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
         b'T' => match cx.pop() {
             0 => cx.branch_across(),
             1 => cx.branch_down(),
-            _ => Err(Break::Reflect),
+            _ => Err(Break::Reflect(Cause::BadOperand)),
         },
         b'U' => {
             let direction = random::direction(&mut cx.globals.random) as usize;
@@ -59,7 +59,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
             cx.pointer.at = cx.pointer.at + Vector::CARDINAL[usize::from(letter - b'X')];
             Ok(())
         }
-        _ => Err(Break::Reflect),
+        _ => Err(Break::Reflect(Cause::BoundToReflect)),
     }
 }
 
@@ -84,7 +84,11 @@ fn proper_block<S: Stack, C: Cells>(
     cx: &mut Context<S, C>,
     size: Vector,
 ) -> Outcome<impl DoubleEndedIterator<Item = Vector> + use<S, C>> {
-    if size.x != 0 && size.y != 0 && size.x.min(size.y) < 0 { Err(Break::Reflect) } else { block(cx, size) }
+    if size.x != 0 && size.y != 0 && size.x.min(size.y) < 0 {
+        Err(Break::Reflect(Cause::NegativeCount))
+    } else {
+        block(cx, size)
+    }
 }
 
 fn copy_block(cx: &mut Context<impl Stack, impl Cells>, from_the_end: bool, erases: bool) -> Outcome {
@@ -123,7 +127,7 @@ fn wait(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (at, wanted) = (cx.pop_vector(), cx.pop());
     match cx.space.get(at + cx.pointer.offset).cmp(&wanted) {
         Ordering::Equal => Ok(()),
-        Ordering::Greater => Err(Break::Reflect),
+        Ordering::Greater => Err(Break::Reflect(Cause::BadOperand)),
         Ordering::Less => {
             cx.push(wanted)?;
             cx.push_vector(at)?;
