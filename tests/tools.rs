@@ -132,3 +132,65 @@ fn the_profile_and_the_trace_follow_befunge98() {
     insta::assert_snapshot!(run("interpret --trace").stderr);
     run("profile").says("12 steps").says("of a pointer that flew");
 }
+
+fn befunge98(program: &str) -> Folder {
+    let folder = Folder::with("@");
+    folder.write("p.b98", program);
+    folder
+}
+
+#[test]
+fn the_trace_says_why_an_instruction_reflected() {
+    let reasons = [
+        ("#@}", "no `{` is open"),
+        ("#@u", "no `{` is open"),
+        ("#@~", "the input has ended"),
+        ("#@&", "the input has ended"),
+        ("#@Q", "no loaded fingerprint has this letter"),
+        ("#@h", "it is no instruction"),
+        ("0#@(", "befc has no fingerprint of that name"),
+        ("01-#@k", "its count is negative"),
+        ("#@=", "it needs `--allow`"),
+        ("\"ESAB\"4(00#@N", "an operand is out of its range"),
+        ("\"ITRH\"4(#@T", "`M` has set no mark"),
+        ("\"LLUN\"4(#@A", "that is its meaning here"),
+        ("\"NRTS\"4(09#@G", "the string starts or ends outside the bounds of space"),
+    ];
+    for (program, reason) in reasons {
+        let trace = befunge98(program).sh("befc interpret -q --dialect befunge98 --trace p.b98 </dev/null").stderr;
+        let lines: Vec<&str> = trace.lines().filter(|line| line.contains("reflects")).collect();
+        assert!(lines.len() == 1 && lines[0].ends_with(&format!("  (reflects: {reason})")), "{program}: {trace}");
+    }
+    assert!(!befunge98("a#@r").sh("befc interpret --trace p.b98").stderr.contains("reflects"));
+}
+
+#[test]
+fn the_profile_counts_reflections_but_not_those_of_r() {
+    let folder = befunge98("3>#v}\n   >1-:#v_#vr\n ^      <  >#@Q");
+    let report = folder.sh("befc profile -q --dialect befunge98 p.b98 --json p.json").stderr;
+    let list = "Reflected, other than by `r`:\n  `}` at (4, 0), 3 times: no `{` is open\n  \
+                `Q` at (14, 2), 1 time: no loaded fingerprint has this letter\n";
+    assert!(report.ends_with(list), "{report}");
+    let profile: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.path("p.json")).unwrap()).unwrap();
+    assert_eq!(
+        profile["reflections"][0],
+        json!({ "cause": "no_open_block", "x": 4, "y": 0, "value": 125, "count": 3 })
+    );
+    assert_eq!(profile["suspects"][0]["kind"], "unbound_letter");
+}
+
+#[test]
+fn the_page_has_the_operand_of_a_fetch_and_the_writes_outside() {
+    let folder = befunge98("'a501-p@");
+    let report = folder.sh("befc profile p.b98 --html p.html").stderr;
+    assert!(report.contains("      | 11111111\n"), "{report}");
+    let page = std::fs::read_to_string(folder.path("p.html")).unwrap();
+    assert!(page.contains("\"fetched\":[[1,1]]") && page.contains("Written outside the source: within (5, -1)"));
+}
+
+#[test]
+fn a_repeated_cell_is_no_loop() {
+    assert!(befunge98("ff*kz@").sh("befc profile p.b98").stderr.contains("No loop ran."));
+    let report = befunge98("9>ff*kz1-:#v_@\n ^         <").sh("befc profile p.b98").stderr;
+    assert!(report.contains("  88.9%  8 laps from (2, 0) right") && !report.contains("from (6, 0)"), "{report}");
+}

@@ -1,7 +1,8 @@
 //! The profile as JSON, and as one self-contained page.
 
-use super::Report;
+use super::{Report, text};
 use crate::geometry::Pos;
+use crate::interpret::Reflection;
 use crate::printable;
 use serde_json::{Value, json};
 
@@ -47,9 +48,13 @@ pub fn json(profile: &Report) -> String {
     let suspects = array(profile.suspects.iter().map(|suspect| {
         json!({ "kind": suspect.kind.name(), "x": suspect.pos.x, "y": suspect.pos.y, "count": suspect.count })
     }));
+    let reflections = array(profile.reflections.iter().map(|&(reflection, count)| {
+        let Reflection { cell, value, .. } = reflection;
+        json!({ "cause": reflection.name(), "x": cell.x, "y": cell.y, "value": value, "count": count })
+    }));
     format!(
         "{{\"steps\":{},\"width\":{},\"height\":{},\n\"loops\":{},\n\"cells\":{cells},\n\"written\":{written},\n\
-         \"written_outside\":{outside},\n\"suspects\":{suspects}}}\n",
+         \"written_outside\":{outside},\n\"suspects\":{suspects},\n\"reflections\":{reflections}}}\n",
         profile.steps(),
         size.width,
         size.height,
@@ -70,8 +75,11 @@ pub fn html(profile: &Report, name: &str) -> String {
         let runs = cell.runs.into_iter().filter(|_| cell.total() > 0);
         [gap as u64, 2 * cell.writes + u64::from(cell.total() > 0)].into_iter().chain(runs).map(Value::from)
     }));
+    let fetched = array(profile.fetched.iter().map(|(&pos, &count)| json!([size.index(pos), count])));
+    let lists = Value::from((text::outside(profile) + &text::reflections(profile)).trim());
     let data = format!(
-        "{{\"name\":{},\"steps\":{},\"width\":{},\"loops\":{},\"rows\":{rows},\"counts\":{counts}}}",
+        "{{\"name\":{},\"steps\":{},\"width\":{},\"loops\":{},\"rows\":{rows},\"counts\":{counts},\
+         \"fetched\":{fetched},\"lists\":{lists}}}",
         Value::from(printable::line(name)),
         profile.steps(),
         size.width,

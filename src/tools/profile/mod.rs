@@ -8,7 +8,7 @@ pub use export::{html, json};
 pub use text::text;
 
 use crate::geometry::{Area, Pos, Rect, State};
-use crate::interpret::{Console, Machine, Stop};
+use crate::interpret::{Console, Machine, Reflection, Stop, Upcoming};
 use crate::printable;
 use crate::profile::{Counts, Profile};
 use crate::source::Source;
@@ -34,6 +34,10 @@ pub struct Report<'a> {
     outside: Vec<OutsideWrites>,
     /// By kind, and the most frequent first.
     suspects: Vec<Suspect>,
+    /// The cells that reflected, with how often. The most frequent is first.
+    reflections: Vec<(Reflection, u64)>,
+    /// The cells that a `'` pushed, with how often. They take no step, but the maps show them as used.
+    fetched: BTreeMap<Pos, u64>,
 }
 
 /// Where one `p` wrote outside the torus.
@@ -56,12 +60,22 @@ struct Loop {
 pub struct Profiler<'a> {
     source: &'a Source,
     profile: Profile,
-    /// The way from the start to here, with every finished lap cut out, as indices in `places`.
-    trail: Vec<(u32, u8)>,
+    /// The way from the start to here, with every finished lap cut out.
+    trail: Vec<Visit>,
     /// For each of the profile's cells, by direction and mode: one more than that state's place in the trail, or 0.
     places: Vec<[u32; 8]>,
     loops: FxHashMap<State, Loop>,
     suspects: FxHashMap<(suspects::Kind, Pos), u64>,
+    reflections: FxHashMap<Reflection, u64>,
+    fetched: FxHashMap<Pos, u64>,
+}
+
+/// One state on the trail, as its indices in `Profiler::places`.
+struct Visit {
+    slot: u32,
+    way: u8,
+    /// One step, and one more for each repeat if the cell is a `k`.
+    steps: u64,
 }
 
 impl<'a> Profiler<'a> {
@@ -73,6 +87,8 @@ impl<'a> Profiler<'a> {
             places: vec![],
             loops: FxHashMap::default(),
             suspects: FxHashMap::default(),
+            reflections: FxHashMap::default(),
+            fetched: FxHashMap::default(),
         }
     }
 
@@ -82,15 +98,30 @@ impl<'a> Profiler<'a> {
         self.trail.try_reserve(1)?;
         self.loops.try_reserve(1)?;
         self.suspects.try_reserve(2)?;
+        self.reflections.try_reserve(1)?;
+        self.fetched.try_reserve(1)?;
         let (next, before) = (machine.upcoming(), machine.steps);
-        let kinds = suspects::of_next_step(machine, next);
+        let (kinds, fetched) = (suspects::of_next_step(machine, next), fetched_by(machine, next));
         // The steps of several threads make no laps.
         let is_alone = machine.funge.as_ref().is_none_or(|funge| funge.machine.has_one_pointer());
+        let is_repeat = machine.funge.as_ref().is_some_and(|funge| funge.machine.is_repeating());
         let result = self.profile.step(machine, console);
-        if let Some(state) = next.state(self.source.grid.size).filter(|_| machine.steps > before) {
+        if machine.steps == before {
+            return result;
+        }
+        if let Some(reflection) = machine.reflection(next) {
+            *self.reflections.entry(reflection).or_default() += 1;
+        }
+        if let Some(pos) = fetched {
+            *self.fetched.entry(pos).or_default() += 1;
+        }
+        if let Some(state) = next.state(self.source.grid.size) {
             self.places.resize(self.profile.cells.len(), [0; 8]);
-            if is_alone {
-                self.follow(state);
+            match self.trail.last_mut() {
+                _ if !is_alone => {}
+                // The repeats of a `k` are no laps. They count towards the loop that the `k` is in.
+                Some(visit) if is_repeat => visit.steps += 1,
+                _ => self.follow(state),
             }
             for kind in kinds.into_iter().flatten() {
                 *self.suspects.entry((kind, state.pos)).or_default() += 1;
@@ -110,13 +141,13 @@ impl<'a> Profiler<'a> {
                 area: Rect::cell(state.pos),
             });
             lap.laps += 1;
-            for (slot, way) in self.trail.drain(place as usize..) {
+            for Visit { slot, way, steps } in self.trail.drain(place as usize..) {
                 self.places[slot as usize][usize::from(way)] = 0;
-                lap.steps += 1;
+                lap.steps += steps;
                 lap.area = lap.area.hull(Rect::cell(self.profile.cells[slot as usize].pos));
             }
         }
-        self.trail.push((slot as u32, way as u8));
+        self.trail.push(Visit { slot: slot as u32, way: way as u8, steps: 1 });
         self.places[slot][way] = self.trail.len() as u32;
     }
 
@@ -143,8 +174,29 @@ impl<'a> Profiler<'a> {
             self.suspects.into_iter().map(|((kind, pos), count)| Suspect { kind, pos, count }).collect();
         suspects.sort_unstable_by_key(|suspect| (suspect.kind, Reverse(suspect.count), suspect.pos));
         let steps_elsewhere = self.profile.steps_elsewhere;
-        Report { source: self.source, cells, rewritten, steps_elsewhere, loops, outside, suspects }
+        let mut reflections = Vec::from_iter(self.reflections);
+        reflections.sort_unstable_by_key(|&(reflection, count)| (Reverse(count), reflection));
+        let fetched = self.fetched.into_iter().collect();
+        Report {
+            source: self.source,
+            cells,
+            rewritten,
+            steps_elsewhere,
+            loops,
+            outside,
+            suspects,
+            reflections,
+            fetched,
+        }
     }
+}
+
+/// The cell of the source that the next step pushes, if that step is a `'`.
+fn fetched_by(machine: &Machine, next: Upcoming) -> Option<Pos> {
+    let core = &machine.funge.as_ref().filter(|_| next.value == i64::from(b'\'') && !next.quoted)?.machine;
+    // Under a `k`, the pointer is not on the instruction that it runs.
+    let operand = if core.is_repeating() { core.pointer().ahead() } else { next.cell + next.delta };
+    machine.field.size().locate(operand.x, operand.y)
 }
 
 impl Report<'_> {
@@ -154,6 +206,11 @@ impl Report<'_> {
 
     fn counts(&self, pos: Pos) -> Option<&Counts> {
         self.cells.binary_search_by_key(&pos, |cell| cell.pos).ok().map(|index| &self.cells[index])
+    }
+
+    /// How often a cell ran, or was pushed by a `'`.
+    fn uses(&self, pos: Pos) -> u64 {
+        self.counts(pos).map_or(0, Counts::total) + self.fetched.get(&pos).unwrap_or(&0)
     }
 
     /// A cell as it is drawn: as it first ran after a write, or else as the source has it.

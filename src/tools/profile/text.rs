@@ -1,5 +1,6 @@
 //! The profile as a report for the terminal.
 
+use super::suspects::{Kind, Suspect};
 use super::{Counts, OutsideWrites, Report};
 use crate::geometry::{Area, Pos, Rect};
 use crate::printable;
@@ -39,7 +40,7 @@ pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
     for cell in written.iter().take(LISTED) {
         report += &format!("  {} written {}\n", cell.pos, counted(cell.writes, "time"));
     }
-    report + &rewritten(profile) + &outside(profile) + &suspects(profile)
+    report + &rewritten(profile) + &outside(profile) + &reflections(profile) + &suspects(profile)
 }
 
 fn field_name(profile: &Report) -> &'static str {
@@ -62,7 +63,7 @@ fn rewritten(profile: &Report) -> String {
     list
 }
 
-fn outside(profile: &Report) -> String {
+pub fn outside(profile: &Report) -> String {
     let Some(area) = profile.outside.iter().map(|writes| writes.area).reduce(Area::hull) else { return String::new() };
     let rules = &profile.source.rules;
     let fate = if rules.is_unbounded() || rules.is_funge98() { "" } else { ", and lost" };
@@ -73,9 +74,21 @@ fn outside(profile: &Report) -> String {
     list + &unlisted(profile.outside.len(), "  ")
 }
 
+/// Lists every cell, since the one that reflected once is as likely to be the bug as any.
+pub fn reflections(profile: &Report) -> String {
+    let mut list = String::from(if profile.reflections.is_empty() { "" } else { "\nReflected, other than by `r`:\n" });
+    for &(reflection, count) in &profile.reflections {
+        list += &format!("  {}, {}: {}\n", reflection.place(), counted(count, "time"), reflection.why());
+    }
+    list
+}
+
 fn suspects(profile: &Report) -> String {
-    let mut list = String::from(if profile.suspects.is_empty() { "" } else { "\nLegal, but perhaps not meant:\n" });
-    for kind in profile.suspects.chunk_by(|a, b| a.kind == b.kind) {
+    // Unbound letters are listed with the other reflections.
+    let suspects: Vec<&Suspect> =
+        profile.suspects.iter().filter(|suspect| suspect.kind != Kind::UnboundLetter).collect();
+    let mut list = String::from(if suspects.is_empty() { "" } else { "\nLegal, but perhaps not meant:\n" });
+    for kind in suspects.chunk_by(|a, b| a.kind == b.kind) {
         let total = kind.iter().map(|suspect| suspect.count).sum();
         list += &format!("  {} {}\n", kind[0].kind.description(), counted(total, "time"));
         for suspect in kind.iter().take(LISTED) {
@@ -119,7 +132,7 @@ fn heat_map(profile: &Report, hottest: &Counts, columns: u32, colour: bool) -> S
     for &y in rows.iter().skip(first_row).take(MAX_ROWS) {
         let (mut cells, mut digits, mut marks) = (String::new(), String::new(), String::new());
         for pos in shown.clone().map(|x| Pos { x, y }) {
-            let runs = profile.counts(pos).map_or(0, Counts::total);
+            let runs = profile.uses(pos).min(hottest.total());
             let (c, heat) = (profile.picture(pos), (runs > 0).then(|| level(runs)));
             marks.push(if profile.rewritten.contains_key(&pos) { '^' } else { ' ' });
             cells += &heat.filter(|_| colour).map_or(c.into(), |heat| paint(heat, c));
