@@ -184,3 +184,46 @@ fn time_spent_suspended_does_not_count() {
     std::io::Write::write_all(&mut input, b"x").unwrap();
     assert!(befc.wait().unwrap().success());
 }
+
+#[test]
+fn extensions_may_be_long_or_in_capitals() {
+    let files = [
+        ("a.befunge", "1.@"),
+        ("a.out", "1 "),
+        ("B.BF", "&.@"),
+        ("B.IN", "2"),
+        ("B.OUT", "2 "),
+        ("c.B98", "a.@"),
+        ("c.out", "10 "),
+        ("d.Bef", "3.4.@"),
+        ("d.FLAGS", "--max-steps 2"),
+        ("d.out", "3 "),
+        ("library.B98", "@"),
+    ];
+    let ran = folder("@", &files).sh("befc test .");
+    ends(&ran, 0, "5 passed, 0 failed");
+    assert_eq!(ran.text().matches("same as the interpreter").count(), 1, "{}", ran.text());
+}
+
+#[test]
+fn a_flags_file_gives_arguments() {
+    // It drops what `y` pushes before the arguments, and prints two strings after the program's name.
+    let program = "0yf7+k$>:#v_$>:#v_$>:#,_@\n       ^ $<  ^ ,<";
+    let files = [("a.b98", program), ("a.flags", "--max-steps 9999 -- 'x y' -z\r\n"), ("a.in", "")];
+    let folder = folder("@", &files);
+    ends(&folder.sh("befc test a.b98"), 0, "1 passed, 0 failed");
+    folder.write("a.out", "other");
+    let report = folder.sh("befc test a.b98").text();
+    assert!(report.contains("x y-z") && report.contains("--max-steps 9999 -- 'x y' -z\n"), "{report}");
+}
+
+#[test]
+fn a_failure_names_the_first_reflection_without_a_bridge() {
+    let program = "#v~\n >#v  Q\n   >#vr\n     v\n    @>1}";
+    let files = [("a.b98", program), ("a.out", "1 "), ("a.flags", "--max-steps 99"), ("b.b98", "#@~"), ("b.out", "1 ")];
+    let folder = folder("@", &files);
+    let report = folder.sh("befc test a.b98").text();
+    assert!(report.contains("with no bridge before it, `}` at (7, 4) reflects: no `{` is open\n"), "{report}");
+    let report = folder.sh("befc test b.b98").text();
+    assert!(report.contains("FAIL") && !report.contains("reflects"), "{report}");
+}

@@ -2,6 +2,7 @@
 
 use crate::{Allow, Cells, Dialect, GridSize, Limit, Memory, Options};
 use clap::{Args, Parser, ValueEnum};
+use std::ffi::OsString;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Language options")]
@@ -38,6 +39,8 @@ pub struct Language {
 struct Flags {
     #[command(flatten)]
     language: Language,
+    #[arg(last = true)]
+    arguments: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -81,16 +84,17 @@ impl Language {
         Options { dialect, max_steps, max_output, grid, cells, memory, allow: Allow { files, commands, environment } }
     }
 
-    /// These options, and where they are silent, those typed in `text`. The error says what is wrong with it.
-    pub fn over(&self, text: &str) -> Result<Self, String> {
+    /// These options, and where they are silent, those typed in `text`, with the arguments that follow its `--`.
+    /// The error says what is wrong with the text.
+    pub fn over(&self, text: &str) -> Result<(Self, Vec<OsString>), String> {
         let words = shlex::split(&text.replace('\r', "\n")).ok_or("a quote is not closed")?;
         let first_line =
             |error: clap::Error| error.to_string().lines().take(1).collect::<String>().replace("error: ", "");
-        let typed = Flags::try_parse_from(words).map_err(first_line)?.language;
+        let Flags { language: typed, arguments } = Flags::try_parse_from(words).map_err(first_line)?;
         if !typed.allow.is_empty() {
             return Err("only the command line can `--allow`".into());
         }
-        Ok(Self {
+        let language = Self {
             dialect: self.dialect.or(typed.dialect),
             max_steps: self.max_steps.or(typed.max_steps),
             max_output: self.max_output.or(typed.max_output),
@@ -99,7 +103,8 @@ impl Language {
             memory: self.memory.or(typed.memory),
             allow: self.allow.clone(),
             quiet: self.quiet || typed.quiet,
-        })
+        };
+        Ok((language, arguments))
     }
 
     /// The options as they would be typed, each after a space.

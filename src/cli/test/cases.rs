@@ -1,4 +1,4 @@
-//! Finds programs, and the `.in` and `.out` files beside them.
+//! Finds programs, and the `.in`, `.out` and `.flags` files beside them. An extension may be in capitals.
 
 use crate::Error;
 use crate::cli::files;
@@ -9,7 +9,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
-const PROGRAM_EXTENSIONS: [&str; 4] = ["bf", "b93", "bef", "b98"];
+const PROGRAM_EXTENSIONS: [&str; 5] = ["bf", "b93", "bef", "befunge", "b98"];
+
+pub struct Found {
+    pub program: PathBuf,
+    pub flags: Option<PathBuf>,
+    /// A program has at least one case.
+    pub cases: Vec<Case>,
+}
 
 pub struct Case {
     /// `NAME` of `prog.NAME.out`.
@@ -23,8 +30,7 @@ pub struct Case {
 /// The names in a folder.
 type Listing = BTreeSet<Vec<u8>>;
 
-/// Each program with its cases, of which it has at least one.
-pub fn find(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Vec<Case>)>, Error> {
+pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, Error> {
     let (mut found, mut listings) = (Vec::new(), HashMap::new());
     for program in programs(paths)? {
         let folder = files::folder_of(&program);
@@ -33,9 +39,11 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Vec<Case>)>, Error> {
         }
         let cases = cases_of(&program, &listings[folder]);
         // Many a `.b98` file is one that another program loads.
-        let is_wanted = program.extension() != Some("b98".as_ref()) || paths.contains(&program);
+        let is_wanted = !has_extension(&program, "b98") || paths.contains(&program);
         if is_wanted || cases.iter().any(|case| case.has_expected || case.input.is_some()) {
-            found.push((program, cases));
+            let stem = program.file_stem().unwrap_or_default().as_bytes();
+            let flags = listed(&listings[folder], stem, "flags").map(|name| beside(&program, name));
+            found.push(Found { program, flags, cases });
         }
     }
     Ok(found)
@@ -51,9 +59,7 @@ fn programs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         }
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             let file = entry.map_err(|error| files::cannot_read(path)(error.into()))?.into_path();
-            if file.extension().is_some_and(|own| PROGRAM_EXTENSIONS.iter().any(|known| own == *known))
-                && !file.is_dir()
-            {
+            if PROGRAM_EXTENSIONS.iter().any(|known| has_extension(&file, known)) && !file.is_dir() {
                 programs.push(file);
             }
         }
@@ -69,18 +75,35 @@ fn dotted(stem: &[u8], extension: &str) -> Vec<u8> {
     [stem, b".", extension.as_bytes()].concat()
 }
 
+fn has_extension(file: &Path, extension: &str) -> bool {
+    file.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// The file with this stem and this extension. If there are several spellings, lower case wins.
+fn listed<'l>(listing: &'l Listing, stem: &[u8], extension: &str) -> Option<&'l Vec<u8>> {
+    let spellings = listing.range(dotted(stem, &extension.to_ascii_uppercase())..=dotted(stem, extension));
+    spellings.rev().find(|name| name[stem.len() + 1..].eq_ignore_ascii_case(extension.as_bytes()))
+}
+
+fn beside(program: &Path, name: &[u8]) -> PathBuf {
+    program.with_file_name(OsStr::from_bytes(name))
+}
+
 fn cases_of(program: &Path, listing: &Listing) -> Vec<Case> {
     let own = program.file_stem().unwrap_or_default().as_bytes();
-    let is_program = |stem: &[u8]| PROGRAM_EXTENSIONS.iter().any(|known| listing.contains(&dotted(stem, known)));
+    let is_program = |stem: &[u8]| PROGRAM_EXTENSIONS.iter().any(|known| listed(listing, stem, known).is_some());
     let prefix = dotted(own, "");
 
     let mut stems = BTreeSet::new();
     for file in listing.range(prefix.clone()..).take_while(|file| file.starts_with(&prefix)) {
-        let Some(stem) = file.strip_suffix(b".in").or(file.strip_suffix(b".out")) else { continue };
+        let path = Path::new(OsStr::from_bytes(file));
+        if !has_extension(path, "in") && !has_extension(path, "out") {
+            continue;
+        }
         // `prog.fast.1.out` belongs to `prog.fast.bf`, if there is one.
         let mut longer_stems = (prefix.len()..file.len()).filter(|&dot| file[dot] == b'.').map(|dot| &file[..dot]);
         if !longer_stems.any(is_program) {
-            stems.insert(stem);
+            stems.insert(path.file_stem().unwrap_or_default().as_bytes());
         }
     }
     if stems.is_empty() {
@@ -88,13 +111,12 @@ fn cases_of(program: &Path, listing: &Listing) -> Vec<Case> {
     }
 
     let case = |stem: &[u8]| {
-        let (input, expected) = (dotted(stem, "in"), dotted(stem, "out"));
-        let beside = |name: &[u8]| program.with_file_name(OsStr::from_bytes(name));
+        let expected = listed(listing, stem, "out");
         Case {
             name: stem.get(prefix.len()..).map(|name| String::from_utf8_lossy(name).into()),
-            input: listing.contains(&input).then(|| beside(&input)),
-            has_expected: listing.contains(&expected),
-            expected: beside(&expected),
+            input: listed(listing, stem, "in").map(|name| beside(program, name)),
+            has_expected: expected.is_some(),
+            expected: beside(program, expected.unwrap_or(&dotted(stem, "out"))),
         }
     };
     stems.into_iter().map(case).collect()

@@ -12,7 +12,7 @@ use super::args::{Language, Test};
 use super::signals::Signals;
 use super::{say, stdio};
 use crate::Error;
-use cases::Case;
+use cases::{Case, Found};
 use run::Runner;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
@@ -25,15 +25,15 @@ const DEFAULT_SEED: &str = "1";
 
 pub fn run(args: &Test, language: &Language, signals: &Signals) -> Result<ExitCode, Error> {
     let mut queue = Vec::new();
-    for (path, cases) in cases::find(&args.paths)? {
+    for Found { program, flags, cases } in cases::find(&args.paths)? {
         // Its executable is deleted with its last case.
-        let subject = Arc::new(Subject::new(path));
+        let subject = Arc::new(Subject::new(program, flags));
         queue.extend(cases.into_iter().map(|case| (subject.clone(), case)));
     }
     let total = queue.len();
     if total == 0 {
         say(
-            "error: found no program: in a folder, their names end in `.bf`, `.b93` or `.bef`, or in `.b98` if they have a case\n",
+            "error: found no program: in a folder, their names end in `.bf`, `.b93`, `.bef` or `.befunge`, or in `.b98` if they have a case\n",
         );
     }
 

@@ -7,10 +7,11 @@ use crate::cli::interpret::BATCH;
 use crate::cli::signals::Signals;
 use crate::common::random;
 use crate::geometry::Address;
-use crate::interpret::{Console, Machine, Streams};
+use crate::interpret::{Machine, Reflection, Stop, Streams};
 use crate::{Error, Program};
 use indicatif::HumanCount;
 use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, PipeReader, Read, Seek};
 use std::os::unix::process::CommandExt;
@@ -22,7 +23,7 @@ use std::time::{Duration, Instant};
 const MAX_OUTPUT: u64 = 256 << 20;
 /// How much of a case's standard error is shown.
 const MAX_SAID: u64 = 4096;
-/// How long the interpreter looks for the place of a case that has timed out.
+/// How long the interpreter looks for the place of a failure.
 const SEARCH: Duration = Duration::from_secs(1);
 /// Holds the id of the befc that has started this one to become a case.
 const PARENT: &str = "BEFC_CASE_OF";
@@ -65,7 +66,7 @@ pub fn become_case() -> Option<Error> {
     let error = match set_parent_process_death_signal(Some(Signal::KILL)) {
         Err(error) => error.into(),
         Ok(()) if getppid() != Pid::from_raw(parent) => return Some(Error::Interrupted),
-        Ok(()) => Command::new(executable).env_remove(PARENT).exec(),
+        Ok(()) => Command::new(executable).args(std::env::args_os().skip(2)).env_remove(PARENT).exec(),
     };
     Some(Error::io("run the program")(error))
 }
@@ -79,12 +80,19 @@ pub struct Runner<'a> {
 
 impl Runner<'_> {
     /// Returns the output, and leaves the standard error in `said`.
-    pub fn execute(&self, executable: &Path, input: File, said: &mut Vec<u8>) -> Result<Vec<u8>, Failure> {
+    pub fn execute(
+        &self,
+        executable: &Path,
+        arguments: &[OsString],
+        input: File,
+        said: &mut Vec<u8>,
+    ) -> Result<Vec<u8>, Failure> {
         let failed = || Error::io("run the program");
         let (reader, writer) = io::pipe().map_err(failed())?;
         let mut log = tempfile::tempfile_in(files::folder_of(executable)).map_err(failed())?;
         let mut child = Command::new("/proc/self/exe")
             .arg(executable)
+            .args(arguments)
             .env(PARENT, std::process::id().to_string())
             .env("BEFC_SEED", &self.seed)
             .stdin(input)
@@ -124,27 +132,56 @@ impl Runner<'_> {
         Err(Failure::TimedOut(self.timeout, None))
     }
 
-    pub fn interpret(&self, program: &Program, input: File) -> Result<Vec<u8>, Failure> {
+    pub fn interpret(&self, program: &Program, arguments: &[OsString], input: File) -> Result<Vec<u8>, Failure> {
         let mut output = Vec::new();
-        self.interpret_within(self.timeout, program, &mut Streams::with_effects(BufReader::new(input), &mut output))?;
+        let mut console = Streams::with_effects(BufReader::new(input), &mut output);
+        self.interpret_within(self.timeout, program, arguments, |machine| machine.step(&mut console))?;
         Ok(output)
     }
 
     /// Where a case is after a while. Native code does not know, so the interpreter runs it again, up to any effect.
-    pub fn locate(&self, program: &Program, input: File) -> Option<Place> {
+    pub fn locate(&self, program: &Program, arguments: &[OsString], input: File) -> Option<Place> {
         let mut console = Streams::new(BufReader::new(input), io::sink());
-        match self.interpret_within(self.timeout.min(SEARCH), program, &mut console) {
+        match self.interpret_within(self.timeout.min(SEARCH), program, arguments, |machine| machine.step(&mut console))
+        {
             Err(Failure::TimedOut(_, place)) => place,
             _ => None,
         }
     }
 
-    fn interpret_within(&self, time: Duration, program: &Program, console: &mut impl Console) -> Result<(), Failure> {
+    /// The first reflection that has no bridge before it, and its step. The interpreter looks as it does in `locate`.
+    pub fn first_stray_reflection(
+        &self,
+        program: &Program,
+        arguments: &[OsString],
+        input: File,
+    ) -> Option<(u64, Reflection)> {
+        if !program.source.rules.is_funge98() {
+            return None;
+        }
+        let (mut console, mut found) = (Streams::new(BufReader::new(input), io::sink()), None);
+        _ = self.interpret_within(self.timeout.min(SEARCH), program, arguments, |machine| {
+            let next = machine.upcoming();
+            machine.step(&mut console)?;
+            let stray = machine.reflection(next).filter(|_| !machine.is_bridged(next));
+            found = stray.map(|reflection| (machine.steps, reflection));
+            if found.is_some() { Err(Stop::End) } else { Ok(()) }
+        });
+        found
+    }
+
+    fn interpret_within(
+        &self,
+        time: Duration,
+        program: &Program,
+        arguments: &[OsString],
+        mut step: impl FnMut(&mut Machine) -> Result<(), Stop>,
+    ) -> Result<(), Failure> {
         let random = random::seed(Some(self.seed.as_bytes()), || 0);
         let (mut machine, mut stopwatch) =
-            (Machine::new(&program.source, random).invoked_with(&[]), Stopwatch::start());
+            (Machine::new(&program.source, random).invoked_with(arguments), Stopwatch::start());
         let stop = loop {
-            match (0..BATCH).try_for_each(|_| machine.step(console)) {
+            match (0..BATCH).try_for_each(|_| step(&mut machine)) {
                 Err(stop) => break stop,
                 _ if self.signals.was_caught() => return Err(Error::Interrupted.into()),
                 _ if machine.printed > MAX_OUTPUT => return Err(Failure::TooMuchOutput),

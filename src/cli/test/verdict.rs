@@ -8,20 +8,24 @@ use crate::cli::files::Origin;
 use crate::cli::{Job, files, report_on};
 use crate::link::Scratch;
 use crate::{Error, Program, Target, printable};
+use indicatif::HumanCount;
+use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 /// A program under test. The first of its cases to start compiles it.
 pub struct Subject {
     path: PathBuf,
+    flags: Option<PathBuf>,
     built: OnceLock<Option<Built>>,
 }
 
 struct Built {
     program: Program,
     language: Language,
+    arguments: Vec<OsString>,
     executable: PathBuf,
     _folder: tempfile::TempDir,
 }
@@ -38,15 +42,17 @@ pub struct Verdict {
 }
 
 impl Subject {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, built: OnceLock::new() }
+    pub fn new(path: PathBuf, flags: Option<PathBuf>) -> Self {
+        Self { path, flags, built: OnceLock::new() }
     }
 }
 
 impl Tester<'_> {
     pub fn judge(&self, subject: &Subject, case: &Case) -> Verdict {
         let origin = Origin::Path(subject.path.clone());
-        let built = subject.built.get_or_init(|| self.build(&origin).map_err(|error| report_on(&origin, &error)).ok());
+        let built = subject.built.get_or_init(|| {
+            self.build(&origin, subject.flags.as_deref()).map_err(|error| report_on(&origin, &error)).ok()
+        });
         let mut said = Vec::new();
         let result = built.as_ref().ok_or(Failure::NotBuilt).and_then(|built| self.try_case(built, case, &mut said));
 
@@ -58,42 +64,41 @@ impl Tester<'_> {
         };
         let mut details = format!("{failure}\n{}", String::from_utf8_lossy(&said));
         if let Some(built) = built {
-            details += &format!("debug it: {}\n", self.debug_command(&subject.path, &built.language, case));
+            let search = |input| self.runner.first_stray_reflection(&built.program, &built.arguments, input);
+            if let Some((step, reflection)) = reopen_input(case).and_then(search) {
+                details += &format!("at step {}, with no bridge before it, {reflection}\n", HumanCount(step));
+            }
+            details += &format!("debug it: {}\n", self.debug_command(&subject.path, built, case));
         }
         let indented: String = details.lines().map(|line| format!("      {}\n", printable::line(line))).collect();
         Verdict { passed: false, report: format!("FAIL  {title}\n{indented}") }
     }
 
-    /// The command line's options, over those in `prog.flags`.
-    fn language_of(&self, program: &Path) -> Result<Language, Error> {
-        let path = program.with_extension("flags");
-        let language = match File::open(&path).and_then(|file| files::read_bounded(&file)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(self.language.clone()),
-            read => read
-                .and_then(|bytes| self.language.over(&encoding_rs::UTF_8.decode(&bytes).0).map_err(io::Error::other)),
-        };
-        language.map_err(files::cannot_read(&path))
+    /// The command line's options over those in `prog.flags`, and the arguments that the file gives the program.
+    fn read_flags(&self, flags: Option<&Path>) -> Result<(Language, Vec<OsString>), Error> {
+        let Some(path) = flags else { return Ok((self.language.clone(), Vec::new())) };
+        let parse = |bytes: Vec<u8>| self.language.over(&encoding_rs::UTF_8.decode(&bytes).0).map_err(io::Error::other);
+        File::open(path).and_then(|file| files::read_bounded(&file)).and_then(parse).map_err(files::cannot_read(path))
     }
 
-    fn build(&self, origin: &Origin) -> Result<Built, Error> {
-        let language = self.language_of(origin.path())?;
+    fn build(&self, origin: &Origin, flags: Option<&Path>) -> Result<Built, Error> {
+        let (language, arguments) = self.read_flags(flags)?;
         let Job { program, quiet, signals, .. } = Job::open(origin, &language, self.runner.signals)?;
         let build = self.args.toolchain.build(Target::default(), quiet)?;
         let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
         // It runs where the linker wrote it. A copy written here could be held open by another thread's child.
         let scratch = Scratch::new(build.target, program.dialect(), &is_interrupted)?;
         let executable = scratch.link_file(&object, &build)?;
-        Ok(Built { program, language, executable, _folder: scratch.into_folder() })
+        Ok(Built { program, language, arguments, executable, _folder: scratch.into_folder() })
     }
 
     /// Returns a remark on how it passed.
     fn try_case(&self, built: &Built, case: &Case, said: &mut Vec<u8>) -> Result<&'static str, Failure> {
         let input = || File::open(input_of(case)).map_err(files::cannot_read(input_of(case)));
-        let output = match self.runner.execute(&built.executable, input()?, said) {
+        let output = match self.runner.execute(&built.executable, &built.arguments, input()?, said) {
             Err(Failure::TimedOut(time, _)) => {
-                // Input that is no regular file may be what the case was waiting for.
-                let again = input_of(case).is_file() || case.input.is_none();
-                let place = if again { self.runner.locate(&built.program, input()?) } else { None };
+                let place =
+                    reopen_input(case).and_then(|input| self.runner.locate(&built.program, &built.arguments, input));
                 return Err(Failure::TimedOut(time, place));
             }
             result => result?,
@@ -110,7 +115,7 @@ impl Tester<'_> {
             let expected = fs::read(&case.expected).map_err(files::cannot_read(&case.expected))?;
             (expected, format!("`{}`", case.expected.display()))
         } else {
-            let interpreted = self.runner.interpret(&built.program, input()?);
+            let interpreted = self.runner.interpret(&built.program, &built.arguments, input()?);
             (interpreted.map_err(|failure| Failure::InInterpreter(failure.into()))?, "the interpreter's".into())
         };
         // Nothing excuses a difference from the interpreter.
@@ -120,17 +125,27 @@ impl Tester<'_> {
         }
     }
 
-    fn debug_command(&self, program: &Path, language: &Language, case: &Case) -> String {
+    fn debug_command(&self, program: &Path, built: &Built, case: &Case) -> String {
         let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
         let argument = |path: &Path| {
             let name = path.to_string_lossy();
             quote(&if name.starts_with('-') { format!("./{name}") } else { name.into() })
         };
-        let (seed, flags) = (quote(&self.runner.seed), language.flags());
+        let (seed, mut flags) = (quote(&self.runner.seed), built.language.flags());
+        for (index, word) in built.arguments.iter().enumerate() {
+            flags += if index == 0 { " -- " } else { " " };
+            flags += &quote(&word.to_string_lossy());
+        }
         format!("BEFC_SEED={seed} befc debug {} --input {}{flags}", argument(program), argument(input_of(case)))
     }
 }
 
 fn input_of(case: &Case) -> &Path {
     case.input.as_deref().unwrap_or(Path::new(files::NO_INPUT))
+}
+
+/// The input for a second run of a failed case. A pipe cannot be read again, and may be what the case was waiting for.
+fn reopen_input(case: &Case) -> Option<File> {
+    let can_be_read_again = case.input.as_deref().is_none_or(Path::is_file);
+    can_be_read_again.then(|| File::open(input_of(case)).ok())?
 }
