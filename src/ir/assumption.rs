@@ -6,15 +6,16 @@ use crate::geometry::{Address, Area, Direction, Pos, Rect, Size};
 pub struct AssumptionId(u32);
 cranelift_entity::entity_impl!(AssumptionId, "a");
 
-/// That some cells mean what they were traced as. Outside a string, all values that do nothing mean the same.
+/// The claim that some cells still mean what they were traced as. Outside a Befunge-93 string, all inert values mean
+/// the same.
 #[derive(Clone, Default)]
 pub struct Assumption {
     pub spans: Vec<Span>,
-    /// In Befunge-98, the lines that it wraps on: they are blank outside the torus.
+    /// In Befunge-98, the rows and columns on which the code wraps. Their cells outside the torus must stay blank.
     pub lines: Vec<Line>,
-    /// It wraps, or the warm-up wrote on it: it may well be a way never taken, through data.
+    /// Whether the code may be a path through data that never runs, as when it wraps or the warm-up wrote on it.
     pub may_be_data: bool,
-    /// It holds only once the program has written its code.
+    /// Whether a cell is patched, so that the assumption holds only once the program has written that cell.
     pub awaits_writes: bool,
 }
 
@@ -35,7 +36,8 @@ impl Line {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     pub cells: Rect,
-    /// Whether only the very values will do: in a string, and always in Befunge-98.
+    /// Whether the cells must keep their exact values, as in a string and always in Befunge-98. Otherwise one inert
+    /// value may replace another.
     pub is_exact: bool,
 }
 
@@ -90,7 +92,7 @@ pub struct CellSet {
     rows: Lines,
     columns: Lines,
     torus: Size,
-    /// Sorted.
+    /// The lines on which code wraps, sorted.
     wrapped: Vec<Line>,
 }
 

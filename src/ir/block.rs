@@ -27,7 +27,7 @@ entity_impl!(RegionId, "region ");
 #[derive(Clone, PartialEq)]
 pub struct Block {
     pub start: State,
-    /// For a block that serves only some of the runs that come to `start`.
+    /// Set if the block is specialised, and so is right for only some of the runs that reach `start`.
     pub case: Option<Case>,
     /// What holds on entry. Passes rely on it, so the fallback checks it before it enters.
     pub facts: Facts,
@@ -36,18 +36,19 @@ pub struct Block {
     pub steps: u32,
     pub end: End,
     pub end_pos: Pos,
-    /// Its first cells as the source spells them, each run of blanks as one, for people.
+    /// The source text of the block's first cells, with each run of blanks shortened to one. Only people read it.
     pub text: Vec<u8>,
-    /// Both are given as the graph is sealed.
+    /// The zone and the region are assigned when the graph is sealed.
     pub zone: Option<ZoneId>,
     pub region: RegionId,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Case {
-    /// Those in which the volatile cell that it starts with holds this value.
+    /// The block is for runs in which the volatile cell that it starts with holds this value.
     Holding(Pos, i64),
-    /// Those that the code before it sends, such as a ladder. The fallback cannot tell which, and never enters such a block.
+    /// The block relies on a test in its predecessors, such as a ladder's switch. The fallback cannot repeat that test,
+    /// so it never enters such a block.
     Other,
 }
 
@@ -55,7 +56,7 @@ pub enum Case {
 pub struct Inst {
     pub op: Op,
     pub pos: Pos,
-    /// Guards have one, and so do the puts and stores that may leave.
+    /// Guards have an exit, and so do the puts and stores that may leave for the fallback.
     pub exit: Option<Box<Exit>>,
 }
 
@@ -91,8 +92,8 @@ pub enum End {
         cases: Vec<(i64, BlockId)>,
         default: BlockId,
     },
-    /// The fallback runs one instruction, and counts its steps. Each case is the number of a state that may follow.
-    /// After any other state, or if the instruction does more than it `may`, the fallback keeps the run.
+    /// The fallback runs one instruction and counts its steps. Each case has the number of a state that may follow.
+    /// After any other state, or if the instruction does more than `may` allows, the run stays in the fallback.
     Call {
         /// The state that follows if the instruction does not move the pointer.
         onwards: State,
@@ -102,17 +103,17 @@ pub enum End {
         cases: Vec<(i64, BlockId)>,
     },
     Restack(Restack, BlockId),
-    /// To the fallback.
+    /// Hands the run to the fallback, at this state.
     Leave(State),
     Halt,
 }
 
-/// A change of the stack that blocks work on. So many values go along, from those that the block has pushed.
+/// A change of Befunge-98's current stack. The count says how many of the block's pushed values move to the new one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Restack {
-    /// To a new one.
+    /// `{` starts a new stack.
     Begin(usize),
-    /// To the one under it, which must exist.
+    /// `}` returns to the stack underneath, which must exist.
     Finish(usize),
     Clear,
 }
@@ -171,7 +172,7 @@ impl End {
         }
     }
 
-    /// Whether it does work of its own, and so cannot be passed by even if its target is known.
+    /// Whether the end has a side effect, so that a pass cannot skip it even if its target is known.
     pub fn has_effect(&self) -> bool {
         matches!(self, Self::Call { .. } | Self::Restack(..))
     }
@@ -186,7 +187,7 @@ impl End {
         matches!(self, Self::Switch { cases, .. } if cases.len() > 64)
     }
 
-    /// Whether this many cases fill enough of the values between the least and the greatest for an array of them.
+    /// Whether this many cases are dense enough for a jump table. `spread` is the greatest case minus the least.
     pub fn is_dense(cases: usize, spread: u64) -> bool {
         spread / 8 < cases as u64
     }
@@ -250,7 +251,7 @@ impl Block {
         }
     }
 
-    /// Whether the fallback can tell that a run may go on with this block.
+    /// Whether the fallback can check everything that this block relies on, and so may enter it.
     pub fn can_be_entered(&self) -> bool {
         self.case != Some(Case::Other) && !self.start.is_jumping
     }

@@ -13,18 +13,19 @@ pub struct Builder {
     torus: Size,
     outside: Outside,
     has_exact_depth: bool,
-    /// Finished but for its end.
+    /// The block so far. `finish` sets its end.
     pub(super) block: Block,
     /// The cell that new instructions come from.
     pub pos: Pos,
-    /// The pure operations, guards and assumptions so far, which need no repeating.
+    /// For common subexpression elimination: the pure operations, guards and assumptions so far.
     computed: FxHashMap<Op, Value>,
     /// The results of loads and gets that no write has outdated.
     known_cells: Vec<(Op, Value)>,
     registers: [Option<Value>; Register::ALL.len()],
-    /// The pushes on the stack underneath that no exit has seen, which a pop from there takes back.
+    /// Each `PushUnder` since the last exit, with its value. A later `PopUnder` cancels the latest.
     pushed_under: Vec<(Temp, Value)>,
-    /// The exit of a guard that always fails, and the length of the block before it.
+    /// The exit of the first guard that always fails, and the number of instructions before it. `finish` cuts the block
+    /// there.
     dead_end: Option<(Exit, usize)>,
     exits: usize,
 }
@@ -54,7 +55,7 @@ impl Builder {
         builder
     }
 
-    /// Like [`Block::is_full`], in constant time.
+    /// A constant-time approximation of [`Block::is_full`].
     pub fn is_full(&self) -> bool {
         let StackEffect { popped, pushed } = &self.block.stack;
         self.block.insts.len() >= Block::MAX_INSTS
@@ -94,7 +95,7 @@ impl Builder {
         value
     }
 
-    /// Pops so many values, and returns them with the deepest first.
+    /// Pops `count` values, and returns them with the deepest first.
     pub fn pop_values(&mut self, count: i64) -> Vec<Value> {
         let mut values: Vec<Value> = (0..count).map(|_| self.pop()).collect();
         values.reverse();
@@ -106,7 +107,7 @@ impl Builder {
         self.block.stack.pushed.len()
     }
 
-    /// How many are.
+    /// The stack's exact depth at this point of the block, computed at run time.
     pub fn depth(&mut self) -> Value {
         let [popped, pushed] = [self.block.stack.popped, self.pushed()].map(|count| Value::Const(count as i64));
         let mut left = self.emit(Op::Depth);
@@ -128,7 +129,7 @@ impl Builder {
         Exit { state, stack: self.block.stack.clone(), steps: self.block.steps }
     }
 
-    /// Goes back to the stack and the steps of an exit, to build another way from there.
+    /// Restores the stack and the step count of an exit, so that another path can be built from there.
     pub fn rewind(&mut self, to: Exit) {
         (self.block.stack, self.block.steps) = (to.stack, to.steps);
     }
@@ -173,7 +174,7 @@ impl Builder {
             }
             Op::PopUnder => {
                 let Some((push, value)) = self.pushed_under.pop() else { return self.add(op, None) };
-                // It is pure and unused now, so `finish` drops it.
+                // Turn the push into an unused pure operation, which `finish` drops.
                 self.block.insts[push].op = Op::Depth;
                 value
             }
@@ -211,7 +212,7 @@ impl Builder {
 
     fn write(&mut self, op: Op, exit: Option<Exit>) {
         let torus = self.torus;
-        // Whether code needs a watch depends on the writes before it.
+        // An assumption may need a watch after this write even if it needed none before, so it must be emitted again.
         if exit.is_some() {
             self.computed.retain(|known, _| !matches!(known, Op::Assume(_)));
         }
@@ -221,10 +222,10 @@ impl Builder {
                     (Some(pos), _) if reach.is_some_and(|reach| reach.contains(pos)) => {
                         self.write(Op::Store(pos.into(), value), exit);
                     }
-                    // Facts further on rely on this put leaving.
+                    // A put outside its reach must leave, because later facts rely on that.
                     (Some(_), _) => _ = self.emit_with(Op::Guard(Value::Const(0), Hazard::UnknownCode), exit),
                     (None, Outside::Kept) => self.write(Op::Store(Address { x, y }, value), None),
-                    // It may lie on a line that code wraps on.
+                    // The store keeps its exit, since the cell may lie on a line that code wraps on.
                     (None, Outside::Space) => self.write(Op::Store(Address { x, y }, value), exit),
                     (None, Outside::LostWithAWarning) if value != Value::Const(0) => {
                         self.add(Op::Put { x: Value::Const(x), y: Value::Const(y), value, reach: None }, exit);
@@ -251,7 +252,7 @@ impl Builder {
         }
     }
 
-    /// Goes on with the work of `block`, and returns its end.
+    /// Appends the instructions and the stack effect of `block`, and returns its end in terms of the new values.
     pub fn append(&mut self, block: &Block) -> End {
         self.append_with(block, |_, _, _| None)
     }
@@ -279,7 +280,7 @@ impl Builder {
         self.block.stack.then(block.stack.popped, block.stack.pushed.iter().map(|&value| translate(&results, value)));
         self.count_steps(block.steps, &block.text);
         self.pos = block.end_pos;
-        // A table is too large to copy only to drop it.
+        // Resolve a switch on a constant first, to avoid cloning a large table.
         let known = block.end.value().and_then(|value| translate(&results, value).constant());
         if let Some(target) = known.and_then(|value| block.end.target_for(value)) {
             return End::Jump(target);

@@ -1,6 +1,6 @@
-//! What the warm-up saw. The tracer puts it in the graph, and that is the only way by which it reaches the passes.
+//! Profile data from the warm-up. The passes see it only through the graph, where the tracer puts it.
 //!
-//! It chooses between forms of the code that are all right, so it may be wrong in any way.
+//! Hints only choose between equivalent forms of the code, so a wrong hint costs only time.
 
 use super::Range;
 use crate::geometry::{Area, Pos, Rect};
@@ -10,12 +10,12 @@ use std::collections::BTreeSet;
 /// How often a branch must have been seen for its odds to count.
 const ENOUGH: u64 = 16;
 
-/// By the cell that an instruction came from.
+/// An instruction's hints are keyed by the cell that it came from.
 #[derive(Clone, Default)]
 pub struct Hints {
-    /// For each `/` and `%`, what it divided.
+    /// For each `/` and `%`, the range of its dividends.
     pub dividends: FxHashMap<Pos, Range>,
-    /// For each `g` and `p`.
+    /// For each `g` and `p`, the addresses that it used.
     pub footprints: FxHashMap<Pos, Footprint>,
     /// The columns at which the tracer has seen tables of strings start, one string to a row.
     pub string_columns: BTreeSet<i64>,
@@ -32,7 +32,7 @@ pub struct Footprint {
 /// How a branch went.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Odds {
-    /// For each target.
+    /// How often each target was taken.
     pub taken: [u64; 2],
     /// How often it went the other way than the time before.
     pub flips: u64,
@@ -52,7 +52,7 @@ impl Odds {
         self.seen() >= ENOUGH
     }
 
-    /// Whether it was seen often, and rarely changed its mind.
+    /// Whether the branch ran often, and rarely changed direction.
     pub fn are_predictable(self) -> bool {
         self.seen() >= 2 * ENOUGH && self.flips < self.seen() / 16
     }

@@ -5,10 +5,11 @@ use crate::common::abi::{MAY_WRITE_CELLS, Register};
 use crate::geometry::{Address, Area, Rect};
 use cranelift_entity::PrimaryMap;
 
-/// A lower bound above this is believed. One below it is more likely the analysis giving up.
+/// `likely_area` trusts a lower bound from this value up. A lower one probably means that the analysis gave up.
 const CREDIBLE: i64 = -(1 << 16);
 
-/// Ranges for the top of the stack, top first, for [`Graph::variables`], and for the registers. What is missing is unknown.
+/// Ranges for the top of the stack, top first, for [`Graph::variables`], and for the registers. What is missing is
+/// unknown.
 #[derive(Clone, Default, PartialEq)]
 pub struct Facts {
     pub stack: Vec<Range>,
@@ -19,7 +20,7 @@ pub struct Facts {
 impl Facts {
     pub const STACK_DEPTH: usize = 8;
 
-    /// What both say. `None` if they contradict each other, so that no state meets both.
+    /// The intersection of two sets of facts. `None` if they contradict each other.
     pub fn meet(mut self, other: &Self) -> Option<Self> {
         for (ranges, others) in
             [(&mut self.stack, &other.stack), (&mut self.cells, &other.cells), (&mut self.registers, &other.registers)]
@@ -32,7 +33,7 @@ impl Facts {
         Some(self.trimmed())
     }
 
-    /// Without the ranges at the ends that say nothing.
+    /// Drops the trailing `Range::ANY`s, so that equal facts compare equal.
     pub fn trimmed(mut self) -> Self {
         for ranges in [&mut self.stack, &mut self.cells, &mut self.registers] {
             ranges.truncate(ranges.iter().rposition(|&range| range != Range::ANY).map_or(0, |last| last + 1));
@@ -60,19 +61,20 @@ pub struct Ranges<'a> {
     pub block: &'a Block,
     entry: &'a Facts,
     temps: PrimaryMap<Temp, Range>,
-    /// At the block's end.
+    /// What each variable holds at the block's end.
     variables: Vec<Content>,
-    /// The same, for those that the block has read or set.
+    /// What each register holds at the block's end, if the block has read or set it.
     registers: [Option<Value>; Register::ALL.len()],
 }
 
 impl<'a> Ranges<'a> {
-    /// Given the block's own facts.
+    /// The ranges that follow from the block's own facts.
     pub fn of(graph: &Graph, block: &'a Block) -> Self {
         Self::given(graph, block, &block.facts, false)
     }
 
-    /// With `guesses`, each put is taken to write only in its [`Self::likely_area`].
+    /// The ranges that follow from `entry`. With `guesses`, each put is taken to write only in its
+    /// [`Self::likely_area`].
     pub fn given(graph: &Graph, block: &'a Block, entry: &'a Facts, guesses: bool) -> Self {
         let any_cell = Range::of_cell(graph.rules.cells);
         let variable = |address: Address| graph.variables.iter().position(|&variable| variable == address);
@@ -164,7 +166,8 @@ impl<'a> Ranges<'a> {
         Area { min: Address { x: x.low(), y: y.low() }, max: Address { x: x.high(), y: y.high() } }
     }
 
-    /// A guess at the part of `area` that is used: arrays are addressed as an offset plus something that is not negative.
+    /// A guess at the part of `area` that is used: arrays are addressed as an offset plus something that is not
+    /// negative.
     pub fn likely_area(&self, x: Value, y: Value) -> Area {
         const DEPTH: u32 = 4;
         let [least_x, least_y] = [x, y].map(|value| {
@@ -291,7 +294,7 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// Follows only what is news, or a chain of comparisons would take exponential time.
+    /// Recurses only where a range shrinks, or a chain of comparisons would take exponential time.
     fn narrow_both(&mut self, a: Value, a_range: Range, b: Value, b_range: Range) -> Option<()> {
         for (value, range) in [(a, a_range), (b, b_range)] {
             if !self.range(value).is_within(range) {

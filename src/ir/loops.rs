@@ -76,7 +76,7 @@ impl Loops {
                     collapsed_into[block] = collapsed_into[around].or(Some(around));
                     block = around;
                 }
-                // A lower number is the way in, or a side entrance.
+                // A block before the header is the loop's entrance, or a side entrance, and so is not in the loop.
                 if block <= header {
                     continue;
                 }

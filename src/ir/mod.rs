@@ -43,7 +43,8 @@ pub struct Graph<'a> {
     pub rules: Rules,
     pub budgets: Budgets,
     pub blocks: PrimaryMap<BlockId, Block>,
-    /// The loops' headers, in order. Every cycle has one. The fallback may come back at any that is not [`Case::Other`] or in a jump.
+    /// The loop headers, sorted. Every cycle has one. The fallback may return to any for which
+    /// [`Block::can_be_entered`] holds.
     pub entries: Vec<BlockId>,
     pub assumptions: PrimaryMap<AssumptionId, Assumption>,
     /// The cells that are traced as what the program is expected to write there.
@@ -59,10 +60,10 @@ pub struct Graph<'a> {
 /// Which version of the program a graph is. That decides what the passes may guess.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// It makes every guess that pays. If it can leave, a general version follows.
+    /// The first version makes every guess that pays. If it can leave for the fallback, a general version follows.
     First,
-    /// It guesses too, but is too large for a general version. An entry that refused a broken fact would leave its
-    /// loop to the fallback for good, so the analysis carries nothing into an entry.
+    /// The only version of a program that is too large for a general one. It guesses too, but the analysis carries no
+    /// facts into an entry: if such a fact broke, the entry's loop would stay in the fallback for good.
     Only,
     /// The passes guess nothing: a put may write anywhere, and the analysis carries nothing into an entry.
     General,
@@ -111,7 +112,7 @@ impl<'a> Graph<'a> {
         self.blocks.values().map(Block::size).sum()
     }
 
-    /// Whether anything but a step limit can send it to the fallback.
+    /// Whether anything but a step limit can send a run to the fallback.
     pub fn may_leave(&self) -> bool {
         let may_leave =
             |block: &Block| block.exits().next().is_some() || matches!(block.end, End::Leave(_) | End::Call { .. });
@@ -135,7 +136,8 @@ impl<'a> Graph<'a> {
             block.end.update_targets(|target| renumbered[target]);
             self.entries.extend(block.end.targets().filter(|&target| target <= id));
         }
-        // The fallback is never in a jump. So a loop whose header is a table is entered at the table's targets.
+        // The fallback cannot enter in the middle of a computed jump. So where a loop's header is a table, the table's
+        // targets become entries too.
         let mut in_a_jump: Vec<BlockId> =
             self.entries.iter().copied().filter(|&id| self.blocks[id].start.is_jumping).collect();
         let mut seen = EntitySet::new();
@@ -175,7 +177,7 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// Those of the seeks in one direction, if there are any.
+    /// The cells of all seeks in one direction, if there are any.
     pub fn lane_cells(&self, direction: Direction) -> Option<CellSet> {
         let spans: Vec<Span> = self.lanes().filter(|&(_, way)| way == direction).map(|(span, _)| span).collect();
         (!spans.is_empty())

@@ -23,13 +23,13 @@ pub enum Op {
     Binary(Operator, Value, Value),
     /// The second if the first is not zero, else the third.
     Select(Value, Value, Value),
-    /// 1 if a cell with this value does nothing, else 0.
+    /// 1 if the value is no instruction of Befunge-93, else 0.
     IsInert(Value),
-    /// The address is that of a cell, here and in `Store`.
+    /// Reads a constant address. Here and in `Store` the cell exists: it is on the torus, or memory is unbounded.
     Load(Address),
     Get(Value, Value, Expected),
-    /// How many of these cells, in one line, a pointer that goes this way passes before one stops it. It passes blanks,
-    /// and in Befunge-93 all that is inert, and arrows that point its way.
+    /// Scans a lane in this direction, and gives the number of cells before the first that stops the pointer. The
+    /// pointer passes blanks, and in Befunge-93 also inert values and arrows that point its way.
     Seek(Rect, Direction),
     /// The value already fits a cell, here and in `Put`.
     Store(Address, Value),
@@ -54,16 +54,16 @@ pub enum Op {
     Assume(AssumptionId),
     /// Gives back steps that are counted but not taken.
     Refund(Value),
-    /// This and those below are Befunge-98's. How many values the stack has at the block's start.
+    /// The stack's depth at the block's start. This operation and those below are only for Befunge-98.
     Depth,
     Register(Register),
     SetRegister(Register, Value),
-    /// From the stack under the top one, which must exist.
+    /// Pops the stack under the top one, which must exist.
     PopUnder,
     PushUnder(Value),
-    /// 1 if `ReadByte` will not meet the end of the input, else 0. Only then may that run.
+    /// 1 if the input has another byte, else 0. In Befunge-98, `ReadByte` may run only after a 1.
     HasByte,
-    /// The same for `ReadNumber`.
+    /// 1 if the input has another number, else 0. In Befunge-98, `ReadNumber` may run only after a 1.
     HasNumber,
 }
 
@@ -84,7 +84,7 @@ pub enum Operator {
     Xor,
 }
 
-/// Where a get looks first. Either is right for any address.
+/// Where a get looks first. This is only a hint: both forms are right for any address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Expected {
     Anywhere,
@@ -96,15 +96,16 @@ pub enum Expected {
 pub enum Hazard {
     UnknownCode,
     ZeroDivisor,
-    /// Another storage offset than was guessed.
+    /// The storage offset is not the guessed one.
     Offset,
-    /// Another meaning of a letter.
+    /// A letter is not bound to the guessed fingerprint.
     Binding,
-    /// Too few stacks, or values.
+    /// There are too few stacks, or too few values on the stack.
     Stacks,
 }
 
-/// Whether a cell with this value does nothing in Befunge. Befungulator has a tracer of its own.
+/// Whether a value is no instruction of Befunge-93, and so does nothing there. This does not apply to Befunge-98, which
+/// has more instructions and reflects on unknown ones, or to Befungulator.
 pub fn is_inert(value: i64) -> bool {
     !u8::try_from(value).is_ok_and(|byte| instructions::ALL.contains(&byte))
 }

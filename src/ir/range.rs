@@ -74,7 +74,7 @@ impl Range {
         other.low <= self.low && self.high <= other.high
     }
 
-    /// Whether it is not zero, if that is known.
+    /// Whether all values are nonzero (`true`) or all are zero (`false`), if either holds.
     pub fn truth(self) -> Option<bool> {
         if self.contains(0) { self.constant().map(|_| false) } else { Some(true) }
     }
@@ -87,7 +87,7 @@ impl Range {
         Self::new(self.low.max(other.low), self.high.min(other.high))
     }
 
-    /// Without `value`, as far as an interval can say so.
+    /// Removes `value` if it is one of the bounds, since an interval cannot have a hole.
     pub fn without(self, value: i64) -> Option<Self> {
         let low = if self.low == value { value.checked_add(1)? } else { self.low };
         let high = if self.high == value { value.checked_sub(1)? } else { self.high };
@@ -138,7 +138,7 @@ impl Range {
         }
     }
 
-    /// For an operator whose extremes lie at the operands' ends. One that overflows may wrap to anything.
+    /// The result range of an operator whose extremes lie at the operands' bounds. An overflow may wrap to anything.
     fn corners(self, right: Self, operator: impl Fn(i64, i64) -> Option<i64>) -> Self {
         let corner = |a, b| operator(a, b).map_or(Self::ANY, Self::exactly);
         let edge = |a| corner(a, right.low).join(corner(a, right.high));

@@ -12,9 +12,9 @@ pub type Zones = PrimaryMap<ZoneId, Vec<AssumptionId>>;
 pub struct Sealed<'a> {
     graph: Graph<'a>,
     pub zones: Zones,
-    /// The cells of those assumptions.
+    /// The cells of all the assumptions in `zones`.
     pub watched: CellSet,
-    /// For each direction, the cells of its seeks. The runtime must hear of a write to one.
+    /// For each direction, the cells that seeks scan. A write to one must be reported to the runtime.
     pub sought: [Option<CellSet>; 4],
     /// For each block, the most steps from its start to the next entry, where the step counter is next tested.
     pub horizons: SecondaryMap<BlockId, i64>,

@@ -63,7 +63,7 @@ impl Builder {
         })
     }
 
-    /// A cheaper value that is zero exactly when `value` is, or, if the flag is set, exactly when it is not.
+    /// A cheaper value to test in place of `value`, and whether the test is then negated. `!!!` becomes one negation.
     fn truth(&mut self, value: Value) -> (Value, bool) {
         match self.block.op(value) {
             Some(Op::Binary(Equal, inner, Const(0))) => {

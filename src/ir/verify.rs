@@ -87,7 +87,7 @@ impl Graph<'_> {
 }
 
 impl Sealed<'_> {
-    /// The rule that makes guesses about code safe: whatever can run after a write rests on a stale flag.
+    /// Checks the rule that makes guesses about code safe: a stale flag covers every assumption that follows a write.
     ///
     /// An exit leads to the fallback, which may write anywhere, and comes back only at an entry. So code runs after a
     /// write if it follows one in the graph, or follows an entry.

@@ -15,14 +15,14 @@ pub struct Window {
     pub area: Area,
     /// Whether it grows downwards, row by row, or else to the right.
     pub by_rows: bool,
-    /// How many cells are there from the start.
+    /// How many cells are allocated before the program starts.
     pub first_cells: i64,
 }
 
 #[derive(Default)]
 pub struct Windows {
     pub all: Vec<Window>,
-    /// Sorted.
+    /// The constant addresses that lie in no window, sorted.
     pub pinned: Vec<Address>,
 }
 
@@ -38,7 +38,7 @@ pub fn place<T>(by_rows: bool, x: T, y: T) -> Place<T> {
 }
 
 impl Window {
-    /// As long as it may be, from `first` on.
+    /// The longest allowed window over a band, starting at line `first`.
     pub fn new(Band { by_rows, first: low, last: high }: Band, first: i64) -> Self {
         let last = first.saturating_add(MAX_CELLS / (high - low + 1) - 1);
         let corner = |across: i64, along: i64| {
