@@ -1,7 +1,8 @@
 //! What holds on entry to each block: ranges for the top of the stack and for the variables.
 //!
-//! An abstract interpretation over intervals. In a first version only the start is a root, and the fallback must
-//! meet an entry's facts before it comes back. In the other roles the entries are roots too.
+//! This is abstract interpretation over intervals. In a first version, facts flow only from the start, and the fallback
+//! checks an entry's facts before it returns there. In the other roles the entries are roots too, so no new facts flow
+//! into them.
 
 use crate::common::abi::Register;
 use crate::geometry::Address;
@@ -10,17 +11,17 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// The most cells followed, which keeps the analysis linear.
+/// The most cells that are tracked as variables. The limit keeps the analysis linear.
 const MAX_VARIABLES: usize = 48;
-/// Where a growing bound stops if no test in its loop suggests better. They leave room for a few
-/// additions, since one overflow would lose both bounds.
+/// The default widening thresholds, to which each loop adds the constants that it tests. The outermost leave room for a
+/// few additions, since one overflow would lose both bounds.
 const THRESHOLDS: [i64; 7] = [-(1 << 61), -(1 << 31), -1, 0, 1, (1 << 31) - 1, 1 << 61];
 /// The most thresholds that one loop's tests add.
 const MAX_THRESHOLDS: usize = 64;
 /// After this many changes to a block's facts, a bound that moves goes straight to the extreme.
 const MAX_CHANGES: u32 = 48;
 
-/// `None` for a block that cannot be reached.
+/// The facts on entry to each block, or `None` if the block is unreachable.
 pub type AllFacts = SecondaryMap<BlockId, Option<Facts>>;
 
 /// Adds the cells that are loaded most to the graph's variables.
@@ -44,7 +45,7 @@ pub fn analyse(graph: &Graph, guesses: bool) -> AllFacts {
     let mut facts = roots(graph, guesses);
     let mut work: BTreeSet<BlockId> = graph.blocks.keys().filter(|&id| facts[id].is_some()).collect();
     let mut changes: SecondaryMap<BlockId, u32> = SecondaryMap::new();
-    // For each loop, the values around the constants that it compares with.
+    // For each loop header, extra widening thresholds: the constants that the loop compares with, and their neighbours.
     let mut thresholds: SecondaryMap<BlockId, BTreeSet<i64>> = SecondaryMap::new();
 
     while let Some(id) = work.pop_first() {
@@ -75,7 +76,7 @@ pub fn analyse(graph: &Graph, guesses: bool) -> AllFacts {
         }
     }
 
-    // What earlier passes relied on must still be checked at the entries.
+    // Keep each block's old facts: earlier passes relied on them, so the entries must still check them.
     for (id, block) in &graph.blocks {
         facts[id] = facts[id].take().and_then(|new| new.meet(&block.facts));
     }

@@ -16,15 +16,16 @@ const MAX_SPARSE_RUNGS: usize = 256;
 #[derive(Clone)]
 pub struct Link {
     pub id: BlockId,
-    /// Its second half, if another way joins it in the middle.
+    /// The link's second block, if a join splits it in two.
     pub second: Option<BlockId>,
     pub next: BlockId,
     pub steps: u32,
     /// What it adds to the top of the stack.
     pub addend: i64,
-    /// Whether it pops the top and pushes it again, which gives an empty stack a value.
+    /// Whether the link pops the top and pushes it back, which leaves one value on a stack that was empty.
     pub replaces_top: bool,
-    /// For a rung, the top with which it is entered if it leaves the chain, and where it leads then.
+    /// For a rung: the top of the stack, on entry to the link, that makes it leave the chain, and the block that it
+    /// leaves for.
     pub rung: Option<(i64, BlockId)>,
     pub assumptions: Vec<AssumptionId>,
     /// Whether it is reached from outside the chain too.
@@ -33,10 +34,11 @@ pub struct Link {
 
 type Links = SecondaryMap<BlockId, Option<Link>>;
 
-/// No block is in two of them. Where one can be entered after a rung, its keys rise or fall throughout.
+/// Finds disjoint chains. A chain that can be entered after its first rung has strictly rising or strictly falling
+/// keys.
 pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
     let mut links = links(graph);
-    // Ways merge, so the longest are taken first: a value then passes through few chains.
+    // Chains can merge, so take the longest first: a value then passes through few chains.
     let lengths = lengths(graph, &links);
     let mut starts: Vec<BlockId> = graph.blocks.keys().filter(|&id| links[id].is_some()).collect();
     starts.sort_by_key(|&id| Reverse(lengths[id]));
@@ -58,13 +60,14 @@ pub fn find(graph: &Graph) -> Vec<Vec<Link>> {
 fn links(graph: &Graph) -> Links {
     let (mut links, predecessors, mut after_joins) = (Links::new(), graph.predecessor_counts(), Vec::new());
     for id in graph.blocks.keys() {
-        // A ladder's switch replaces the top of the stack. For a rung that does not, that would add to an empty stack.
+        // A ladder's switch pops and pushes the top, which deepens an empty stack. Where the depth is exact, only rungs
+        // that do so too can be replaced.
         let keeps_the_depth = |link: &Link| link.rung.is_none() || link.replaces_top || !graph.rules.has_exact_depth;
         links[id] =
             link(graph, id).filter(keeps_the_depth).map(|link| Link { is_entrance: predecessors[id] > 1, ..link });
         after_joins.extend(links[id].iter().filter(|link| link.second.is_some()).map(|link| link.next));
     }
-    // A way that joins a link in its middle enters the chain at the next.
+    // A path that joins a link in its middle enters the chain at the next link.
     for id in after_joins {
         if let Some(link) = &mut links[id] {
             link.is_entrance = true;
@@ -73,7 +76,7 @@ fn links(graph: &Graph) -> Links {
     links
 }
 
-/// For each link, how many follow it before they end or come round.
+/// For each link, the number of links from it to the chain's end, or until the chain loops.
 fn lengths(graph: &Graph, links: &Links) -> SecondaryMap<BlockId, u32> {
     let (mut lengths, mut seen) = (SecondaryMap::new(), EntitySet::new());
     for mut id in graph.blocks.keys() {
@@ -141,9 +144,9 @@ impl Chain {
     }
 }
 
-/// A way may join a rung in its middle, as between `:` and `_`. Then the rung is two blocks.
+/// The link that starts at a block, if any. A join inside a rung, as between `:` and `_`, makes it span two blocks.
 fn link(graph: &Graph, id: BlockId) -> Option<Link> {
-    // What follows a block may rely on its facts, and a switch that serves every entrance could have none.
+    // A block with facts is no link: its successors may rely on them, and a switch shared by all entrances has none.
     let is_pure = |block: &Block| {
         block.case.is_none()
             && block.facts == Facts::default()

@@ -1,4 +1,4 @@
-//! Copies a small block into those that jump to it, inside loops.
+//! Tail duplication: inside loops, copies a small block into those that jump to it.
 //!
 //! That saves the jump and often decides the copy's branch. Copying a loop's test to its bottom
 //! rotates the loop.
@@ -34,7 +34,8 @@ fn is_small(block: &Block) -> bool {
     block.cost() <= MAX_COST && block.size() <= MAX_SIZE && !block.is_full()
 }
 
-/// Whether it tests for input. A copy would make the side that reads a loop's header, which the fallback cannot enter.
+/// Whether a block tests for the end of the input. A copy of the test would make the arm that reads a loop header, and
+/// the fallback cannot enter that arm.
 fn leads_to_a_case(graph: &Graph, id: BlockId) -> bool {
     let end = &graph.blocks[id].end;
     graph.rules.reads_reflect && end.targets().any(|target| graph.blocks[target].case == Some(Case::Other))

@@ -1,14 +1,14 @@
 //! Turns each ladder into one switch, and each long corridor into one jump.
 //!
-//! The switch stands at the first rung. A way that enters further on is moved back there, with the value and the
-//! step count that would have brought it to its entrance. All the new blocks share one assumption, of the whole chain.
+//! The switch replaces the first rung. A path that enters further on jumps back to the switch, with its value and its
+//! step count adjusted as if it had started there. All the new blocks share one assumption, of the whole chain.
 
 use super::chains::{self, Link};
 use crate::geometry::State;
 use crate::ir::Value::Const;
 use crate::ir::{Assumption, AssumptionId, Block, BlockId, Builder, Case, End, Graph, Op, Operator};
 
-/// Shorter chains are as fast as they are, and keep their own assumptions and odds.
+/// A chain below both limits is fast enough already, and keeps its separate assumptions and branch odds.
 const MIN_RUNGS: usize = 7;
 const MIN_LINKS: usize = 16;
 
@@ -23,7 +23,7 @@ pub fn run(graph: &mut Graph) {
     for (id, block) in entrances {
         graph.blocks[id] = block;
     }
-    // They lead to side entrances, so the fallback must not enter them either.
+    // The second half of a split link leads to a side entrance, so the fallback must not enter it either.
     for id in second_halves {
         graph.blocks[id].case = Some(Case::Other);
     }
@@ -42,7 +42,7 @@ struct Point {
 struct Ladder<'g, 'a> {
     graph: &'g mut Graph<'a>,
     links: &'g [Link],
-    /// Before each link, and after the last.
+    /// The point before each link, and the one after the last.
     points: Vec<Point>,
     assumption: AssumptionId,
 }
@@ -106,7 +106,8 @@ impl<'g, 'a> Ladder<'g, 'a> {
         self.add_case(builder.finish(End::Jump(target)))
     }
 
-    /// The way in at a link after the first rung. Only a key that the rungs before it would have let pass may go back.
+    /// The block for a path that joins after the first rung. Only a key that the earlier rungs would have passed may go
+    /// back to the switch.
     ///
     /// Say the keys are 1 to 9, and a way joins after the third rung. The key 5 goes back to the switch, and leaves at
     /// its rung. The key 2 must not, or it would leave at a rung that it never met. No later rung has so low a key,
@@ -134,7 +135,8 @@ impl<'g, 'a> Ladder<'g, 'a> {
         self.shortcut(from, self.links.len(), self.links[self.links.len() - 1].next)
     }
 
-    /// From one point to another, forwards or backwards, for a value that no rung between them takes.
+    /// A block that moves from one point of the chain to another, forwards or backwards, as if no rung between them
+    /// matched.
     fn shortcut(&self, from: usize, to: usize, target: BlockId) -> Block {
         let (mut builder, [from, to]) = (self.builder(from), [from, to].map(|index| self.points[index]));
         if from.replacements != to.replacements {

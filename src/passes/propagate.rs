@@ -28,7 +28,7 @@ fn fold(graph: &Graph, block: &Block) -> Block {
     builder.finish(without_dead_edges(end, &ranges))
 }
 
-/// What stands in for an instruction, if anything does. `op` has the operands of the new block.
+/// The folded replacement for the instruction `temp`, if it has one. `op` has the operands of the new block.
 pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp, op: Op) -> Option<Value> {
     const NOTHING: Option<Value> = Some(Value::Const(0));
     let (old, range) = (ranges.block.insts[temp].op, |value: Value| ranges.range(value));
@@ -59,7 +59,7 @@ pub fn fold_op(graph: &Graph, ranges: &Ranges, builder: &mut Builder, temp: Temp
     }
 }
 
-/// `end` is that of the folded block, and `ranges` are those of the block before.
+/// Drops the edges that are never taken. `end` belongs to the folded block, and `ranges` to the original.
 fn without_dead_edges(end: End, ranges: &Ranges) -> End {
     if end.is_table() || end.has_effect() {
         return end;

@@ -7,7 +7,7 @@ use crate::geometry::{Area, Pos, Rect};
 use crate::ir::{BlockId, Expected, Facts, Graph, Op, Ranges, Role, Temp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// How many gets and puts must use the same columns, or rows, for those that the warm-up saw to speak for all.
+/// Once this many gets and puts share a band of columns or rows, those that the warm-up ran predict the rest.
 const MIN_ALIKE: usize = 16;
 
 /// A computed get or put.
@@ -51,8 +51,8 @@ fn accesses(graph: &Graph) -> Vec<Access> {
     accesses
 }
 
-/// The gets and puts that are likely never to touch the torus. A generator spells every access to its memory alike,
-/// and the warm-up sees only a few of them.
+/// The gets and puts that probably never touch the torus. Generated programs address all their memory in one way, so
+/// the few accesses that the warm-up saw predict the others in the same band.
 fn outsiders(graph: &Graph, accesses: &[Access]) -> FxHashSet<Pos> {
     let (mut alike, mut outsiders) = (FxHashMap::<_, Vec<Pos>>::default(), FxHashSet::default());
     for access in accesses {

@@ -32,7 +32,7 @@ pub fn run(graph: &mut Graph) {
     }
 }
 
-/// A block that does nothing goes with the one that it jumps to.
+/// The blocks, sorted by their place in the source. An empty block sorts with the one that it jumps to.
 fn source_order(graph: &Graph) -> Vec<BlockId> {
     let mut places: SecondaryMap<BlockId, Pos> = SecondaryMap::new();
     for (id, block) in graph.blocks.iter().rev() {

@@ -1,4 +1,4 @@
-//! Turns a choice between short, harmless arms into arithmetic, which cannot be mispredicted.
+//! If-conversion: turns a branch between short, harmless arms into selects, which cannot be mispredicted.
 //!
 //! All the arms run, and each value that differs between them is selected.
 
@@ -21,7 +21,7 @@ pub fn run(graph: &mut Graph) {
     graph.tidy();
 }
 
-/// Whether running it when it is not wanted is safe and cheap.
+/// Whether a block is safe and cheap to run speculatively.
 fn is_harmless(graph: &Graph, block: &Block) -> bool {
     let is_harmless = |op: Op| match op {
         Op::Binary(Operator::Div | Operator::Rem, _, divisor) => divisor.constant().is_some(),
@@ -93,7 +93,7 @@ fn convert(graph: &Graph, head: &Block) -> Option<Block> {
             End::Branch { value: select(&mut builder, values), targets, odds }
         }
     };
-    // Popping a value only to push it back would add to a stack that is empty.
+    // The arms must pop equally deep here: popping a value only to push it back would deepen an empty stack.
     if graph.rules.has_exact_depth && outcomes.iter().any(|arm| arm.stack.popped != outcomes[0].stack.popped) {
         return None;
     }
@@ -144,7 +144,7 @@ fn speculate(builder: &mut Builder, graph: &Graph, head: &Block, arm: &[BlockId]
     Outcome { stack, steps, stores, refund, end }
 }
 
-/// Where arms that never meet all end by branching between the same two blocks: their values, and that branch.
+/// If all arms end in a branch to the same two blocks: the value that each tests, those blocks, and the odds.
 fn common_branch(outcomes: &[Outcome]) -> Option<(Vec<Value>, [BlockId; 2], Odds)> {
     let Some(End::Branch { targets: common, odds, .. }) = outcomes[0].end else { return None };
     let value = |arm: &Outcome| match arm.end {
@@ -154,7 +154,8 @@ fn common_branch(outcomes: &[Outcome]) -> Option<(Vec<Value>, [BlockId; 2], Odds
     Some((outcomes.iter().map(value).collect::<Option<_>>()?, common, odds))
 }
 
-/// Makes every arm pop as deep as the deepest, which it returns. `None` if they leave stacks of different heights.
+/// Pads the arms' stack effects so that all pop as deep as the deepest, and returns that depth. `None` if they leave
+/// stacks of different heights.
 fn align_stacks(builder: &mut Builder, outcomes: &mut [Outcome]) -> Option<usize> {
     let popped = outcomes.iter().map(|arm| arm.stack.popped).max()?;
     for arm in outcomes.iter_mut() {

@@ -86,7 +86,7 @@ fn a_way_that_joins_a_rung_in_its_middle_leaves_no_ladder_behind() {
     run(OPTIMISED, &mut graph, &mut |_, _| ()).unwrap();
     let branches = graph.blocks.values().filter(|block| matches!(block.end, End::Branch { .. })).count();
     assert!(branches < 10, "{graph}");
-    // The fallback could be sent back up the ladder for ever from there.
+    // If the fallback entered the rung's second half, it could be sent back up the ladder for ever.
     let mut halves = graph.blocks.values().filter(|block| (block.start.pos.x, block.start.pos.y) == (18, 0));
     assert!(halves.all(|block| block.case.is_some()), "{graph}");
 }

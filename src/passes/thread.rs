@@ -1,7 +1,8 @@
-//! Jump threading: where what is known on an edge decides the tests that follow, the edge goes straight to their outcome.
+//! Jump threading: where what is known on an edge decides the tests that follow, the edge goes straight to their
+//! outcome.
 //!
-//! A constant that enters a ladder so becomes a direct jump, and a loop over a volatile cell becomes one loop for
-//! each case. It needs no analysis: what is known comes from the blocks that have only one way in.
+//! So a constant that enters a ladder becomes a direct jump, and a loop over a volatile cell becomes one loop for each
+//! case. The pass needs no global analysis: it carries facts only into blocks with a single predecessor.
 
 use super::propagate::fold_op;
 use crate::ir::{Block, BlockId, Builder, End, Facts, Graph, Op, Operator, Range, Ranges, Value};
@@ -42,7 +43,7 @@ pub fn run(graph: &mut Graph) {
     graph.tidy();
 }
 
-/// The longest way from an edge that ends with a test that is decided, and the empty blocks after that.
+/// The longest known path from an edge that ends in a decided test, plus any empty blocks after that test.
 ///
 /// If an edge brings a 1 to `b1: jump b2`, `b2: if top then b3 else b4`, `b3: jump b5` and `b5: top + 7, jump b6`, all
 /// four are certain. But copying b5 would decide nothing, so the shortcut passes three and leads to b5.
@@ -51,7 +52,8 @@ fn follow(graph: &Graph, from: BlockId, first: BlockId, facts: Facts) -> Option<
     let (mut worthwhile, mut is_inside_a_loop) = (0, false);
     for (index, &(id, _)) in passed.iter().enumerate() {
         let block = &graph.blocks[id];
-        // A way into the middle of a loop would cost more than one test saves. A ladder only looks like a loop.
+        // Stop at a loop header: a jump into the middle of a loop costs more than one test saves. A ladder's switch is
+        // exempt, since it only looks like a loop.
         is_inside_a_loop = !is_switch(block) && (is_inside_a_loop || id > from && graph.is_entry(id));
         let is_free = worthwhile > 0 && worthwhile == index && block.cost() == 0;
         if !is_inside_a_loop && (block.end.value().is_some() || is_free) {
@@ -112,7 +114,8 @@ fn add_block(graph: &mut Graph, shortcut: &Shortcut) -> BlockId {
     graph.blocks.push(block)
 }
 
-/// The two values that a block leaves on top, if it computes that from a truth value: a conditional jump without a branch.
+/// The two values that a block can leave on top, if it computes the top from a truth value. `!5*3+` leaves 3 or 8,
+/// which is how a program picks a jump target without a branch.
 fn two_tops(ranges: &Ranges) -> Option<[i64; 2]> {
     let top = *ranges.block.stack.pushed.last()?;
     let mut term = top;
@@ -124,7 +127,7 @@ fn two_tops(ranges: &Ranges) -> Option<[i64; 2]> {
     (term != top && ranges.range(term) == Range::BOOLEAN).then(|| [ranges.range(top).low(), ranges.range(top).high()])
 }
 
-/// A block that tests for those of `tops` that then pass a switch.
+/// Adds a block that tests for each of `tops` that decides a later switch, and jumps straight to that outcome.
 fn add_choice(graph: &mut Graph, from: BlockId, target: BlockId, facts: &Facts, tops: [i64; 2]) -> Option<BlockId> {
     let mut cases = Vec::new();
     for top in tops {

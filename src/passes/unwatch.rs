@@ -1,6 +1,6 @@
 //! Drops the exit of each store to a cell that no block assumes, and the assumptions that have no cells.
 //!
-//! No pass adds to the cells that are assumed, so this stays true whatever runs after it.
+//! No pass adds to the assumed cells, so no later pass can need a dropped exit.
 
 use crate::ir::{Builder, Graph, Op, Value};
 

@@ -1,4 +1,4 @@
-//! Chooses the windows and the pinned cells. All versions share their memory, so this pass sees them together.
+//! Chooses the windows and the pinned cells. All versions share one memory, so this runs once, after all are sealed.
 
 use crate::common::abi::MAX_WINDOWS;
 use crate::dialect::Outside;
@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The most cells that a window is given before the program starts, for the constant addresses in it.
 const MAX_FIRST_CELLS: i64 = 1 << 18;
-/// Where cells outside can be executed, searches must read those cells for good, so there are fewer.
+/// The same limit in Befunge-98. It is lower, because searches for code outside the torus must read those cells.
 const MAX_SEARCHED_CELLS: i64 = 1 << 10;
-/// The most cells of a short string, with its 0.
+/// The longest string, with its terminating 0, that a window is widened to hold.
 const SHORT_STRING: i64 = 16;
 /// How often the warm-up must have gone outside for its footprint to count.
 const ENOUGH: u64 = 64;
@@ -41,7 +41,8 @@ pub fn choose(graphs: &[Sealed]) -> Windows {
     windows
 }
 
-/// A new window starts past the torus and past the windows that cross it. One that would lie along another is dropped.
+/// Adds a window for a band. It starts past the torus and past any window that crosses the band, and is dropped if it
+/// still overlaps one.
 fn add(windows: &mut Vec<Window>, band: Band, start: i64, torus: Size) {
     let mut window = Window::new(band, start);
     let across = windows.iter().filter(|other| other.by_rows != band.by_rows).map(|other| other.area);
@@ -57,7 +58,8 @@ fn add(windows: &mut Vec<Window>, band: Band, start: i64, torus: Size) {
     }
 }
 
-/// The band of what a put was seen to fill. A block is filled line by line, so its lines have their full length early on.
+/// The band and the area that the warm-up saw a put fill densely. A 2D array is filled line by line, so the longer side
+/// seen so far is taken to be a whole line.
 fn filled_band(seen: &Footprint) -> Option<(Band, Area)> {
     let area = seen.outside.filter(|_| seen.times_outside >= ENOUGH)?;
     let (width, height) = area.extent();
@@ -71,7 +73,7 @@ fn filled_band(seen: &Footprint) -> Option<(Band, Area)> {
     is_dense.then_some((band, area))
 }
 
-/// A window of a few columns would cut in two each string that crosses it. So it is widened to hold short strings whole.
+/// Widens a band of a few columns to hold short strings whole. Otherwise the window's edge would split each string.
 fn with_whole_strings(graph: &Graph, band: Band) -> Band {
     let mut starts = graph
         .hints
@@ -84,7 +86,7 @@ fn with_whole_strings(graph: &Graph, band: Band) -> Band {
     }
 }
 
-/// The bands that computed puts are likely to write in, with where each starts. Those of most puts come first.
+/// The bands that computed puts are likely to write in, each with its first line. Bands with more puts come first.
 fn wanted_bands(graph: &Graph) -> Vec<(Band, i64)> {
     let torus = Area::from(Rect::whole(graph.grid.size));
     let mut bands: BTreeMap<Band, (usize, i64)> = BTreeMap::new();

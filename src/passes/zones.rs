@@ -1,17 +1,17 @@
 //! Decides which assumptions need a watch, and groups their blocks into zones, each with one stale flag.
 //!
-//! Start-up code needs none, since it runs before any write, and programs like to reuse it as data.
+//! Start-up code needs no watch, since it runs before any write. That matters because programs often reuse it as data.
 //!
 //! A flag is tested on the way into its zone. Native code leaves before it changes a watched cell, so no flag changes
-//! while it runs, and a loop within one zone tests nothing. But one overwritten cell makes its whole zone stale, so a
-//! block that may well be a way never taken, through data, keeps a zone to itself. The rest of a region is
-//! one zone. In a general graph, each block has its own.
+//! while it runs, and a loop within one zone tests nothing. But one overwritten cell makes its whole zone stale. So a
+//! block that is likely to be overwritten, such as a path through data that never runs, gets a zone to itself. The rest
+//! of a region is one zone. In a general graph, each block has its own.
 
 use crate::geometry::Rect;
 use crate::ir::{AssumptionId, BlockId, End, Graph, Loops, Op, Ranges, Role, ZoneId, Zones};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-/// More targets than this are replaced by the one that holds them all.
+/// With more write targets than this, their bounding rectangle stands for them all.
 const MAX_TARGETS: usize = 32;
 
 /// For each block, those of its assumptions that a write could have broken by the time that it runs.
@@ -37,7 +37,8 @@ pub fn assign(graph: &mut Graph) -> Zones {
 }
 
 fn assumptions_at_risk(graph: &Graph) -> AtRisk {
-    // The blocks before which code may have changed. Only entries have predecessors that come later.
+    // `late` holds the blocks that may run after code has changed. One forward sweep finds them, since only entries
+    // have later predecessors.
     let (mut late, mut at_risk) = (EntitySet::new(), AtRisk::new());
     late.extend(graph.entries.iter().copied());
     for (id, block) in &graph.blocks {
@@ -103,7 +104,8 @@ impl<'a> Suspects<'a> {
     fn include(&self, id: BlockId, at_risk: &[AssumptionId]) -> bool {
         let assumptions = || at_risk.iter().map(|&assumption| &self.graph.assumptions[assumption]);
         let is_in_reach = at_risk.iter().any(|&assumption| self.in_reach.contains(assumption));
-        // A way never taken can close a loop around the whole program, start-up code included.
+        // A path that never runs can close a false loop around the whole program, so an outermost loop may be start-up
+        // code.
         let may_run_once = self.loops.innermost[id].is_none_or(|header| self.around_loops.contains(header));
         let may_be_data = self.untaken.contains(id) || assumptions().any(|assumption| assumption.may_be_data);
         is_in_reach && (may_run_once || may_be_data) || assumptions().any(|assumption| assumption.awaits_writes)
