@@ -1,4 +1,5 @@
-//! From two coordinates to the place of a cell in memory, on the torus or in a window, with the tests that it is there.
+//! Address arithmetic: from two coordinates to a cell's place in memory, on the torus or in a window, with bounds
+//! checks.
 
 use super::detours::Test;
 use super::emitter::Emitter;
@@ -16,7 +17,8 @@ pub struct Index {
     pub constant: i64,
 }
 
-/// An array that the program folds into lines: element `n` is `n % period` across and `n / period` along from `first`.
+/// A linear array that the program folds into lines: element `n` is `n % period` across and `n / period` along from
+/// `first`. For example, `:8%\8/g` reads an array with a period of 8.
 #[derive(Clone, Copy)]
 pub struct Folded {
     element: Value,
@@ -29,12 +31,13 @@ pub struct Folded {
 #[derive(Clone, Copy)]
 pub enum Addressing {
     Coordinates(Value, Value),
-    /// With how many elements are within the bounds.
+    /// A folded array, and how many of its elements lie within the bounds.
     Folded(Folded, i64),
 }
 
 impl Emitter<'_> {
-    /// For a folded array, one test of the element's number serves for both coordinates. It fails for some cells in `bounds`.
+    /// The tests that (`x`, `y`) lies in `bounds`, and how to address it if they pass. A folded array needs only one
+    /// test, of the element's number, but that also rejects some cells within `bounds`.
     pub fn address_on_torus(&mut self, x: Value, y: Value, bounds: Rect) -> (Vec<Test>, Addressing) {
         let is_inside = |array: &Folded| self.graph.on_torus(array.first).is_some_and(|first| bounds.contains(first));
         if let Some(array) = self.folded(x, y).filter(is_inside) {
@@ -90,7 +93,7 @@ impl Emitter<'_> {
             let index = self.distance(array.element, -skipped);
             let mut tests =
                 vec![Test(IntCC::UnsignedLessThan, index, self.load_shared(state + offset_of!(WindowState, cells)))];
-            // Otherwise the first test has excluded the negative elements, which lie elsewhere.
+            // Negative elements lie elsewhere. The unsigned test above excludes them only if `skipped` is not positive.
             if skipped > 0 {
                 tests.extend(self.within(array.element, Range::at_least(0)));
             }
@@ -112,7 +115,7 @@ impl Emitter<'_> {
         self.element(start, 0, 8, index)
     }
 
-    /// Where a row of `size` bytes lies in an array at `offset` from `base`, as a value and a displacement.
+    /// The address of an element of `size` bytes, in an array at `offset` from `base`, as a value and a displacement.
     pub fn element(&mut self, base: clif::Value, offset: usize, size: i64, index: Index) -> (clif::Value, i32) {
         let mut address = base;
         if let Some(variable) = index.variable {

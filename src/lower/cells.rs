@@ -15,13 +15,13 @@ use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use std::mem::offset_of;
 
-/// A put, with its value at hand.
+/// A put whose value is already lowered.
 #[derive(Clone, Copy)]
 struct Write<'a> {
     x: Value,
     y: Value,
     value: clif::Value,
-    /// Without one, the cell is known to lie outside the torus.
+    /// A put without an exit is known to write outside the torus.
     exit: Option<&'a Exit>,
 }
 
@@ -90,7 +90,7 @@ impl Emitter<'_> {
         self.load_cell(index)
     }
 
-    /// Right for a cell on the torus too, but slow.
+    /// Reads through a window or the runtime. That is right for a cell on the torus too, but slow.
     fn get_outside(&mut self, x: Value, y: Value) -> clif::Value {
         let Some((number, window)) = self.window(x, y) else {
             let arguments = [self.value(x), self.value(y)];
@@ -115,7 +115,8 @@ impl Emitter<'_> {
         self.b.ins().store(TRUSTED, stored, base, offset);
     }
 
-    /// Between a cell's value and what is stored of it outside the torus, where untouched memory must be blank.
+    /// Converts between a cell's value and its stored form outside the torus. The XOR makes zeroed memory read as
+    /// blanks.
     fn flip_blank(&mut self, value: clif::Value) -> clif::Value {
         match self.graph.rules.outside.blank() {
             0 => value,
@@ -201,7 +202,7 @@ impl Emitter<'_> {
             (Outside::Lost, _) => self.leave_if_on_torus(write),
             (Outside::LostWithAWarning, _) => {
                 self.leave_if_on_torus(write);
-                // The fallback names the first that is lost, and clears the mask.
+                // The fallback reports the first lost write and clears the mask, so later ones do not leave.
                 let mask = self.load_shared(offset_of!(Shared, lost_write_mask));
                 let unreported = self.b.ins().band(value, mask);
                 let is_silent = self.compare(IntCC::Equal, unreported, 0);
@@ -268,7 +269,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// That this mark forbids this value. A blank may take any that is no instruction.
+    /// The test that a cell's mark forbids writing `value`. A cell that is watched only as a blank may take any inert
+    /// value.
     fn forbids(&mut self, mark: clif::Value, value: clif::Value) -> Test {
         let last = self.constant(127);
         let row = self.b.ins().umin(value, last);

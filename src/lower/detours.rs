@@ -1,4 +1,4 @@
-//! Control flow within one block of the graph: tests, and the rare ways that they lead to.
+//! Control flow within one block of the graph: tests, and the slow paths that they lead to.
 
 use super::emitter::Emitter;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
@@ -36,7 +36,8 @@ impl Emitter<'_> {
         block
     }
 
-    /// Lowers a side road from `label`. What it computes is not at hand afterwards.
+    /// Lowers a side path at `label`. Its values do not dominate what follows, so the cached registers are restored
+    /// afterwards.
     pub fn aside(&mut self, label: clif::Block, cold: bool, lower: impl FnOnce(&mut Self)) {
         let outside = (self.registers.clone(), self.cold);
         self.cold |= cold;
@@ -85,7 +86,7 @@ impl Emitter<'_> {
         self.choose(tests, true, usual, rare)
     }
 
-    /// Like `choose`, for ways that have no results.
+    /// Like `choose`, for paths that have no results.
     pub fn fork(
         &mut self,
         tests: &[Test],

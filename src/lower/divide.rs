@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use cranelift_entity::EntitySet;
 
-/// A loop with more instructions than this for each division is not waiting for the divider.
+/// A loop with more instructions than this for each remainder test is not limited by the divider.
 const MAX_COST_A_TEST: usize = 7;
 const SMALL: i64 = i32::MAX as i64;
 
@@ -28,7 +28,8 @@ fn reciprocal(divisor: u64, most: u64, least: u32) -> (u128, u32) {
 
 /// The blocks whose test of a remainder is to use the floating-point divider.
 ///
-/// Trial division waits for nothing but the divider, and a processor has two. So the tests in a loop use them by turns.
+/// Trial division is limited by the divider's throughput. A processor has an integer divider and a floating-point one,
+/// so a loop's tests alternate between them.
 pub fn float_divisions(graph: &Graph, loops: &Loops) -> EntitySet<BlockId> {
     let tests_a_remainder = |id: &BlockId| {
         let block = &graph.blocks[*id];
@@ -65,7 +66,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// A test that is predicted costs less than a sign correction or a wide multiplication, which are waited for.
+    /// Divides by a constant. Where the warm-up saw only small or non-negative dividends, a test selects a shorter
+    /// sequence: a predicted branch costs less than the latency of a sign correction or a wide multiplication.
     fn by_constant<const N: usize>(&mut self, wanted: [Operator; N], a: Value, divisor: i64) -> [clif::Value; N] {
         let (range, dividend, size) = (self.range(a), self.value(a), divisor.unsigned_abs());
         let finish = |this: &mut Self, quotient: clif::Value| {
@@ -107,7 +109,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// For a dividend from 0 to `most`, which is below 2^63.
+    /// The quotient of a dividend from 0 to `most`, which is below 2^63.
     pub fn natural_quotient(&mut self, dividend: clif::Value, divisor: u64, most: u64) -> clif::Value {
         if divisor.is_power_of_two() {
             return self.b.ins().ushr_imm_u(dividend, i64::from(divisor.ilog2()));
@@ -143,7 +145,7 @@ impl Emitter<'_> {
         self.b.ins().isub(floor, sign)
     }
 
-    /// It is 32 bits wide where both operands fit.
+    /// Divides by a run-time value, with the faster 32-bit division where both operands fit.
     fn by_variable<const N: usize>(&mut self, wanted: [Operator; N], a: Value, b: Value) -> [clif::Value; N] {
         let (dividend, divisor, fit) = (self.value(a), self.value(b), self.are_small(a, b));
         let narrow = |this: &mut Self| {
@@ -199,7 +201,8 @@ impl Emitter<'_> {
         self.b.ins().isub(dividend, product)
     }
 
-    /// `sdiv` traps on 0 and can on -1. For both, the quotient is the product and the remainder is 0.
+    /// The 64-bit quotient and remainder. `sdiv` traps on a divisor of 0 and can on -1, so for those two the quotient
+    /// is `dividend * divisor` and the remainder is 0.
     fn divide_wide(&mut self, dividend: clif::Value, divisor: clif::Value) -> [clif::Value; 2] {
         let (next, one) = (self.plus(divisor, 1), self.constant(1));
         let is_special = self.compare(IntCC::UnsignedLessThan, next, 2);

@@ -35,7 +35,8 @@ impl write::RelocateWriter for Section {
     }
 }
 
-/// `line_numbers` has the line of each row. `path` is recorded as given, without the current folder, so that builds repeat anywhere.
+/// `line_numbers` has the line of each row. `path` is recorded as given, without the current folder, so that builds
+/// repeat anywhere.
 pub fn add_line_table(object: &mut Object, line_numbers: &[usize], path: &str) -> Result<(), Error> {
     let mut sections = write::Sections::new(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
     describe(object, line_numbers, path).write(&mut sections).map_err(Error::internal)?;

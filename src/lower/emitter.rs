@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
-/// A word from further back than this is loaded again, which costs no more than a register that was spilled.
+/// The most words that stay cached in SSA values. An older one is loaded again, which costs no more than a spill.
 const MAX_REMEMBERED: usize = 12;
 
 pub struct Emitter<'a> {
@@ -25,11 +25,11 @@ pub struct Emitter<'a> {
     pub region: RegionId,
     /// The address of [`crate::common::abi::Shared`].
     pub base: clif::Value,
-    /// Returns its parameter.
+    /// The function's one return block, whose parameter is the encoded exit.
     pub epilogue: clif::Block,
     pub needs: Needs,
     labels: FxHashMap<BlockId, clif::Block>,
-    /// The blocks that have a label and no code yet, with what is at hand as each starts.
+    /// The blocks that have a label and no code yet, each with the values that are available at its start.
     pending: Vec<(BlockId, clif::Block, Registers)>,
     callees: FxHashMap<Callee, FuncRef>,
 
@@ -38,27 +38,27 @@ pub struct Emitter<'a> {
     pub block: &'a Block,
     pub ranges: Ranges<'a>,
     pub registers: Registers,
-    /// Whether new Cranelift blocks are cold: they do not inherit it.
+    /// Whether new Cranelift blocks are to be marked cold. Cranelift does not infer that from their predecessors.
     pub cold: bool,
 }
 
-/// What is at hand in SSA values at the current point.
+/// The machine state that is available in SSA values at the current point.
 #[derive(Clone, Default)]
 pub struct Registers {
-    /// The stack as it was at the block's start, top first.
+    /// The top of the stack as it was at the block's start, top first.
     pub held: Vec<clif::Value>,
     pub words: Vec<(Word, clif::Value)>,
     /// The results of the block's instructions. Pure ones are computed when first needed.
     pub temps: SecondaryMap<Temp, Option<clif::Value>>,
-    /// With a step limit: steps left, plus `owed`.
+    /// With a step limit, the steps left plus `owed`, which are steps taken but not yet subtracted.
     pub counter: Option<clif::Value>,
     pub owed: i64,
 }
 
-/// What the runtime must set up before this code runs. The rest can wait for the fallback, which may never come.
+/// What the runtime must set up before this code runs. The rest waits until the fallback first runs, if it ever does.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
-    /// How many of the torus's cells, from the first.
+    /// How many of the torus's cells must be initialised, counting from the first.
     pub cells: usize,
     pub watches: bool,
 }
@@ -130,9 +130,10 @@ impl Emitter<'_> {
         })
     }
 
-    /// Goes on to a block that nothing else leads to, with these values from the stack, after this many steps.
+    /// Jumps to a block with no other predecessor, which inherits the cached values. `held` is the top of its stack,
+    /// and `steps` are those of the current block.
     pub fn continue_with(&mut self, id: BlockId, held: Vec<clif::Value>, steps: u32) {
-        // What follows a loop is not cold for being reached by a rare way within it.
+        // Coldness stops at a loop's boundary: the code after a loop is not cold just because the loop rarely exits.
         self.cold &= self.version.loops.innermost[id] == self.version.loops.innermost[self.id];
         let (label, owed) = (self.label(), self.registers.owed + i64::from(steps));
         self.b.ins().jump(label, &[]);
@@ -158,7 +159,8 @@ impl Emitter<'_> {
         self.lower_end(id);
     }
 
-    /// One value that lived throughout a large function would be spilled, and loaded again for each use.
+    /// Reads `base` afresh from the pinned register. A single SSA value that lived throughout a large function would be
+    /// spilled, and loaded again for each use.
     pub fn refresh_base(&mut self) {
         if self.version.isa.flags().enable_pinned_reg() {
             self.base = self.b.ins().get_pinned_reg(I64);
@@ -232,7 +234,8 @@ impl Emitter<'_> {
         *self.callees.entry(callee).or_insert_with(|| callee.declare_in(self.b.func))
     }
 
-    /// For a call that is seldom made, and has no result.
+    /// Calls the runtime from a cold path, sparing the hot path's registers where the target allows. There is no
+    /// result.
     pub fn call_rarely(&mut self, import: Import, arguments: &[clif::Value]) {
         self.call(Callee::rare(import, &*self.version.isa), arguments);
     }

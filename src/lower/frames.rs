@@ -1,4 +1,5 @@
-//! What a block with several ways in receives in registers. One with a single way in inherits all that is at hand.
+//! Chooses each block's *frame*: the values that it receives in registers if it has several predecessors. A block with
+//! one predecessor inherits all that is available there.
 //!
 //! Any choice is correct, since an edge converts between the frames at its ends. A good one leaves
 //! nothing to convert on the edges that run most.
@@ -40,9 +41,10 @@ impl Word {
 
 #[derive(Clone, Default)]
 pub struct Frame {
-    /// How many values from the top of the stack.
+    /// How many values from the top of the stack are in registers.
     pub held: usize,
-    /// In Befunge-98, how many the stack has for certain. No more are held, or an empty stack would gain zeros.
+    /// In Befunge-98, a lower bound on the stack's depth. Holding more values than this would add zeros to a short
+    /// stack.
     pub certain: usize,
     pub cached: Vec<Word>,
     /// Steps that are taken, but not yet subtracted from the counter.
@@ -66,12 +68,14 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     frames
 }
 
-/// One jump serves all the targets of a table, so they must agree. This is for the value that was switched on.
+/// How many values every target of the shared jump table holds: one indirect jump serves them all, so they must agree.
+/// Unless the depth is exact, they hold the value that was switched on.
 pub fn held_through_a_table(graph: &Graph) -> usize {
     usize::from(!graph.rules.has_exact_depth)
 }
 
-/// A block that pushes two values leaves at least two, whatever it found. The fallback checks this as it does facts.
+/// Finds a lower bound on the stack's depth at each block, and holds no more than that. A block that pushes two values
+/// leaves at least two, whatever it found. The fallback checks the bound at an entry, like a fact.
 fn hold_only_what_is_there(graph: &Graph, frames: &mut Frames) {
     for id in graph.blocks.keys() {
         let is_root = id == BlockId::START || graph.role != Role::First && graph.is_entry(id);
@@ -121,7 +125,8 @@ fn stack_heights(graph: &Graph, loops: &Loops) -> SecondaryMap<BlockId, i64> {
     heights
 }
 
-/// Where ways of different heights join, the way round the loop is the one that should have nothing to convert.
+/// Where paths of different stack heights join, adjusts the frames so that the likeliest edge within the loop moves
+/// nothing.
 fn favour_the_way_round(graph: &Graph, loops: &Loops, frames: &mut Frames) {
     for (id, block) in graph.blocks.iter().rev() {
         if loops.innermost[id].is_none() || loops.is_header(id) {
@@ -136,7 +141,7 @@ fn favour_the_way_round(graph: &Graph, loops: &Loops, frames: &mut Frames) {
     }
 }
 
-/// For each block, how many values from the top it or the blocks after it may use, short of a table.
+/// For each block, how many values from the top it or its successors may read. The search stops at a table.
 fn stack_demands(graph: &Graph) -> SecondaryMap<BlockId, i64> {
     let mut demands = SecondaryMap::with_default(0);
     // Each round carries the demands back over one more edge that closes a loop.
@@ -206,7 +211,7 @@ fn cache_words(graph: &Graph, loops: &Loops, members: &[BlockId], frames: &mut F
     }
     let carried = most_read_of_the_written(&accesses);
 
-    // Backwards twice: the second time sees what the header needs. A miss only costs a load.
+    // Two backward sweeps of liveness: the second sees what the header needs. A word that is missed only costs a load.
     for _ in 0..2 {
         for (&id, Accesses { reads, writes }) in members.iter().zip(&accesses).rev() {
             let is_needed_later = |word: &Word| successors(id).any(|to| frames[to].cached.contains(word));
@@ -228,7 +233,7 @@ fn most_read_of_the_written(accesses: &[Accesses]) -> Vec<Word> {
     words
 }
 
-/// Lets steps pile up along each block's main way in, so that a lap of a loop subtracts once.
+/// Defers subtracting steps along each block's likeliest incoming edge, so that a lap of a loop subtracts once.
 fn defer_steps(graph: &Graph, loops: &Loops, frames: &mut Frames) {
     let steps = |id: BlockId| i64::from(graph.blocks[id].steps);
     for id in graph.blocks.keys() {

@@ -39,7 +39,7 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
     let (runs, literals) = compress(&grid.bytes);
     let windows: Vec<abi::Window> = layout.windows.all.iter().map(window).collect();
     let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
-    // Patched code must start stale, and a write anywhere in space may put code in the way of a wrap.
+    // Watches are armed at start-up if patched code must start stale, or if a write outside the torus may block a wrap.
     let watches_from_start = needs.watches || rules.outside == Outside::Space || !graph.patched.is_empty();
 
     let is_over_budget = versions.iter().any(|version| version.graph.is_over_budget);

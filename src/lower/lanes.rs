@@ -1,4 +1,4 @@
-//! Seeks, and the notes by which the runtime knows where in a lane to look.
+//! Lowers seeks, and reports each write in a lane to the runtime, so that a seek need only look at written cells.
 
 use super::addresses::Index;
 use super::detours::Test;
@@ -12,7 +12,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I8;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
-/// For the image.
+/// The lanes, as records for the image.
 pub fn records(graph: &Graph) -> Vec<abi::Lane> {
     let record = |(span, _): (Span, Direction)| abi::Lane {
         first: graph.grid.size.index(span.cells.min) as u32,
@@ -38,7 +38,7 @@ impl Emitter<'_> {
         self.call(Callee::Runtime(Import::Seek), &arguments)[0]
     }
 
-    /// For a write of `value` to (`x`, `y`), which is the cell at `index` and lies `within` these.
+    /// Reports a write to the runtime if it may hit a lane. The cell (`x`, `y`) has `index`, and lies in `within`.
     pub fn note_if_sought(&mut self, [x, y]: [Value; 2], index: Index, within: Rect, value: Value) {
         let is_sought =
             |way: &Direction| self.graph.sought[*way as usize].as_ref().is_some_and(|all| all.meets(within));

@@ -91,7 +91,7 @@ pub fn clif(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<String
     Ok(text)
 }
 
-/// `name` is the source file's.
+/// Lowers all versions into one object file. `name` is the source file's name.
 pub fn object(graphs: &[Sealed], windows: Windows, name: &[u8], build: &Build) -> Result<Object, Error> {
     let (first, layout, isa) = (&graphs[0], Layout::new(graphs, windows), functions::isa(build.target, true)?);
     let versions = Version::all(graphs, &layout, build)?;

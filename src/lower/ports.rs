@@ -1,4 +1,5 @@
-//! The ways into each region: from the runtime, from another region, and through the jump table that all regions share.
+//! A *port* is a block at which a region can be entered: from the runtime, from another region, or through the jump
+//! table that all regions share.
 
 use crate::ir::{Block, BlockId, End, Graph, RegionId};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};

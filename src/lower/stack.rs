@@ -21,7 +21,7 @@ impl Emitter<'_> {
         if !self.graph.rules.has_stack_of_stacks || in_memory < abi::ZEROS_UNDER_A_STACK || is_there {
             return self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1));
         }
-        // Such a stack has only a few zeros below its floor.
+        // A Befunge-98 stack has only a few zeros below its floor, so clamp the address.
         let (above, floor) = (self.plus(top, -8 * in_memory as i64), self.load_shared(offset_of!(Shared, stack_floor)));
         let above = self.b.ins().umax(above, floor);
         self.b.ins().load(I64, TRUSTED, above, -8)
@@ -56,7 +56,8 @@ impl Emitter<'_> {
             let floor = self.load_shared(offset_of!(Shared, stack_floor));
             top = self.b.ins().umax(lowered, floor);
         }
-        // Befunge-93's one stack has slack above its limit, so it is tested afterwards.
+        // Befunge-93's stack has slack above its limit, so overflow is tested after the stores. Befunge-98's must grow
+        // first.
         let grows = self.graph.rules.has_stack_of_stacks;
         if grows && pushed.len() > popped.min(abi::LEAST_STACK) {
             top = self.make_room(top, pushed.len());

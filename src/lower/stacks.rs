@@ -17,7 +17,7 @@ const FLOOR: i32 = offset_of!(StackState, floor) as i32;
 const LIMIT: i32 = offset_of!(StackState, limit) as i32;
 
 impl Emitter<'_> {
-    /// At the block's start.
+    /// The stack's depth at the block's start.
     pub fn depth(&mut self) -> clif::Value {
         let (top, floor) = (self.read(Word::StackTop), self.load_shared(offset_of!(Shared, stack_floor)));
         let bytes = self.b.ins().isub(top, floor);
@@ -40,7 +40,7 @@ impl Emitter<'_> {
     pub fn pop_under(&mut self) -> clif::Value {
         let under = self.stack_state(-1);
         let [top, floor] = [TOP, FLOOR].map(|field| self.b.ins().load(I64, TRUSTED, under, field));
-        // A test that is predicted keeps the next access from waiting for the floor.
+        // Branch rather than clamp: with a predicted branch, the next access need not wait for the load of the floor.
         let popped = |this: &mut Self| {
             let lowered = this.plus(top, -8);
             this.b.ins().store(TRUSTED, lowered, under, TOP);
@@ -63,7 +63,8 @@ impl Emitter<'_> {
         self.b.ins().store(TRUSTED, top, under, TOP);
     }
 
-    /// Applies a block's effect but for the values that go along, and changes stacks. Returns the pushing of those.
+    /// Applies a block's effect, except for the carried values, and changes stacks. Returns the effect that pushes the
+    /// carried values on the new stack.
     pub fn restack(&mut self, effect: &StackEffect, change: Restack) -> StackEffect {
         let (left, carried) = effect.pushed.split_at(effect.pushed.len() - change.carried());
         carried.iter().filter(|value| value.temp().is_some()).for_each(|&value| _ = self.value(value));
@@ -85,7 +86,7 @@ impl Emitter<'_> {
         StackEffect { popped: 0, pushed: carried.to_vec() }
     }
 
-    /// Returns one field of the stack that is then on top.
+    /// Makes the stack `rise` levels up the current one, and returns one field of its [`StackState`].
     fn move_to_stack(&mut self, rise: i64, field: i32) -> clif::Value {
         let (state, level) = (self.stack_state(rise), self.level(rise));
         self.write(LEVEL, level);
@@ -96,7 +97,7 @@ impl Emitter<'_> {
         self.b.ins().load(I64, TRUSTED, state, field)
     }
 
-    /// That of the stack this far above the one that the block started on.
+    /// The level of the stack that lies `above` levels over the current one.
     fn level(&mut self, above: i64) -> clif::Value {
         match self.known_level() {
             Some(level) => self.constant(level + above),
@@ -111,7 +112,7 @@ impl Emitter<'_> {
         self.block.facts.registers.get(Register::Level as usize)?.constant()
     }
 
-    /// The address of that stack's [`StackState`].
+    /// The address of the [`StackState`] of the stack that lies `above` levels over the current one.
     fn stack_state(&mut self, above: i64) -> clif::Value {
         let (stacks, size) = (self.load_shared(offset_of!(Shared, stacks)), size_of::<StackState>() as i64);
         if let Some(level) = self.known_level() {

@@ -99,7 +99,7 @@ impl Emitter<'_> {
         if n == 0 {
             return value;
         }
-        // Cranelift would join two additions of constants too, but spend a register on one of them.
+        // Fold two additions of constants into one. Cranelift would too, but would spend a register on one constant.
         match self.as_sum(value) {
             Some((term, offset)) => self.plus(term, offset.wrapping_add(n)),
             None => self.b.ins().iadd_imm_s(value, n),
@@ -117,7 +117,7 @@ impl Emitter<'_> {
         Some((term, imm.bits()))
     }
 
-    /// That `value` is not zero.
+    /// The test that `value` is not zero.
     pub fn test(&mut self, value: Value) -> Test {
         let is_at_hand = matches!(value, Value::Temp(temp) if self.registers.temps[temp].is_some());
         let (condition, a, b) = match self.block.op(value) {
@@ -142,8 +142,8 @@ impl Emitter<'_> {
         Test(condition, self.value(a), self.value(b))
     }
 
-    /// `term` plus a constant, if that is at hand, else `term` itself. Testing a counter after its
-    /// increment lets the old value die.
+    /// The latest computed value of the form `term + constant`, with that constant, or else `term` and 0. Testing a
+    /// counter after its increment ends the old value's live range.
     fn nearest_sum(&self, term: Value) -> (Value, i64) {
         let known = self.block.insts.keys().filter(|&temp| self.registers.temps[temp].is_some()).map(Value::Temp);
         let mut sums = known.map(|value| (value, self.block.split_offset(value)));

@@ -1,10 +1,10 @@
-//! AArch64's calls reach 128 MiB, and a linker adds no detours within one section. In more code than that, each
-//! function calls by way of jumps at its own end, which reach 4 GiB.
+//! Range-extension veneers for AArch64. A call reaches 128 MiB, and a linker adds no veneers within one section. So in
+//! more code than that, each function calls through jumps at its own end, which reach 4 GiB.
 
 use super::functions::{Call, Callee, Compiled};
 use cranelift_codegen::binemit::Reloc;
 
-/// With room for the runtime, and for a static libc.
+/// The most code that needs no veneers. It leaves room for the runtime and a static libc.
 pub const REACH: usize = 112 << 20;
 
 /// `adrp x16, callee`, `add x16, x16, :lo12:callee` and `br x16`. No calling convention keeps `x16`.
