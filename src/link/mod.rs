@@ -16,7 +16,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use toolchain::Tool;
 
-/// In the order of `recipe::RUNTIMES`.
+/// The prebuilt runtime objects, in the order of `recipe::RUNTIMES`.
 const HOST_RUNTIMES: [&[u8]; 2] = [
     include_bytes!(concat!(env!("OUT_DIR"), "/befunge93.o")),
     include_bytes!(concat!(env!("OUT_DIR"), "/befunge98.o")),
@@ -140,7 +140,7 @@ impl<'a> Scratch<'a> {
     }
 }
 
-/// Its path is absolute, so that no tool can take it for an option.
+/// Creates a temporary folder. Its path is absolute, so that no tool can take it for an option.
 pub fn temporary_folder() -> Result<tempfile::TempDir, Error> {
     let parent =
         Some(std::env::temp_dir()).filter(|parent| !parent.as_os_str().is_empty()).unwrap_or_else(|| "/tmp".into());

@@ -4,10 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
-/// There is one for each language, so that an executable carries only its own. The name is a `cfg` of the sources.
+/// The runtimes, one for each language, so that an executable carries only its own. Each name is also a `cfg` flag.
 pub const RUNTIMES: [&str; 2] = ["befunge93", "befunge98"];
 
-/// It leaves the object in `out`, as the runtime's name with `.o`.
+/// The `rustc` command that builds a runtime. It writes the object into `out`, under the runtime's name with `.o`.
 pub fn command(rustc: &OsStr, target: &str, runtime: &str, sources: &Path, out: &Path) -> Command {
     // Keeps the build folder's name out of the object, so that builds repeat.
     let mut remap = OsString::from("--remap-path-prefix=");
@@ -22,7 +22,7 @@ pub fn command(rustc: &OsStr, target: &str, runtime: &str, sources: &Path, out: 
         // Asking for the object without the archive would skip LTO.
         .args(["--emit=link,obj", "-Clto=fat", "-Ccodegen-units=1"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Crelocation-model=pic"])
-        // It would load both halves of a vector at once just after they were stored apart, which stalls.
+        // The SLP vectoriser would load both halves of a vector at once just after separate stores, which stalls.
         .arg("-Cno-vectorize-slp")
         .arg(remap)
         .arg("--out-dir")
