@@ -1,4 +1,4 @@
-//! Guesses where a program will write arrows in its own way, so that those cells get a case for them.
+//! Guesses where a program will write arrows in its own path, so that those cells get a case for them.
 //!
 //! `">"\2*5+1\p` writes `>` on an odd row of column 1, from row 5 on. If the pointer walks down that column, each of
 //! those cells becomes a *landing*: a blank of the source that is volatile, with a case that turns.
@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The most values that a put may choose its arrow from.
 const FEW_ARROWS: u64 = 4;
-/// So many landings in one line suggest more there, if it is longer than a hand-written switch is likely to be.
+/// This many landings in one line suggest that it has more, if the line is longer than a hand-written switch would be.
 const ENOUGH_LANDINGS: usize = 3;
 const LONG_LINE: u32 = 100;
 /// About what a landing adds to the graph.
@@ -38,12 +38,12 @@ pub struct Targets {
 
 /// Adds the landings that the puts in the new blocks, and in those before them, may write.
 ///
-/// A guess is taken whole or not at all. One about a line may cost half of the budget that is left. One about an area is
-/// more likely a drawing, and may cost only as much as the code that has been traced.
+/// Each guess is taken whole or not at all. Guesses about lines may cost half of the remaining budget. Arrows written
+/// over an area are more likely a drawing, so those guesses may cost only as much as the work so far.
 pub fn learn(tracer: &mut Tracer, new_blocks: &[BlockId], all: &mut BTreeSet<Targets>) {
     all.extend(of_puts(tracer, new_blocks));
     all.extend(beside_landings(&tracer.plan, all));
-    // The first of two arrows may point down a lane that is empty until the second is written.
+    // A program may write two arrows, the first pointing along a line that is empty until the second is written.
     let has_second_arrows = all.iter().any(|targets| !is_a_line(targets.cells));
 
     let (mut for_lines, mut for_areas) = (tracer.work.left() / 2, tracer.work.spent.min(tracer.work.left() / 2));
@@ -102,7 +102,7 @@ fn of_puts(Tracer { graph, profile, plan, .. }: &Tracer, blocks: &[BlockId]) -> 
             let Some(cells) = Rect::whole(graph.grid.size).clip(ranges.likely_area(x, y)) else { continue };
             let is_drawing = !is_a_line(cells) && seen.is_empty() && profile.puts.contains_key(&inst.pos);
             for arrow in arrows(&ranges, value, plan).into_iter().filter(|_| !is_drawing) {
-                // A column that is kept in a variable shows only in the warm-up.
+                // If the put takes its column from a variable, only the warm-up shows which line it writes on.
                 let seen_line = seen.get(&arrow).filter(|line| is_a_line(**line) && line.min != line.max);
                 let narrowed = seen_line.and_then(|&line| cells.meet(whole_line(line, plan)));
                 let cells = narrowed.filter(|_| !is_a_line(cells)).unwrap_or(cells);
@@ -113,7 +113,7 @@ fn of_puts(Tracer { graph, profile, plan, .. }: &Tracer, blocks: &[BlockId]) -> 
     all
 }
 
-/// The arrows that a value may be, unless it may be anything else but a blank.
+/// The arrows that a value may be. The list is empty if it may also be something other than an arrow or a blank.
 fn arrows(ranges: &Ranges, value: Value, plan: &Plan) -> Vec<i64> {
     let (range, step) = (ranges.range(value), Progression::of(ranges.block, value).step.max(1));
     if range.low().abs_diff(range.high()) / step >= FEW_ARROWS {
@@ -123,8 +123,8 @@ fn arrows(ranges: &Ranges, value: Value, plan: &Plan) -> Vec<i64> {
     if values.iter().all(|&value| plan.turns(value)) { values } else { Vec::new() }
 }
 
-/// The rest of each line that has some landings, and no put that accounts for it. Where each jump writes at a constant
-/// address, the search would otherwise find the landings one at a time.
+/// Guesses that a long line with several landings has more, unless a computed put already covers it. Where each jump
+/// writes its arrow at a constant address, the search would otherwise find the landings one at a time.
 fn beside_landings(plan: &Plan, of_puts: &BTreeSet<Targets>) -> Vec<Targets> {
     let torus = Rect::whole(plan.source.grid.size);
     let mut counts: BTreeMap<(i64, Rect), usize> = BTreeMap::new();
@@ -144,7 +144,8 @@ fn beside_landings(plan: &Plan, of_puts: &BTreeSet<Targets>) -> Vec<Targets> {
     more
 }
 
-/// Whether the first thing that lies this way is other than an arrow straight back. `None` if nothing does.
+/// Whether the first non-blank cell in this direction is anything but an arrow that points straight back. `None` if the
+/// rest of the line is blank.
 fn leads_on(plan: &Plan, from: Pos, way: Direction, work: &mut Work) -> Option<bool> {
     let grid = &plan.source.grid;
     let line = grid.size.line(from, way).skip(1).take_while(|&pos| pos != from);

@@ -1,10 +1,10 @@
-//! Simplifies the assumptions, once it is known which cells the whole graph rests on.
+//! Simplifies the assumptions, once all the cells that the graph assumes are known.
 
 use crate::dialect::ZeroDivisor;
 use crate::ir::{Block, CellSet, End, Graph, Hazard, Op};
 
-/// The tracer begins a new assumption after each write, since the cells before a write may need no watch where those after
-/// it do. This joins the two again where the write turns out to change no code.
+/// The tracer begins a new assumption after each write, since the cells before a write may need no watch where those
+/// after it do. This joins the two again where the write turns out to change no code.
 pub fn join_around_variables(graph: &mut Graph, watched: &CellSet) {
     for block in graph.blocks.values() {
         let mut open = None;

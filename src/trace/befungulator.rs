@@ -1,6 +1,6 @@
-//! Befungulator's tracer. Its mode is the pending operator.
+//! Befungulator's tracer. The pointer's mode is the pending operator.
 //!
-//! Nothing branches and every divisor is a digit, so the graph is one block, which ends in a verdict.
+//! Nothing branches and every divisor is a digit, so the graph is one block, which prints the result or an error.
 
 use crate::diagnostic::Diagnostic;
 use crate::geometry::State;

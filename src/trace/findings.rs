@@ -9,16 +9,16 @@ pub enum Finding {
     Outside(i64, i64),
     /// A `p` stores the first constant, and the cell keeps only the second.
     Cut(i64, i64),
-    /// A `(` that reflects: the four letters that it is given, the top one first, and the count above them, if any.
+    /// A `(` that reflects, with the four letters of its name, top first, and the count above them, if any.
     FailedLoad {
         name: [u8; 4],
         count: Option<i64>,
     },
     /// A Befunge-98 pointer runs a tab.
     Tab,
-    /// No `(` on any way binds this letter.
+    /// No `(` on any path binds this letter.
     Unbound(u8),
-    /// This instruction is not allowed.
+    /// `--allow` does not permit this instruction.
     Refused(u8),
     /// The line ahead holds no instruction.
     Lost,

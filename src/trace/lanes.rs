@@ -1,5 +1,5 @@
-//! A *lane* is a straight run of blanks with many landings. The pointer does not test them one by one: it seeks the
-//! first cell that stops it, and jumps there by a switch.
+//! A *lane* is a straight run of blanks with many landings, the cells where an arrow may be written. Native code does
+//! not test them one by one: it *seeks* the first cell that stops the pointer, and jumps there by a switch.
 
 use super::starts::{Given, Rank, Test};
 use super::tracer::{Next, Tracer};
@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 /// Fewer landings than this are quicker to test.
 const MIN_LANDINGS: usize = 8;
-/// So many ways into a lane each get a switch for all the rest of it.
+/// How many entrances into the middle of a lane get a switch over all the rest of it. Later ones share: see `stretch`.
 const WHOLE_SEEKS: usize = 2;
 
 /// Ends the block with a seek, if the cell is a landing with enough others ahead of it.
@@ -44,8 +44,9 @@ pub fn pass_to(tracer: &mut Tracer, landing: Pos, has_stopped: bool) -> Next {
 
 /// The landings from this one on that one seek is to cover, and then the one at which it ends.
 ///
-/// If every block has its own way into a lane, a switch for each would take quadratic space. So later ways seek
-/// only as far as the next round number, and share the seek there: from landing 37 to 48, to 64, to 256, and so on.
+/// If every block has its own entrance into a lane, a full switch for each would take quadratic space. So later
+/// entrances seek only as far as the next round number, and share the seek there: from landing 37 to 48, to 64, to 256,
+/// and so on.
 fn stretch(tracer: &mut Tracer) -> Vec<Pos> {
     let (cell, direction) = (tracer.cell, tracer.state.direction);
     let lane = tracer.lanes.get(&(cell, direction)).cloned().unwrap_or_else(|| add_lane(tracer));
@@ -63,7 +64,7 @@ fn add_lane(tracer: &mut Tracer) -> Rc<[Pos]> {
     let (plan, size, direction) = (&tracer.plan, tracer.size(), tracer.state.direction);
     let may_be_passed = |&pos: &Pos| {
         let (byte, rules) = (plan.source.grid.byte(pos), &plan.source.rules);
-        // Where a blank takes a step, an arrow along the lane is as good as one.
+        // In Befunge-93 a blank takes a step, so an arrow that points along the lane behaves just like one.
         let is_along =
             rules.has_inert_cells && Instruction::decode(byte.into(), false, rules) == Instruction::Turn(direction);
         (byte == b' ' || is_along) && !plan.patched.contains_key(&pos)

@@ -35,7 +35,7 @@ use tracer::Tracer;
 /// What a trace is for.
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
-    /// Warnings, which only the code that surely runs may draw.
+    /// Warnings. Only the code that surely runs is traced, since guessed code must not cause any.
     Findings,
     /// The first version of a program.
     First,
@@ -45,7 +45,7 @@ pub enum Goal<'a> {
 
 pub struct Trace<'a> {
     pub source: &'a Source,
-    /// Its role says whether there is room for a general version.
+    /// The graph's role says whether the budget has room for a general version.
     pub graph: Graph<'a>,
     pub findings: Vec<(Pos, Finding)>,
     pub volatile_runs: Vec<VolatileRun>,
@@ -72,7 +72,7 @@ pub fn trace<'a>(
 
     let cost = search.tracer.work.spent - work.spent;
     let role = match goal {
-        // With no other version to turn to, the fallback must be able to come back from what was not traced.
+        // An incomplete graph gets no second version, so the fallback must be able to re-enter it after untraced code.
         _ if wildcards.is_some() || !complete => Role::General,
         Goal::First if search.tracer.graph.size() > budgets.general_version || cost > search.tracer.work.left() => {
             Role::Only

@@ -8,7 +8,8 @@ use crate::instruction::{Instruction, wraps};
 use crate::ir::Value::{self, Const};
 use crate::ir::{End, Exit, Expected, Hazard, Op, Operator};
 
-/// So many `?`s that stand beside others spend the whole budget: the fallback crosses such a field faster than native code.
+/// This many `?`s that stand next to another spend the whole budget. That stops the tracing of a large field of them,
+/// which the fallback crosses faster than native code.
 const CROWDED_RANDOMS: u64 = 1200;
 
 /// Does an instruction's work, counts its step, and moves the pointer.
@@ -107,7 +108,7 @@ fn check_divisor(tracer: &mut Tracer, operator: Operator) {
     }
 }
 
-/// `offset` is Befunge-98's storage offset, here and in the next two.
+/// Traces a `g`. Here and in the next two functions, `offset` is Befunge-98's storage offset.
 pub fn get(tracer: &mut Tracer, offset: [Value; 2]) {
     let [x, y] = pop_address(tracer, offset);
     let value = tracer.builder.emit(Op::Get(x, y, Expected::Anywhere));

@@ -1,6 +1,6 @@
 //! Which value, or values, each cell is traced as.
 //!
-//! A *fixed* cell has one, the source's, and so has a *patched* cell: what the warm-up saw the program write
+//! A *fixed* cell has one value, the source's. A *patched* cell has one too: what the warm-up saw the program write
 //! there. The runtime watches both. A *volatile* cell is loaded and tested where it runs, and needs no watch.
 
 use crate::budgets::MAX_CASES;
@@ -12,7 +12,7 @@ use crate::profile::Profile;
 use crate::source::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// In a cell's flags: it is patched or volatile.
+/// A cell's flag: the cell is patched or volatile.
 const CHANGED: u8 = 1;
 /// The pointer passes the cell along its row, or along its column.
 const WALKED: [u8; 2] = [2, 4];
@@ -21,11 +21,12 @@ const SURE: u8 = 8;
 
 pub struct Plan<'a> {
     pub source: &'a Source,
-    /// Whether it is for a general version, which guesses neither the storage offset nor the bindings.
+    /// Whether the plan is for a general version, which guesses neither the storage offset nor the bindings.
     pub is_general: bool,
-    /// Whether the ways that are traced now are only guesses. Those must not slow down the code that surely runs.
+    /// Whether the paths now being traced are only guesses. Those must not make cells volatile in code that surely
+    /// runs.
     pub is_guessing: bool,
-    /// The cells that are traced as one other byte than the source's.
+    /// The cells that are traced as a single byte that differs from the source's.
     pub patched: FxHashMap<Pos, u8>,
     /// The cells whose blocks are out of date, and must be traced again.
     pub outdated: Vec<Pos>,
@@ -38,30 +39,31 @@ pub struct Plan<'a> {
 
 pub enum TracedAs {
     Value(i64),
-    /// One case for each exact value, then one for a whole class.
+    /// The cell is volatile, with one case for each exact value, then one for a whole class.
     Cases(Vec<i64>, Option<Class>),
 }
 
 /// Values that one piece of code can serve.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
-    /// In a string, all but the quote.
+    /// In a string, every value but the quote, and in Befunge-98 the space.
     Text,
     Digit,
-    /// No instruction.
+    /// Every value that is no instruction of Befunge-93.
     Inert,
 }
 
 impl<'a> Plan<'a> {
-    /// A general version has `wildcards`.
+    /// `wildcards` is `Some` exactly for a general version.
     pub fn new(source: &'a Source, profile: &Profile, wildcards: Option<&[Pos]>) -> Self {
         let (patched, outdated, volatile) = Default::default();
         let (is_general, flags) = (wildcards.is_some(), vec![0; source.grid.size.cells()]);
-        // Where a value that is no instruction reflects, a case for each would lead backwards through all the code.
+        // Befunge-98 has no wildcards. Unknown values reflect there, so their case would lead backwards through all the
+        // code.
         let wildcards =
             wildcards.unwrap_or_default().iter().copied().filter(|_| source.rules.has_inert_cells).collect();
         let mut plan = Self { source, is_general, is_guessing: false, patched, outdated, volatile, wildcards, flags };
-        // Another input than the training's may leave a cell unwritten.
+        // After training, the general version patches nothing, since another input may leave those cells unwritten.
         let may_patch = !(is_general && profile.is_trained);
         for (&pos, seen) in &profile.changed_code {
             plan.flags[source.grid.size.index(pos)] |= CHANGED;

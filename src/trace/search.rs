@@ -1,7 +1,8 @@
 //! The search: it traces blocks until no new way, join or volatile cell turns up, or until the budget is spent.
 //!
-//! A join or a store is often found after the code that it concerns has been traced. Only those blocks are traced again.
-//! Stopping at any point is safe: a block that was not traced leaves, and an outdated one still watches its cells.
+//! A join or a store is often found after the code that it concerns has been traced. Only those blocks are traced
+//! again. Stopping at any point is safe: an untraced block leaves for the fallback, and an outdated one still watches
+//! its cells.
 
 use super::starts::{Given, Rank, Start};
 use super::tracer::{Next, Tracer};
@@ -12,16 +13,18 @@ use crate::ir::{Assumption, Block, BlockId, Builder, CellSet, End, Op, Span};
 use cranelift_entity::EntitySet;
 use std::collections::BTreeSet;
 
-/// Guesses may add twice the code that surely runs, this much more, and this much for each instruction that it leaves out.
+/// Guesses may add twice the size of the code that surely runs, plus `LEAST_FOR_GUESSES`, plus `FOR_AN_UNUSED_CELL` for
+/// each non-blank cell that this code does not cross along its row, if a table wants targets.
 const LEAST_FOR_GUESSES: usize = 4000;
 const FOR_AN_UNUSED_CELL: usize = 16;
-/// An entrance is a copy of the code as far as the next multiple of this, so that a row of targets is not cut into single cells.
+/// A jump into the middle of other code gets a copy of it up to the next coordinate that is a multiple of this.
+/// Otherwise a row of jump targets would be cut into blocks of one cell.
 const ENTRANCE_CELLS: u32 = 16;
 
 pub struct Search<'p, 'a> {
     pub tracer: Tracer<'p, 'a>,
     step: fn(&mut Tracer) -> Next,
-    /// The blocks that may still be traced again, and those of them that nothing has been learnt from yet.
+    /// `open` has the blocks that may still be traced again, and `new` those that `learn` has not seen yet.
     open: Vec<BlockId>,
     new: Vec<BlockId>,
     stored: stores::Stored,
@@ -94,7 +97,8 @@ impl<'p, 'a> Search<'p, 'a> {
         self.new.push(tracer.id);
     }
 
-    /// Queues the blocks that run over a late join, or over a cell whose plan has changed. Returns whether there was such a cell.
+    /// Queues the blocks that run over a late join, or over a cell whose plan has changed. Returns whether any such
+    /// cell was pending.
     fn retrace_outdated(&mut self) -> bool {
         let Tracer { graph, plan, starts, work, findings, volatile_runs, lanes, .. } = &mut self.tracer;
         if plan.outdated.is_empty() && starts.late_cells.is_empty() {
@@ -144,7 +148,7 @@ impl<'p, 'a> Search<'p, 'a> {
     }
 }
 
-/// Whether the block from `start`, after so many steps, may go on to the next state.
+/// Whether the block from `start`, which has taken `steps` steps, may be extended to the state `next`.
 fn may_run_on(tracer: &mut Tracer, start: &Start, steps: u32, next: State) -> bool {
     if tracer.starts.is_join(next) || tracer.builder.is_full() || tracer.work.left() == 0 {
         return false;
@@ -153,6 +157,6 @@ fn may_run_on(tracer: &mut Tracer, start: &Start, steps: u32, next: State) -> bo
         let stretch = |state: State| (state.pos.x / ENTRANCE_CELLS, state.pos.y / ENTRANCE_CELLS, state.direction);
         return stretch(next) == stretch(start.state) && steps < ENTRANCE_CELLS;
     }
-    // A state that another block has passed is a join. A block that is traced again meets only its own marks.
+    // A state that another block has passed is a join. When a block is traced again, those marks are its own.
     !tracer.starts.pass(next) || tracer.is_retracing
 }

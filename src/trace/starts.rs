@@ -1,8 +1,8 @@
 //! The places where blocks start, and the order in which they are traced.
 //!
-//! A block runs from a join or a branch to the next. Where a step can go several ways, the block ends before it. Each
-//! *arm* is then a block that starts at the same state, and takes that step again, given what was found out. So every block
-//! starts where the fallback could.
+//! A block runs from one join or branch to the next. Where a step depends on a run-time test, the block ends before the
+//! step. Each outcome gets an *arm*: a block that starts at the same state and takes the step, given that outcome. So
+//! every block starts between two steps, where the fallback could too.
 
 use crate::common::vector::Vector;
 use crate::geometry::{Direction, Pos, Size, State};
@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Rank {
     Likely,
-    /// An instruction has reflected. This and the rank above make up the code that surely runs.
+    /// The path on which an instruction has reflected. This rank and `Likely` make up the code that surely runs.
     Unlikely,
     /// A guess at code that nothing else leads to, such as a subroutine that may be called through a pointer.
     Plausible,
@@ -47,7 +47,7 @@ pub enum Given {
     Reflected,
     /// The block is this table itself.
     Table(Table),
-    /// A table has found this pointer on the stack.
+    /// The block is a table's arm for this pointer, which is still on the stack.
     Landing(Pointer),
     /// A table leads here, perhaps into the middle of other code.
     Entrance,
@@ -56,14 +56,15 @@ pub enum Given {
 /// What is left to test of a volatile cell.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Test {
-    /// Whether its value is of its class. If the cell has no class, the arm leaves.
+    /// Test whether the value is of the cell's class. If the cell has no class, the arm leaves.
     Class,
-    /// A wildcard's value is of its class. The arm tests that again, so that the fallback can enter it.
+    /// A branch has found that a wildcard's value is of its class. The arm guards that again, so that the fallback can
+    /// enter it.
     ClassAgain,
     EveryInstruction,
-    /// Whether its value is no instruction.
+    /// Test whether a wildcard's value, which matched no instruction, is inert.
     Inert,
-    /// Which of the values that stop a seek it holds.
+    /// A seek has stopped on the cell, so test only its non-blank cases.
     Arrows,
     /// The value has no case, so the arm leaves.
     Unknown,
@@ -72,7 +73,7 @@ pub enum Test {
 /// The jumps that share one table of targets.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Table {
-    /// Those that go this way along the row, or the column, of this number.
+    /// The jumps in this direction along the row, or the column, of this number.
     Line(Direction, u32),
     /// `x`.
     Arrows,
@@ -106,7 +107,7 @@ enum Status {
     Waiting(Rank),
     /// A join that was found in the middle of a block. It waits until that block is traced again.
     Late,
-    /// Its cells have been traced before.
+    /// The block's cells have been traced before, and it is queued to be traced again.
     Again,
     Traced,
 }
@@ -114,7 +115,7 @@ enum Status {
 pub struct Starts {
     /// The rank that is being traced.
     pub rank: Rank,
-    /// The cells of the late joins that the search has yet to hear of.
+    /// The cells of the late joins whose blocks the search has not yet queued again.
     pub late_cells: Vec<Pos>,
     all: PrimaryMap<BlockId, (Start, Guess, Status)>,
     ids: FxHashMap<Start, BlockId>,
@@ -122,7 +123,8 @@ pub struct Starts {
     late: Vec<BlockId>,
     again: VecDeque<BlockId>,
     torus: Size,
-    /// For each cell, a bit for each state that a block has run on into, and one for each at which a block starts.
+    /// For each cell, a bit for each of its states: in `passed` if a block runs through it, in `joins` if one starts
+    /// there.
     passed: Vec<u8>,
     joins: Vec<u8>,
 }
@@ -134,7 +136,8 @@ impl Starts {
         Self { rank: Rank::Likely, late_cells, all, ids, waiting, late, again, torus, passed, joins }
     }
 
-    /// The block for a start, which is queued unless it has been traced. The first way to it gives it its guess.
+    /// The block for a start, which is queued unless it has been traced. It takes the guess of the first path to reach
+    /// it.
     pub fn add(&mut self, start: Start, guess: &Guess, rank: Rank, is_retracing: bool) -> BlockId {
         let (state, is_join, rank) = (start.state, start.given.is_empty(), rank.max(self.rank));
         let id = *self
@@ -188,7 +191,7 @@ impl Starts {
         self.again.extend(self.late.drain(..));
     }
 
-    /// How many blocks are queued at the rank in hand.
+    /// How many blocks are queued at the current rank.
     pub fn backlog(&self) -> usize {
         self.waiting[self.rank as usize].len()
     }
@@ -203,14 +206,15 @@ impl Starts {
         std::mem::replace(bits, *bits | bit) & bit != 0
     }
 
-    /// From now on a way into the middle of a finished block gets a copy of the rest of it, and does not split it.
+    /// From now on, a path into the middle of a finished block gets a copy of the rest of that block, and does not
+    /// split it.
     pub fn freeze(&mut self) {
         self.passed = vec![0; self.torus.cells()];
     }
 }
 
 impl Given {
-    /// Keeps the fallback from entering an arm where this does not hold.
+    /// Records in an arm's block what it relies on, so that the fallback enters it only where that holds.
     pub fn restrict(self, block: &mut Block) {
         match self {
             Self::Holding(cell, value) => block.case = block.case.or(Some(Case::Holding(cell, value))),
@@ -221,7 +225,7 @@ impl Given {
                 debug_assert!(depth < Facts::STACK_DEPTH);
             }
             Self::Outcome(_) | Self::Passing { .. } => block.case = Some(Case::Other),
-            // The fallback is never in a jump.
+            // These arms start in the middle of a computed jump, where the fallback never enters.
             Self::Table(_) | Self::Landing(_) => {}
             // These arms test all that they rely on.
             Self::Next(_)

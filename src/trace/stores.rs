@@ -1,4 +1,4 @@
-//! Makes volatile each cell that is written at a constant address, with a case for the values that it is seen to be given.
+//! Makes each cell that is written at a constant address volatile, with a case for each value that may be stored there.
 
 use super::tracer::Tracer;
 use crate::geometry::Pos;
@@ -31,7 +31,8 @@ pub fn learn(tracer: &mut Tracer, new_blocks: &[BlockId], stored: &mut Stored) {
     }
     for pos in written {
         let cases = stored[&pos].iter().copied().filter(|_| stored[&pos].len() <= MAX_STORED_VALUES);
-        // Where data reflects, a case for it would lead the tracer backwards through the code.
+        // In Befunge-98 an unprintable value reflects, so a case for it would lead the tracer backwards through the
+        // code.
         tracer.plan.make_volatile(pos, cases.filter(|value| graph.rules.has_inert_cells || (32..127).contains(value)));
     }
 }

@@ -1,8 +1,8 @@
 //! Computed jumps, whose targets come from the grid.
 //!
-//! A jump pushes the cell and the delta that the pointer is to have, and goes to a *table*, which it shares with the jumps
-//! of its kind. The table is a switch, with an arm for each target. For any other pointer it leaves, and the fallback
-//! takes the pointer from the stack. So a missing target costs only time.
+//! A jump pushes the cell and the delta that the pointer is to have, and goes to a *table*, which it shares with the
+//! jumps of its kind. The table is a switch, with an arm for each target. For any other pointer it leaves, and the
+//! fallback takes the pointer from the stack. So a missing target costs only time.
 
 use super::starts::{Given, Pointer, Rank, Table};
 use super::tracer::{Next, Tracer};
@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// About what a target adds to the graph. No more targets are queued than the budget can then trace.
 const TARGET_SIZE: usize = 32;
 
-/// The block that is a table. It has no cell, so dumps show it at the first.
+/// The block that holds a table's switch. It has no cell, so it is placed at (0, 0).
 pub fn block(tracer: &mut Tracer, table: Table) -> BlockId {
     tracer.tables.entry(table).or_default();
     tracer.block_given(State::jumping(Pos::default()), vec![Given::Table(table)], Rank::Likely)
@@ -50,7 +50,8 @@ pub fn add_target(tracer: &mut Tracer, table: Table, pointer @ [cell, _]: Pointe
     }
 }
 
-/// Asks for the targets that rest in an area, from this rank on. They are found once the likelier code is known.
+/// Asks for a table's targets in an area, at `first_rank` and again at the last rank. `add_wanted` adds them once the
+/// likelier code is known.
 pub fn want(tracer: &mut Tracer, table: Table, area: Area, first_rank: Rank) {
     let Some(area) = area.meet(reach(tracer)) else { return };
     for rank in [first_rank, Rank::Possible] {
@@ -58,7 +59,7 @@ pub fn want(tracer: &mut Tracer, table: Table, area: Area, first_rank: Rank) {
     }
 }
 
-/// Adds the targets that are wanted at the rank in hand. Returns whether there was such an area.
+/// Adds the targets that are wanted at the current rank. Returns whether any area was pending.
 pub fn add_wanted(tracer: &mut Tracer) -> bool {
     let rank = tracer.starts.rank;
     let due = tracer.wanted.iter_mut().filter(|(key, _)| key.0 == rank);
@@ -96,7 +97,8 @@ pub fn arrow_at(tracer: &Tracer, cell: Address) -> Option<Direction> {
     }
 }
 
-/// Whether the cell after this one has code that nothing runs yet, and that the code before it would not run on into.
+/// Whether the cell after `cell` looks like the start of a routine: it holds code that no path runs yet, and either is
+/// an arrow or follows a blank, a `;` or an instruction that does not fall through.
 fn starts_new_code(tracer: &Tracer, cell: Address, direction: Direction) -> bool {
     let byte = |cell: Address| tracer.graph.on_torus(cell).map_or(b' ', |pos| tracer.graph.traced_byte(pos));
     let next = cell + direction.delta();
@@ -130,7 +132,7 @@ pub fn finish(tracer: &mut Tracer) {
     }
 }
 
-/// The top of the stack, top first, and the block that is for it.
+/// The values on top of the stack, top first, and the block to go to for them.
 type Case = (Vec<i64>, BlockId);
 
 /// A block that tests several values on top of the stack, with one switch after another, and changes nothing.
@@ -149,6 +151,6 @@ fn switch_at(tracer: &mut Tracer, depths: &[usize], cases: Vec<Case>, default: B
     let cases = groups.into_iter().map(|(value, group)| (value, switch_at(tracer, later, group, default))).collect();
     let mut builder = Builder::new(tracer.size(), &tracer.graph.rules, tracer.state);
     let value = builder.peek(depth);
-    // The arms may rely on more than these tests, such as what a volatile cell holds.
+    // The fallback must not enter here: the arms may rely on more than these tests, such as a volatile cell's value.
     tracer.add_block(Block { case: Some(ir::Case::Other), ..builder.finish(End::Switch { value, cases, default }) })
 }

@@ -23,9 +23,9 @@ pub struct Tracer<'p, 'a> {
     pub profile: &'p Profile,
     pub work: Work,
     pub starts: Starts,
-    /// Its last assumption is the one being added to.
+    /// The graph so far. Traced cells are added to its last assumption.
     pub graph: Graph<'a>,
-    /// Each is kept with its block, and dropped if that is traced again.
+    /// Findings and volatile runs are kept with their block, and dropped if that is traced again.
     pub findings: Vec<(BlockId, Pos, Finding)>,
     pub volatile_runs: Vec<(BlockId, VolatileRun)>,
     /// For a landing and a direction, all the landings of its lane, in the order in which the pointer meets them.
@@ -34,9 +34,10 @@ pub struct Tracer<'p, 'a> {
     pub whole_seeks: BTreeMap<(Pos, Direction), Vec<Pos>>,
     /// The targets of each table.
     pub tables: BTreeMap<Table, BTreeMap<Pointer, BlockId>>,
-    /// The areas that hold more targets, by the rank at which they are to be added. The guess goes once they have been.
+    /// The areas that hold more targets, by the rank at which to add them. The guess becomes `None` once they are
+    /// added.
     pub wanted: BTreeMap<(Rank, Table, Area), Option<Guess>>,
-    /// The meanings that the program can give each letter, and the cells at which it runs each.
+    /// `loadable` has the meanings that the program can give each letter, and `letter_cells` the cells that run each.
     pub loadable: BTreeSet<(u8, Option<Fingerprint>)>,
     pub letter_cells: BTreeSet<(u8, Pos)>,
     /// Whether the source has a `{`.
@@ -46,7 +47,8 @@ pub struct Tracer<'p, 'a> {
     pub id: BlockId,
     pub is_retracing: bool,
     pub builder: Builder,
-    /// The state before the step that is being traced, and the cell that the step runs. In Befunge-98 blanks may lie between.
+    /// The state before the step that is being traced, and the cell that the step runs. In Befunge-98 blanks may lie
+    /// between.
     pub state: State,
     pub cell: Pos,
     pub given: Vec<Given>,
@@ -94,7 +96,7 @@ impl<'p, 'a> Tracer<'p, 'a> {
         self.block_given(state, Vec::new(), Rank::Likely)
     }
 
-    /// A block that takes this step again, and knows more.
+    /// An arm: a block that starts at this step's state, with `more` added to what is given.
     pub fn arm(&mut self, more: &[Given], rank: Rank) -> BlockId {
         let tests_the_cell = matches!(more, [Given::Holding(..) | Given::Next(_)]);
         let known = self.given.iter().filter(|given| !(tests_the_cell && matches!(given, Given::Next(_))));
@@ -114,7 +116,8 @@ impl<'p, 'a> Tracer<'p, 'a> {
         self.heading(self.state.direction.opposite())
     }
 
-    /// The state of a pointer that rests on any cell of a line of the torus. From off the torus it wraps.
+    /// The state after a pointer moves on from `cell`, which may lie beyond the torus's edge, and then wraps. `None` if
+    /// the pointer's line misses the torus.
     pub fn after(&mut self, cell: Address, direction: Direction) -> Option<State> {
         let (size, corner) = (self.size(), Address::from(Rect::whole(self.size()).max));
         let last = match direction {
@@ -151,7 +154,7 @@ impl<'p, 'a> Tracer<'p, 'a> {
         self.builder.emit_with(Op::Guard(passes, hazard), Some(self.builder.exit(self.state)));
     }
 
-    /// Ways that are only guessed draw no warnings.
+    /// Records a finding, unless the path is only a guess, which must cause no warnings.
     pub fn find(&mut self, pos: Pos, finding: Finding) {
         self.findings.extend((!self.plan.is_guessing).then_some((self.id, pos, finding)));
     }
@@ -190,7 +193,8 @@ impl<'p, 'a> Tracer<'p, 'a> {
         });
     }
 
-    /// A Befunge-98 pointer comes to the first cell of a line over all the cells outside the torus, which must be blank.
+    /// If `pos` is the first cell of its line, a Befunge-98 pointer has wrapped to it. This assumes that the line is
+    /// blank outside the torus.
     pub fn assume_wrap_before(&mut self, pos: Pos, direction: Direction) {
         if self.size().is_first(pos, direction) {
             self.update_assumption(|assumption| {

@@ -11,7 +11,7 @@ use crate::ir::Value::{self, Const};
 use crate::ir::{End, Hazard, Odds, Op, Operator};
 use crate::machine::BLANK;
 
-/// Has `execute` run the cell's value, unless that first takes a test that ends the block.
+/// Calls `execute` with the cell's value, unless a volatile cell's tests decide what follows by themselves.
 #[inline]
 pub fn run_cell(tracer: &mut Tracer, cell: Pos, execute: impl FnOnce(&mut Tracer, i64) -> Next) -> Next {
     (tracer.cell, tracer.builder.pos) = (cell, cell);
@@ -28,8 +28,8 @@ pub fn run_cell(tracer: &mut Tracer, cell: Pos, execute: impl FnOnce(&mut Tracer
     execute(tracer, value)
 }
 
-/// Tests for the values that the cell is known to take, then for their class, and in a wildcard for all the others.
-/// Gives the one value that the cell can hold here, or else what follows the step.
+/// Tests a volatile cell for its known values, then for their class, and in a wildcard for every instruction. Returns
+/// `Ok` with the one value that the cell can hold here, or else `Err` with what follows the step.
 fn test(tracer: &mut Tracer, exact: &[i64], class: Option<Class>) -> Result<i64, Next> {
     tracer.visit(tracer.cell);
     let mut test = None;
@@ -88,7 +88,7 @@ fn is_of_class(tracer: &mut Tracer, value: Value, class: Class) -> Value {
     let builder = &mut tracer.builder;
     match class {
         Class::Text if tracer.graph.rules.has_inert_cells => builder.binary(Operator::Sub, value, Const(b'"'.into())),
-        // In Befunge-98 a space is no plain text either. It differs from the quote in one bit, so one test finds both.
+        // Befunge-98 excludes the space as well as the quote. They differ in one bit, so one test finds both.
         Class::Text => {
             let merged = builder.binary(Operator::And, value, Const(!2));
             builder.binary(Operator::Sub, merged, Const(BLANK))

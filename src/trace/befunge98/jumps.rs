@@ -14,14 +14,14 @@ use crate::trace::tables;
 use crate::trace::tracer::{Next, Tracer};
 use std::collections::BTreeSet;
 
-/// How far a `j` is guessed to go if nothing shows it.
+/// The longest distance that a `j` is guessed to take when its operand's arithmetic gives no clue.
 const FURTHEST: i64 = 15;
 
 pub fn line_table(tracer: &Tracer) -> Table {
     Table::Line(tracer.state.direction, Line::through(tracer.cell, tracer.state.direction).index)
 }
 
-/// The cell that lies `by` from the one that is being run.
+/// The coordinates of the current cell plus `by`.
 fn moved(tracer: &mut Tracer, by: [Value; 2]) -> [Value; 2] {
     [(by[0], tracer.cell.x), (by[1], tracer.cell.y)]
         .map(|(by, own)| tracer.builder.binary(Operator::Add, by, Const(own.into())))
@@ -60,7 +60,8 @@ pub fn jump(tracer: &mut Tracer) -> Next {
             tables::add_target(tracer, table, [Address::from(tracer.cell) + delta * cells, delta], Rank::Likely);
         }
     }
-    // All the distances that end outside the source lead to the line's first cell.
+    // A jump past the source's edge wraps to the line's first cell whatever its distance, so one arm serves all such
+    // jumps.
     let is_within = tracer.builder.binary(Operator::Below, if delta.y == 0 { x } else { y }, Const(len));
     let targets =
         [tracer.arm(&[Given::Outcome(false)], Rank::Plausible), tracer.arm(&[Given::Outcome(true)], Rank::Likely)];
@@ -100,7 +101,8 @@ pub fn set_delta(tracer: &mut Tracer) -> Traced {
     Some(tables::jump(tracer, Table::Arrows, pointer))
 }
 
-/// The deltas that the arithmetic suggests. Where it explains one part at most, they are the directions that fit that.
+/// The deltas that the operands' arithmetic suggests. Unless it explains both x and y, they are the cardinal directions
+/// that agree with what it does explain.
 fn likely_deltas(tracer: &mut Tracer) -> BTreeSet<Vector> {
     let [xs, ys] = [1, 0].map(|depth| likely::values(tracer, depth, None));
     if let (Some(xs), Some(ys)) = (&xs, &ys)
@@ -113,7 +115,8 @@ fn likely_deltas(tracer: &mut Tracer) -> BTreeSet<Vector> {
     Vector::CARDINAL.into_iter().filter(|delta| fits(&xs, delta.x) && fits(&ys, delta.y)).collect()
 }
 
-/// The pointer after an `x`, and after one more step if the cell `ahead` then holds an arrow.
+/// The pointer's cell and delta after an `x`. If the cell `ahead` holds an arrow at run time, that step is taken too,
+/// so that the table needs only one target for each arrow.
 fn run_an_arrow_ahead(tracer: &mut Tracer, ahead: [Value; 2], delta: [Value; 2]) -> [Value; 4] {
     let (builder, cell) = (&mut tracer.builder, Address::from(tracer.cell));
     let value = builder.emit(Op::Get(ahead[0], ahead[1], Expected::Anywhere));
@@ -129,7 +132,8 @@ fn run_an_arrow_ahead(tracer: &mut Tracer, ahead: [Value; 2], delta: [Value; 2])
         .map(|(after_arrow, otherwise)| builder.emit(Op::Select(is_arrow, after_arrow, otherwise)))
 }
 
-/// A pointer that flies over blanks onto an arrow has a state again.
+/// Traces an `x` with a constant delta. No state has a non-cardinal delta, so such an `x` is traced only if the pointer
+/// flies over blanks onto an arrow, which makes its delta cardinal again.
 fn set_constant_delta(tracer: &mut Tracer, delta: Vector) -> Traced {
     let mut next = Direction::of(delta).map(|direction| tracer.heading(direction));
     if next.is_none() {
@@ -143,7 +147,8 @@ fn set_constant_delta(tracer: &mut Tracer, delta: Vector) -> Traced {
     Some(tracer.go_to(next?))
 }
 
-/// The states in which a pointer that flies past other instructions will come down. The fallback can come back there.
+/// The states after the first arrow or branch that a flying pointer meets, where the fallback can return to native
+/// code. A pointer *flies* when its delta is not cardinal.
 pub fn landings(tracer: &mut Tracer) -> Vec<State> {
     let [Const(x), Const(y)] = [1, 0].map(|depth| likely::operand(tracer, depth)) else { return Vec::new() };
     let rules = tracer.graph.rules;
@@ -158,7 +163,8 @@ pub fn landings(tracer: &mut Tracer) -> Vec<State> {
     ways(value).into_iter().map(|way| tracer.size().ahead(State::new(pos, way))).collect()
 }
 
-/// The cells that a delta leads over, with their values, up to the first that `is_last`. It stops short of a volatile cell.
+/// The cells that a delta leads over, with their values, up to the first that `is_last` accepts. The list stops short
+/// of a volatile cell, and at the torus's edge.
 fn flight(tracer: &mut Tracer, delta: Vector, is_last: impl Fn(i64) -> bool) -> Vec<(Pos, i64)> {
     let (mut cells, mut at) = (Vec::new(), Address::from(tracer.cell) + delta);
     while delta != Vector::ZERO

@@ -1,4 +1,4 @@
-//! The values that an operand is likely to have. Other values are served too, so a wrong list costs only time.
+//! The values that an operand is likely to have. Other values take a slower path, so a wrong list costs only time.
 
 use crate::geometry::{Address, Area};
 use crate::ir::Value::{self, Const};
@@ -11,12 +11,12 @@ use std::ops::RangeInclusive;
 
 /// The most arms that one instruction has of its own. A jump with more likely targets lists them in its table.
 pub const MAX_ARMS: usize = 64;
-/// How far back the making of a value is followed.
+/// How many operations deep an operand's expression is examined.
 const MAX_DEPTH: u32 = 6;
 /// How many of the top values an arm is told of, if they are constants. SUBR's `C` has three operands.
 const OPERANDS: usize = 3;
 
-/// What follows a step that has a form in the IR. `None` means that it is to be a call, and that only guards were added.
+/// The outcome of tracing a step inline. `None` means that the step must be a call, and that only guards were emitted.
 pub type Traced = Option<Next>;
 
 /// The value this deep in the stack. It is a constant if this arm was given one.
@@ -28,7 +28,7 @@ pub fn operand(tracer: &mut Tracer, depth: usize) -> Value {
     given.unwrap_or_else(|| tracer.builder.peek(depth))
 }
 
-/// An arm is another block, which would not see the constants that this one has pushed.
+/// Passes the constants on top of the stack to the arms, which are separate blocks and would not otherwise see them.
 pub fn tell_arms_the_constants(tracer: &mut Tracer) {
     for depth in 0..OPERANDS.min(tracer.builder.pushed()) {
         let constant = tracer.builder.peek(depth).constant();
@@ -36,7 +36,8 @@ pub fn tell_arms_the_constants(tracer: &mut Tracer) {
     }
 }
 
-/// Ends the block with an arm for each of these tops of the stack, and one of this rank for any other.
+/// Ends the block with a switch. Each of `tops` lists operands, top first, and gets an arm. The default arm has rank
+/// `others`.
 pub fn fork(tracer: &mut Tracer, tops: impl Iterator<Item = Vec<i64>>, others: Rank) -> Next {
     tell_arms_the_constants(tracer);
     let mut cases = Vec::new();
@@ -48,7 +49,8 @@ pub fn fork(tracer: &mut Tracer, tops: impl Iterator<Item = Vec<i64>>, others: R
     Next::End(End::Jump(tables::switch_on_top(tracer, cases, default)))
 }
 
-/// Has `trace` run an instruction whose count, on top of the stack, lies in a range. Each likely count gets an arm.
+/// Calls `trace` for an instruction whose count is on top of the stack. A variable count gets an arm for each likely
+/// value. `None` if a count lies outside `allowed`, or none can be guessed.
 pub fn with_count(
     tracer: &mut Tracer,
     allowed: RangeInclusive<i64>,
@@ -62,7 +64,8 @@ pub fn with_count(
     Some(fork(tracer, counts.into_iter().map(|count| vec![count]), Rank::Likely))
 }
 
-/// The values that the block's arithmetic suggests for an operand. One that it does not explain is taken to be among `unknown`.
+/// The values that the block's arithmetic suggests for an operand. A term that it does not explain is taken to lie in
+/// `unknown`.
 pub fn values(tracer: &mut Tracer, depth: usize, unknown: Option<RangeInclusive<i64>>) -> Option<BTreeSet<i64>> {
     // No jump has more targets than its line has cells.
     let most = MAX_ARMS.max(tracer.size().width.max(tracer.size().height) as usize);
@@ -72,7 +75,7 @@ pub fn values(tracer: &mut Tracer, depth: usize, unknown: Option<RangeInclusive<
     Some(found)
 }
 
-/// For `n % 4 * 2 + 1` they are 1, 3, 5 and 7: a remainder is taken not to be negative.
+/// The likely values of an expression. `4%2*1+` gives 1, 3, 5 and 7, since a remainder is taken not to be negative.
 fn of_value(
     builder: &Builder,
     value: Value,
@@ -87,7 +90,8 @@ fn of_value(
         Some(Op::Binary(Operator::Greater | Operator::Equal | Operator::Below, ..)) => up_to(1),
         Some(Op::Binary(Operator::Rem, _, Const(divisor))) => up_to(divisor.saturating_abs() - 1),
         Some(Op::Binary(Operator::And, _, Const(mask))) => up_to(mask),
-        // A character from a cell or from the input is likely to have had this taken off to start it at 0.
+        // In `~"0"-` the subtraction makes a character count from 0, so the whole difference is taken as the unknown
+        // term.
         Some(Op::Binary(Operator::Add, term, Const(..=-32))) if !matches!(builder.op(term), Some(Op::Binary(..))) => {
             None
         }
@@ -100,7 +104,7 @@ fn of_value(
     found.filter(|found| found.len() <= most).or_else(|| unknown.clone().map(BTreeSet::from_iter))
 }
 
-/// The two values that the warm-up saw on top of the stack at this cell, top first, each time that they differed.
+/// The distinct operands, top first, that the warm-up saw for the jump at this cell.
 pub fn seen<'p>(tracer: &Tracer<'p, '_>) -> &'p [[i64; 2]] {
     tracer.profile.operands.get(&tracer.cell).map_or(&[], Vec::as_slice)
 }

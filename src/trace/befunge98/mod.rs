@@ -23,7 +23,7 @@ use crate::ir::{End, Odds, Op, Operator, Restack};
 use crate::machine::BLANK;
 use likely::Traced;
 
-/// The most repeats of a `k` that are written out.
+/// The most repeats of a `k` that are unrolled.
 const MAX_REPEATS: i64 = 32;
 
 pub fn step(tracer: &mut Tracer) -> Next {
@@ -82,7 +82,7 @@ fn natively(tracer: &mut Tracer, byte: u8) -> Traced {
         b'u' => stacks::under(tracer),
         b'A'..=b'Z' => letters::letter(tracer, byte),
         b'(' | b')' | b'y' | b'i' | b'o' | b'=' | b't' | b'q' => None,
-        // A guessed way that meets no instruction has run into a comment or into data.
+        // On a guessed path, a byte that is no instruction means that the path has run into a comment or into data.
         b'h' | b'l' | b'm' | ..b' ' | 127.. if tracer.plan.is_guessing => Some(tracer.leave()),
         _ => Some(operations::execute(tracer, plain_instruction(tracer, byte))),
     }
@@ -146,7 +146,7 @@ fn compare(tracer: &mut Tracer) -> Next {
     Next::End(End::Switch { value, cases, default: tracer.block_at(tracer.heading(turned.opposite())) })
 }
 
-/// There is no state between two repeats of a `k`, so only an instruction that cannot leave is written out.
+/// Traces a `k`. The fallback cannot resume between two repeats, so only an instruction without an exit is unrolled.
 fn iterate(tracer: &mut Tracer) -> Traced {
     let (pos, byte) = calls::repeated(tracer)?;
     let is_plain = b"0123456789abcdef+-*/%`!:\\$.,z".contains(&byte);

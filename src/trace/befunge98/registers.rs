@@ -14,14 +14,14 @@ const MAX_REMEMBERED: usize = 16;
 pub const OFFSET: [Register; 2] = [Register::OffsetX, Register::OffsetY];
 pub const OFFSET_BITS: u64 = Register::OffsetX.bit() | Register::OffsetY.bit();
 
-/// Takes the offset and the letters that the warm-up saw after this cell had run.
+/// Replaces the guessed offset and bindings with those that the warm-up saw after this cell, if it ran the cell.
 pub fn adopt_what_was_seen(tracer: &mut Tracer) {
     if let Some(&seen) = tracer.profile.contexts.get(&tracer.cell) {
         (tracer.guess.offset, tracer.guess.letters) = seen;
     }
 }
 
-/// A general version loads the offset if the program can change it. Otherwise it is a constant, behind a guard.
+/// The storage offset. A general version loads it if the program can change it. Otherwise it is a guarded constant.
 pub fn offset(tracer: &mut Tracer) -> [Value; 2] {
     let is_loaded = tracer.plan.is_general && tracer.has_blocks;
     OFFSET.map(
@@ -41,7 +41,8 @@ fn guard_guess(tracer: &mut Tracer, register: Register) -> Value {
     Const(guess)
 }
 
-/// Checks the guess once, where the registers have changed. That makes it a fact, which folds the guards after it.
+/// Guards the guess once, right after the registers in `changed` have changed. The guess then becomes a fact, which
+/// folds the later guards away.
 pub fn settle(tracer: &mut Tracer, changed: u64) {
     for register in OFFSET.into_iter().chain(Register::LETTERS) {
         if changed & register.bit() != 0 && !tracer.plan.is_general {
@@ -63,7 +64,8 @@ pub fn guess_after_end(tracer: &mut Tracer) {
     adopt_what_was_seen(tracer);
 }
 
-/// After `(`, or else after `)`, each of a fingerprint's letters has the latest meaning that is still loaded.
+/// Updates the guess after `(`, or `)` if not `is_load`. Each of the fingerprint's letters gets the latest meaning that
+/// is still loaded.
 pub fn guess_after_load(tracer: &mut Tracer, fingerprint: Fingerprint, is_load: bool) {
     let loaded = &mut tracer.guess.loaded;
     if is_load {
@@ -79,7 +81,7 @@ pub fn guess_after_load(tracer: &mut Tracer, fingerprint: Fingerprint, is_load: 
     }
 }
 
-/// The cells that run a letter are traced again when it turns out to have another meaning.
+/// Records that a letter can have this meaning. If that is new, the cells that run the letter are traced again.
 pub fn note_loadable(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprint>) {
     if tracer.loadable.insert((letter, meaning)) {
         let cells = tracer.letter_cells.range((letter, Pos::default())..(letter + 1, Pos::default()));
@@ -87,7 +89,7 @@ pub fn note_loadable(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprin
     }
 }
 
-/// Has `trace` run a letter under its meaning. If the program can give it several, each gets an arm.
+/// Calls `trace` with a letter's meaning. If the program can give the letter several, each gets an arm.
 pub fn with_meaning(
     tracer: &mut Tracer,
     letter: u8,
@@ -107,7 +109,8 @@ pub fn with_meaning(
         return trace(tracer, guess);
     }
 
-    // A letter that can be bound is hardly run in order to reflect, so then a guess that it is unbound is wrong.
+    // Programs hardly ever run an unbound letter just to reflect. So if the letter can be bound, a guess that it is not
+    // is probably wrong.
     let doubts_guess = guess.is_none() && letter != Letters::RELATIVE;
     let rank =
         |meaning: Option<Fingerprint>| if (meaning == guess) != doubts_guess { Rank::Likely } else { Rank::Plausible };

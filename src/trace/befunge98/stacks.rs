@@ -63,7 +63,8 @@ pub fn under(tracer: &mut Tracer) -> Traced {
     })
 }
 
-/// Pops the count of a `}` or a `u`, which reflect where there is only one stack.
+/// Traces a `}` or a `u`: guards that there is a second stack, without which they reflect, and pops the count for
+/// `trace`.
 fn with_a_stack_under(tracer: &mut Tracer, trace: impl FnOnce(&mut Tracer, i64) -> Next) -> Traced {
     if !tracer.has_blocks {
         return None;

@@ -1,4 +1,4 @@
-//! The way from one instruction to the next: blanks, comments and wraps, all of which are assumed.
+//! The walk from one instruction to the next, over blanks, comments and wraps. All of them join the block's assumption.
 
 use crate::geometry::{Address, Pos, State};
 use crate::instruction::Instruction;
@@ -12,13 +12,15 @@ use crate::trace::tracer::{Next, Tracer};
 
 pub const COMMENT: i64 = b';' as i64;
 
-/// The cells of the pointer's line from one on, round and round, until each has been met inside a comment and outside one.
+/// The cells of the pointer's line from `first`, for two laps, which is enough to meet each in a comment and outside
+/// one.
 fn line_from(tracer: &Tracer, first: Pos) -> impl Iterator<Item = Pos> + use<> {
     let (size, direction) = (tracer.size(), tracer.state.direction);
     size.line(first, direction).take(2 * size.along(direction) as usize)
 }
 
-/// The first cell from this one on that is an instruction, or volatile. `None` if the pointer is lost.
+/// The first cell from `first` on that is an instruction, or volatile. `None` if the line has none, so that the pointer
+/// would circle for ever.
 pub fn to_an_instruction(tracer: &mut Tracer, first: Pos, mut is_in_comment: bool) -> Option<Pos> {
     for pos in line_from(tracer, first) {
         tracer.assume_wrap_before(pos, tracer.state.direction);
@@ -35,7 +37,8 @@ pub fn to_an_instruction(tracer: &mut Tracer, first: Pos, mut is_in_comment: boo
     None
 }
 
-/// Guesses whether a volatile cell holds `marker`, and guards that. Unless this block has written it, the guess is the source's.
+/// Guesses whether a volatile cell holds `marker`, guards the guess, and returns it. The guess follows the source,
+/// unless this block has stored a constant there.
 fn guard_role(tracer: &mut Tracer, pos: Pos, marker: i64) -> bool {
     tracer.visit(pos);
     let value = tracer.builder.emit(Op::Load(pos.into()));
@@ -45,7 +48,7 @@ fn guard_role(tracer: &mut Tracer, pos: Pos, marker: i64) -> bool {
     is_marker
 }
 
-/// Counts the step, and passes over so many cells.
+/// Counts the step, and skips the next `cells` cells, as `#` and `j` do.
 pub fn skip(tracer: &mut Tracer, cells: i64) -> Next {
     let direction = tracer.state.direction;
     let state = tracer.after(Address::from(tracer.cell) + direction.delta() * cells, direction);
@@ -54,7 +57,8 @@ pub fn skip(tracer: &mut Tracer, cells: i64) -> Next {
 
 /// Passes a volatile cell that holds a blank or opens a comment, and what follows it up to the next instruction.
 pub fn pass_volatile_cell(tracer: &mut Tracer, is_comment: bool) -> Next {
-    // Passing takes no step, so native code would never end on a line that held nothing else.
+    // Blanks and comments take no steps. If the line could hold nothing else, native code would circle without reaching
+    // the step limit, so the fallback takes over.
     if !takes_a_step_ahead(tracer, is_comment) {
         return tracer.leave();
     }
@@ -84,7 +88,7 @@ fn takes_a_step_ahead(tracer: &mut Tracer, mut is_in_comment: bool) -> bool {
     false
 }
 
-/// In a string, one step pushes one space for a whole run of them, or for a wrap. The run goes on from `first`.
+/// In a string, one step pushes a single space for a whole run of spaces, or for a wrap. The run continues at `first`.
 pub fn spaces_in_a_string(tracer: &mut Tracer, first: Pos) -> Next {
     for pos in line_from(tracer, first) {
         tracer.assume_wrap_before(pos, tracer.state.direction);
