@@ -1,7 +1,8 @@
-//! Bounds on the compiler's work. Past each, code is slower but still right. Tests shrink the [`Budgets`], to get
-//! there with small programs.
+//! Bounds on the compiler's work. Past a bound, the code is slower but still right. Tests shrink the [`Budgets`], so
+//! that small programs reach them.
 
-/// The most values of one cell that the warm-up remembers, and that get a case. Befunge-93 has fewer instructions than this.
+/// The most values of one cell that the warm-up remembers, and that get a case. Befunge-93 has fewer instructions than
+/// this.
 pub const MAX_CASES: usize = 48;
 
 /// The one account that reading, the lints, the warm-up and the tracer all charge. Its unit is a look at one cell.
@@ -14,8 +15,8 @@ pub struct Work {
 impl Work {
     const FOR_ANY_SOURCE: u64 = 12_000_000;
     const FOR_A_BYTE: u64 = 384;
-    /// The compiler takes up to 2 MiB for a million of work. So a large source gets less for a byte, and one under 1 MB
-    /// gets no more than one of that size.
+    /// A cap for the sake of memory, of which the compiler takes up to 2 MiB for a million units of work. A source
+    /// smaller than `LARGE` has the cap of one of that size.
     const FOR_A_BYTE_OF_A_LARGE_SOURCE: u64 = 140;
     const LARGE: u64 = 1_000_000;
     /// The price of a unit of `Block::size`. It pays for the passes and for Cranelift too.
@@ -46,7 +47,7 @@ impl Work {
         self.charge(Self::of_code(size));
     }
 
-    /// For code that is replaced before it is compiled. What it cost to trace stays charged.
+    /// Refunds most of the charge for code that is replaced before it is compiled. An eighth stays, for tracing it.
     pub fn refund_code(&mut self, size: usize) {
         self.spent -= Self::of_code(size) / 8 * 7;
     }

@@ -24,7 +24,8 @@ pub struct Build {
     pub line_tables: Option<String>,
     /// Inputs to run the warm-up on. They are only hints: the executable is right on any input.
     pub training: Vec<Vec<u8>>,
-    /// How many steps the warm-up takes on each of them, if not 100 million, or without any, if not its usual few.
+    /// How many steps the warm-up takes on each training input. The default is 100 million, or 300,000 if there are no
+    /// inputs.
     pub training_steps: Option<u64>,
     pub(crate) budgets: Budgets,
     /// Counts the regions as they are compiled.

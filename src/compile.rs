@@ -1,8 +1,8 @@
 //! The pipeline, from a source to an object file.
 //!
 //! A program is compiled in up to two versions. The first makes every guess that pays. If it can leave for the
-//! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. Of those, it keeps
-//! only what patched cells will hold, and it has the targets that computed jumps may merely have.
+//! fallback, a *general* one follows, which the runtime turns to if the guesses keep failing. The general version
+//! guesses at most the values of patched cells, and adds the less likely targets of computed jumps.
 
 use crate::budgets::{Budgets, Work};
 use crate::build::Build;
@@ -43,7 +43,7 @@ pub fn versions<'a>(
 ) -> Result<Vec<Sealed<'a>>, Error> {
     let mut work = work_for_tracing(source, profile, &build.budgets);
     let versions = versions_within(source, profile, build, &mut work, inspect)?;
-    // This is how the fuzzer finds a source that passes the budget.
+    // With debug assertions, exceeding the budget is an error, so that the fuzzer can find sources that do.
     if build.budgets.tracing.is_none() {
         passes::verify("compiling", || check_the_bound(work, &versions))?;
     }
@@ -73,14 +73,16 @@ pub fn versions_within<'a>(
     Ok(versions)
 }
 
-/// What is left after the lints and the warm-up. Training takes as long as the user asks, so only a usual warm-up is charged.
+/// The budget that is left after the lints and the warm-up. Training takes as long as the user asks, so it is charged
+/// only as a default warm-up.
 pub fn work_for_tracing(source: &Source, profile: &Profile, budgets: &Budgets) -> Work {
     let mut work = source.work;
     work.charge(Work::A_LOOKUP * profile.steps.min(budgets.warm_up));
     budgets.tracing.map_or(work, |limit| Work { limit: work.spent + limit, ..work })
 }
 
-/// The tracer finishes the step in hand when the budget ends, and passes copy some code. So each has a margin.
+/// Checks that a compile kept to its budget. Both limits have a margin: the tracer finishes its current step when the
+/// budget ends, and passes copy some code.
 pub fn check_the_bound(work: Work, versions: &[Sealed]) -> Result<(), String> {
     let code = Work::of_code(versions.iter().map(|graph| graph.size()).sum());
     let is_within = work.spent <= work.limit + work.limit / 8 && code <= 2 * work.limit;
@@ -102,7 +104,7 @@ fn cells_tested_in_loops(graph: &Graph) -> Vec<Pos> {
             cells.push(state.pos);
         }
     }
-    // A lane has too many.
+    // A lane has too many cells to make each a wildcard.
     let lanes = Direction::ALL.map(|direction| graph.lane_cells(direction));
     cells.retain(|&pos| !lanes.iter().flatten().any(|lane| lane.contains(pos.into())));
     cells

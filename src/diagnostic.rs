@@ -14,9 +14,9 @@ const WINDOW: usize = 48;
 pub enum Severity {
     /// The source is no program.
     Error,
-    /// It is probably not what its author meant.
+    /// The source probably does not mean what its author intended.
     Warning,
-    /// It may be worth knowing.
+    /// Something that may be worth knowing.
     Note,
 }
 
@@ -141,7 +141,7 @@ impl Diagnostic {
             if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
         };
         let Some(Excerpt { line, column, text, caret, .. }) = &self.excerpt else {
-            // Such a note follows one that names the file, or names it itself.
+            // A note without an excerpt needs no file name: its message or the diagnostic before it has one.
             return finish(if self.severity == Severity::Note { title } else { title.element(Origin::path(&path)) });
         };
         let snippet = Snippet::source(text).path(&path).line_start(*line);

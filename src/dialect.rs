@@ -126,7 +126,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The first that is given of those that only a torus has.
+    /// The name of the first given option that applies only to a torus.
     pub(crate) fn about_the_torus(&self) -> Option<&'static str> {
         let given =
             [("--grid", self.grid.is_some()), ("--cells", self.cells.is_some()), ("--memory", self.memory.is_some())];
@@ -155,10 +155,10 @@ pub enum ZeroDivisor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outside {
     Kept,
-    /// It is kept, and can be executed, as in Befunge-98. Cells start as blanks.
+    /// The write is kept, and the cell can be executed, as in Befunge-98. Cells start as blanks.
     Space,
     Lost,
-    /// Only the first draws one.
+    /// The write is lost, and the first such write causes a warning.
     LostWithAWarning,
 }
 

@@ -48,7 +48,7 @@ macro_rules! bounds {
                 (self.min.x..=self.max.x).contains(&at.x) && (self.min.y..=self.max.y).contains(&at.y)
             }
 
-            /// The least that holds both.
+            /// The smallest rectangle that holds both.
             pub fn hull(self, other: Self) -> Self {
                 let min = $corner { x: self.min.x.min(other.min.x), y: self.min.y.min(other.min.y) };
                 Self { min, max: $corner { x: self.max.x.max(other.max.x), y: self.max.y.max(other.max.y) } }
@@ -80,7 +80,7 @@ impl Rect {
 /// Some neighbouring columns, or rows, along all their length.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Band {
-    /// Whether it is columns, and so is filled row by row.
+    /// Whether the band is made of columns, and so is filled row by row.
     pub by_rows: bool,
     pub first: i64,
     pub last: i64,
@@ -99,12 +99,12 @@ impl Area {
         Band { by_rows: false, first: self.min.y, last: self.max.y }
     }
 
-    /// One less than its width and its height, which could overflow.
+    /// The width and the height, each minus one so that it cannot overflow.
     pub fn extent(self) -> (u64, u64) {
         (self.max.x.abs_diff(self.min.x), self.max.y.abs_diff(self.min.y))
     }
 
-    /// Its columns or its rows, whichever are fewer, if they are few.
+    /// The band of the area's columns or of its rows, whichever are fewer, if they fit in a band.
     pub fn narrow_band(self) -> Option<Band> {
         let (width, height) = self.extent();
         (width.min(height) < Band::MAX_BREADTH).then(|| if width <= height { self.columns() } else { self.rows() })
@@ -205,7 +205,7 @@ impl Size {
         })
     }
 
-    /// Whether a pointer that goes this way comes to a cell over an edge.
+    /// Whether `pos` is the first cell of its line in this direction, which a pointer reaches by wrapping.
     pub fn is_first(self, pos: Pos, direction: Direction) -> bool {
         self.neighbour(pos, direction.opposite()).is_none()
     }
@@ -244,8 +244,8 @@ pub struct State {
     pub pos: Pos,
     pub direction: Direction,
     pub quoted: bool,
-    /// Whether the pointer is in the middle of a computed jump. Its cell and its delta are then the top four values of the
-    /// stack, and `pos` only places the code in dumps.
+    /// Whether the pointer is in the middle of a computed jump. Its cell and its delta are then the top four values of
+    /// the stack, and `pos` only places the code in dumps.
     pub is_jumping: bool,
 }
 

@@ -20,7 +20,7 @@ pub enum Instruction {
     Get,
     Put,
     Turn(Direction),
-    /// The ways for zero and for anything else.
+    /// The direction for zero, and the one for any other value.
     Branch([Direction; 2]),
     Random,
     Skip,

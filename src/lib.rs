@@ -84,8 +84,9 @@ impl Program {
         Self::read_named(Path::new(""), file, options)
     }
 
-    /// The same, for a file whose name is known. Without a dialect, a file named `.b98` is Befunge-98, unless an option is
-    /// about the torus or its code is Befunge-93. Befunge-98's `y` gives the name, without its folder.
+    /// Like [`Self::read`], for a file whose name is known. Without a dialect, a file named `.b98` is Befunge-98,
+    /// unless an option is about the torus or its code is Befunge-93. Befunge-98's `y` gives the name, without its
+    /// folder.
     pub fn read_named(path: &Path, file: &[u8], options: &Options) -> Result<Self, Error> {
         let mut source = source::Source::read(path, file, options)?;
         let mut work = source.work;
@@ -95,7 +96,8 @@ impl Program {
         Ok(Self { source })
     }
 
-    /// Where the file probably does not mean what its author sees, and a note if a `.b98` file is read as Befunge-93.
+    /// Warnings where the file probably does not mean what its author intended, and a note if a `.b98` file is read as
+    /// Befunge-93.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.source.warnings
     }
@@ -129,7 +131,8 @@ impl Program {
         link::Scratch::new(build.target, self.dialect(), &|| false)?.link(&object, build)
     }
 
-    /// The object file that [`Self::object`] is linked with, in Befunge-98 beside libm. For another target it needs `rustc`.
+    /// The runtime's object file, which [`Self::object`] is linked with. Befunge-98 also needs libm. Building the
+    /// runtime for another target needs `rustc`.
     pub fn runtime_object(&self, build: &Build) -> Result<Vec<u8>, Error> {
         Ok(link::Scratch::new(build.target, self.dialect(), &|| false)?.runtime()?.into_owned())
     }

@@ -8,7 +8,7 @@ use std::thread;
 #[derive(Debug, Default)]
 pub struct Progress {
     pub done: AtomicUsize,
-    /// 0 until it is known.
+    /// The number of items, or 0 until that is known.
     pub total: AtomicUsize,
 }
 

@@ -12,7 +12,7 @@ use std::io;
 
 /// The most memory that a warm-up of Befunge-98 takes, where one instruction can ask for gigabytes.
 const WARM_UP_BYTES: usize = 256 << 20;
-/// How many cells, handled in bulk, count as one of its steps.
+/// In a warm-up, this many cells that are crossed or copied in bulk count as one step.
 const EFFORT_A_STEP: u64 = 8;
 
 #[derive(Default)]
@@ -29,11 +29,11 @@ pub struct Profile {
     pub gets: FxHashMap<Pos, Footprint>,
     /// For each `p`, where it wrote.
     pub puts: FxHashMap<Pos, Footprint>,
-    /// In Befunge-98, for each cell that minds or changes them: the storage offset and the letters after its first run.
+    /// In Befunge-98, the storage offset and the bindings after the first run of each cell that uses or changes them.
     pub contexts: FxHashMap<Pos, (Vector, Letters)>,
     /// For each `j` its distances, and for each `x`, `C` and `J` its vectors, y first.
     pub operands: FxHashMap<Pos, Vec<[i64; 2]>>,
-    /// The steps of pointers that flew, or were outside the source.
+    /// The steps of pointers that had a non-cardinal delta, or were outside the source.
     pub steps_elsewhere: u64,
     /// The steps of the warm-up, with its bulk work counted as steps too.
     pub steps: u64,
@@ -47,16 +47,17 @@ pub struct Profile {
 #[derive(Default)]
 pub struct Counts {
     pub pos: Pos,
-    /// By the direction in which the pointer arrived.
+    /// How often the cell ran, by the direction in which the pointer arrived.
     pub runs: [u64; 4],
     pub writes: u64,
-    /// Whether it ran with the value that the source gave it, or got that value back after it had run.
+    /// Whether the cell ran with its source value, or in Befunge-98 got that value back after it had run. Such a cell
+    /// cannot be patched.
     pub needs_source_value: bool,
     /// Whether a `_` or `|` here last found something other than zero.
     last_taken: bool,
 }
 
-/// What a step found.
+/// The cell's value and the operands, as they were before a step.
 #[derive(Clone, Copy)]
 struct Before {
     value: i64,
@@ -88,7 +89,8 @@ impl Profile {
         Self { slots: vec![0; torus.cells()], torus, ..Self::default() }
     }
 
-    /// Adds the first steps of a run on this input. Its seed is fixed, so that builds repeat, and its output is dropped.
+    /// Adds the first steps of a run on this input. Its seed is fixed, so that builds repeat, and its output is
+    /// dropped.
     pub fn warm_up(&mut self, source: &Source, input: &[u8], steps: u64) {
         let (mut machine, mut console) = (Machine::new(source, 0), Streams::new(input, io::sink()));
         if let Some(funge) = &mut machine.funge {
@@ -108,7 +110,7 @@ impl Profile {
     /// Takes a step, and records it.
     #[inline]
     pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
-        // The most that one step can add.
+        // One step adds at most two cells: the one that runs and the one that is written.
         self.cells.try_reserve(2)?;
         let (upcoming, steps) = (machine.upcoming(), machine.steps);
         let before = Before {
@@ -128,7 +130,8 @@ impl Profile {
             let (counts, is_restored) =
                 (&mut self.cells[slot], machine.read(target.into()) == machine.field.source.initial(target));
             counts.writes += 1;
-            // A blank of Befunge-98 never runs, so only this shows that an arrow comes and goes.
+            // Befunge-98 never runs a blank, so only the write that restores one shows that an arrow there is
+            // temporary.
             counts.needs_source_value |= is_restored && counts.total() > 0 && !machine.rules().has_inert_cells;
         }
         result
@@ -211,8 +214,8 @@ impl Profile {
     }
 }
 
-/// Whether the next step is a read that will reflect, after which a run gives no hints. A program that awaits the end of
-/// a real input, as in `#v~`, still has its work to do.
+/// Whether the next step is a read that will reflect at the end of the input, which ends the warm-up. A read behind a
+/// bridge, as in `#v~`, does not count if there was real input: that program expects the end, and has work left.
 fn is_out_of_input(machine: &Machine, unread: &[u8], input: &[u8]) -> bool {
     let next = machine.upcoming();
     let reflects = match u8::try_from(next.value) {
