@@ -1,4 +1,4 @@
-//! What native code calls. `abi` describes each function.
+//! The functions that native code calls. `abi` describes each of them.
 
 use super::cells::Arrays;
 use super::crossing::{collect, publish, publish_letters, publish_top};
@@ -6,11 +6,11 @@ use super::{Context, Fallback, count_a_step, fallback};
 use crate::abi::{self, Cause, Exit, Register};
 use crate::common::vector::Vector;
 use crate::machine::fingerprints::{Fingerprint, strn};
-use crate::machine::{Outcome, Space, Stop, fingerprints, numbers};
+use crate::machine::{Outcome, Space, Stop, numbers};
 use crate::{input, shared};
 
 fn with<T>(work: impl FnOnce(&mut Fallback) -> T) -> T {
-    // SAFETY: native code is running, so nothing else uses it.
+    // SAFETY: native code is running, so nothing else uses the fallback.
     work(unsafe { fallback() })
 }
 
@@ -68,7 +68,7 @@ fn change_stacks(change: impl FnOnce(&mut Fallback) -> Result<(), Stop>) {
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn befc_call(instruction: u8, state: u32, may: u64) -> u64 {
     with(|this| match instruction {
-        b'(' | b')' => this.call_to_bind(instruction, state),
+        b'(' | b')' if may >= abi::NAMES_A_FINGERPRINT => this.call_to_bind(instruction, state, may),
         b'C' => this.call_if_strn::<b'C'>(state, may),
         b'G' => this.call_if_strn::<b'G'>(state, may),
         b'N' => this.call_if_strn::<b'N'>(state, may),
@@ -79,7 +79,7 @@ extern "C" fn befc_call(instruction: u8, state: u32, may: u64) -> u64 {
     })
 }
 
-/// Returns how many writes there have been.
+/// Takes the stack from native code and counts the step. Returns the count of writes so far, for [`check_writes`].
 #[inline(always)]
 fn begin_call(cx: &mut Context) -> u64 {
     collect(cx);
@@ -128,16 +128,17 @@ impl Fallback {
         Exit::at(state).encode()
     }
 
-    /// `(` and `)` need not move the pointer either. They change only the stack and the bindings.
-    #[inline(never)]
-    fn call_to_bind(&mut self, instruction: u8, state: u32) -> u64 {
-        let mut cx = self.context();
-        begin_call(&mut cx);
-        let outcome = if instruction == b'(' { fingerprints::load(&mut cx) } else { fingerprints::unload(&mut cx) };
-        if outcome.is_err() {
-            return self.end_in_place(state, outcome, Ok(()));
+    /// Runs a `(` or `)` whose fingerprint native code has named. The pointer and the stack stay with native code.
+    #[inline(always)]
+    fn call_to_bind(&mut self, instruction: u8, state: u32, may: u64) -> u64 {
+        count_a_step();
+        let (fingerprint, mut cx) = (Fingerprint::named_in(may), self.context());
+        let (bindings, memory) = (&mut cx.pointer.bindings, &mut cx.globals.memory);
+        if instruction == b')' {
+            bindings.unload(fingerprint, memory);
+        } else if let Err(stop) = bindings.load(fingerprint, memory) {
+            self.finish(stop);
         }
-        publish_top(&mut cx);
         publish_letters(&mut cx);
         Exit::at(state).encode()
     }

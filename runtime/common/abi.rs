@@ -45,6 +45,9 @@ pub const CALL: &str = "befc_call";
 pub const MAY_WRITE_CELLS: u64 = 1 << Register::ALL.len();
 /// The call is to push the pointer, and give the state [`IN_A_JUMP`].
 pub const MAY_JUMP: u64 = MAY_WRITE_CELLS << 1;
+/// A `(` or `)` whose name is a constant has this in `may`, times one more than the fingerprint's index. Native code has then
+/// popped the name and pushed the results, so the call changes only the bindings.
+pub const NAMES_A_FINGERPRINT: u64 = MAY_JUMP << 1;
 
 /// For an entry in code that is never stale.
 pub const NO_ZONE: u32 = u32::MAX;

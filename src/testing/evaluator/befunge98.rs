@@ -7,6 +7,7 @@ use crate::common::vector::Vector;
 use crate::geometry::{Direction, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{Block, BlockId, Line, Op, Restack};
+use crate::machine::fingerprints::Fingerprint;
 use crate::machine::{Pointer, Stack, numbers};
 
 /// Where native code would have the pointer, if it could have it.
@@ -90,12 +91,21 @@ impl<C: Console> Evaluator<'_, C> {
         &mut self,
         id: BlockId,
         onwards: State,
+        instruction: u8,
         may: u64,
         cases: &[(i64, BlockId)],
     ) -> Result<Next, Stop> {
         move_to(&mut self.machine, onwards);
         let pointer = self.machine.funge.as_mut().expect("only Befunge-98 calls").machine.pointer_mut();
         pointer.at = pointer.at - pointer.delta;
+        if may >= abi::NAMES_A_FINGERPRINT {
+            // The machine runs the whole instruction, so the stack work that the block has done is undone first.
+            let (fingerprint, stack) = (Fingerprint::named_in(may), pointer.stacks.top());
+            if instruction == b'(' {
+                assert_eq!(stack.split_off(stack.len() - 2), [fingerprint.id(), 1]);
+            }
+            stack.extend(fingerprint.name().into_iter().rev().map(i64::from).chain([4]));
+        }
         let (before, mut changes) = (registers(&self.machine), 0);
         loop {
             self.step()?;

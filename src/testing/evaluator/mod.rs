@@ -181,7 +181,9 @@ impl<'a, C: Console> Evaluator<'a, C> {
             End::Switch { value, ref cases, default } => {
                 cases.iter().find(|&&(case, _)| case == self.value(value)).map_or(default, |&(_, target)| target)
             }
-            End::Call { onwards, may, ref cases, .. } => return self.call(id, onwards, may, cases),
+            End::Call { onwards, instruction, may, ref cases } => {
+                return self.call(id, onwards, instruction, may, cases);
+            }
             End::Restack(change, target) => self.restack(change).map(|()| target)?,
             End::Leave(state) => return Ok(Next::Fallback(Some(state))),
             End::Halt => return Err(Stop::End),

@@ -4,9 +4,9 @@
 
 use super::registers::{self, OFFSET_BITS};
 use super::{jumps, likely, walk};
-use crate::common::abi::{MAY_JUMP, MAY_WRITE_CELLS, Register};
+use crate::common::abi::{MAY_JUMP, MAY_WRITE_CELLS, NAMES_A_FINGERPRINT, Register};
 use crate::geometry::{Address, Direction, Pos, State};
-use crate::ir::{BlockId, End};
+use crate::ir::{BlockId, End, Value};
 use crate::machine::fingerprints::{self, Effect, Fingerprint, Letters};
 use crate::trace::findings::Finding;
 use crate::trace::plan::TracedAs;
@@ -31,7 +31,7 @@ pub fn call(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Next
         ways.push(tracer.size().ahead(State { pos, ..tracer.state }));
         may = effects(repeated, repeated.is_ascii_uppercase().then(|| tracer.guess.letters.get(repeated)).flatten());
     }
-    // A guessed way that reflects unasked has run into a comment or into data.
+    // On a guessed path, a reflection without a bridge means that the path has run into a comment or data.
     ways.retain(|&way| way != tracer.reflected() || !tracer.plan.is_guessing || is_bridged(tracer));
     ways.sort_unstable();
     ways.dedup();
@@ -44,10 +44,25 @@ pub fn call(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Next
             _ => tracer.block_at(state),
         });
     }
+    if matches!(byte, b'(' | b')') {
+        may |= take_the_name(tracer, byte == b'(');
+    }
     end_with_call(tracer, byte, may, targets)
 }
 
-/// For a letter that may take the pointer anywhere. The runtime leaves the pointer on the stack, for the table.
+/// Does the stack work of a `(` or `)` whose name is a constant, as in `"LOOB"4(`. Returns the bits that tell the call so.
+fn take_the_name(tracer: &mut Tracer, is_load: bool) -> u64 {
+    let Some(fingerprint) = constant_name(tracer).and_then(Fingerprint::with_id) else { return 0 };
+    let count = likely::operand(tracer, 0).constant().unwrap_or(0);
+    tracer.builder.pop_values(count + 1);
+    if is_load {
+        [fingerprint.id(), 1].into_iter().for_each(|result| tracer.builder.push(Value::Const(result)));
+    }
+    (fingerprint as u64 + 1) * NAMES_A_FINGERPRINT
+}
+
+/// Calls a letter that may move the pointer anywhere. The runtime pushes the new cell and delta for `table` to switch
+/// on.
 pub fn call_and_jump(tracer: &mut Tracer, letter: u8, table: Table) -> Next {
     let table = tables::block(tracer, table);
     end_with_call(tracer, letter, MAY_JUMP, vec![table])
@@ -136,7 +151,7 @@ fn ways_after_letter(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprin
     }
 }
 
-/// The way after `(` or `)`, if the name is a constant.
+/// Updates the guess for `(` or `)`, and returns the next state if the fingerprint's name is a constant.
 fn load(tracer: &mut Tracer, is_load: bool) -> Option<State> {
     let id = constant_name(tracer);
     let known = id.and_then(Fingerprint::with_id);
@@ -158,7 +173,8 @@ fn constant_name(tracer: &mut Tracer) -> Option<i64> {
     Some(fingerprints::id(name?.into_iter()))
 }
 
-/// Only four letters or digits count as a name, since a way that runs backwards makes one of anything.
+/// The finding for a `(` that fails. Only four letters or digits count as a name, since a path that runs backwards
+/// would make one of any values.
 fn failed_load(tracer: &mut Tracer) -> Option<Finding> {
     let count = Some(likely::operand(tracer, 0).constant()?).filter(|&count| count < b'0'.into());
     let mut name = [0; 4];

@@ -1,4 +1,4 @@
-//! The letters that are plain values or jumps. Each has a guard that it means what it was traced as.
+//! The fingerprint letters that are compiled inline. Each has a guard that it is still bound as it was traced.
 
 use super::likely::{self, Traced};
 use super::{calls, jumps, registers};
@@ -63,7 +63,7 @@ fn natively(tracer: &mut Tracer, fingerprint: Fingerprint, letter: u8) -> Traced
     Some(tracer.go_on())
 }
 
-/// Pops so many values, and pushes these of them. The deepest is number 0.
+/// Pops `count` values, and pushes those that `order` lists. The deepest is number 0.
 fn shuffle(tracer: &mut Tracer, count: i64, order: impl IntoIterator<Item = usize>) -> Traced {
     let values = tracer.builder.pop_values(count);
     order.into_iter().for_each(|index| tracer.builder.push(values[index]));
@@ -140,8 +140,8 @@ fn go_to_routine(tracer: &mut Tracer, letter: u8, mode: Option<Fingerprint>) -> 
     natively.or_else(|| Some(calls::call_and_jump(tracer, letter, Table::Routines)))
 }
 
-/// The cell that the pointer rests on after a `C`, which is the one before its target, or after a `J`, which skips its target.
-/// It also lists the targets in the table, unless the jump is direct.
+/// The cell that the pointer rests on after SUBR's jump: the one before the target for `C`, and the target itself for
+/// `J`, which therefore skips it. Unless the jump is direct, this also adds its likely targets to the table.
 fn aim(tracer: &mut Tracer, is_call: bool, offset: [Value; 2]) -> [Value; 2] {
     let (depths, before) = if is_call { ([2, 1], Vector::RIGHT) } else { ([1, 0], Vector::ZERO) };
     let shift = [tracer.builder.binary(Operator::Sub, offset[0], Const(before.x)), offset[1]];

@@ -7,6 +7,7 @@ pub use bindings::{Bindings, Letters};
 
 use super::context::{Break, Context, Outcome};
 use super::{Cause, Cells, Stack};
+use crate::common::abi::NAMES_A_FINGERPRINT;
 use crate::common::vector::Vector;
 use bindings::Layer;
 
@@ -133,6 +134,12 @@ impl Fingerprint {
         u32::from_be_bytes(self.name()) as i64
     }
 
+    /// The fingerprint that a call's `may` names. See [`NAMES_A_FINGERPRINT`].
+    #[inline(always)]
+    pub fn named_in(may: u64) -> Self {
+        Self::ALL[(may / NAMES_A_FINGERPRINT) as usize - 1]
+    }
+
     pub fn effect(self, letter: u8) -> Effect {
         let listed = self.effects().iter().find(|(letters, _)| letters.as_bytes().contains(&letter));
         listed.map_or(Effect::OnValues, |&(_, effect)| effect)
@@ -144,7 +151,6 @@ pub fn id(top_first: impl Iterator<Item = i64>) -> i64 {
     top_first.fold(0, |id: i64, value| (id << 8).wrapping_add(value))
 }
 
-#[inline(always)]
 fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<(Fingerprint, i64)> {
     let count = cx.pop_count()? as usize;
     let name = cx.values().iter().rev().take(count);
@@ -154,14 +160,12 @@ fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<(Fingerp
     Ok((Fingerprint::with_id(id).ok_or(Break::Reflect(Cause::UnknownFingerprint))?, id))
 }
 
-#[inline(always)]
 pub fn load(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (fingerprint, id) = pop_fingerprint(cx)?;
     cx.pointer.bindings.load(fingerprint, &mut cx.globals.memory)?;
     cx.push_all([id, 1])
 }
 
-#[inline(always)]
 pub fn unload(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (fingerprint, _) = pop_fingerprint(cx)?;
     cx.pointer.bindings.unload(fingerprint, &mut cx.globals.memory);
