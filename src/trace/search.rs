@@ -8,7 +8,7 @@ use super::starts::{Given, Rank, Start};
 use super::tracer::{Next, Tracer};
 use super::{arrows, stores, tables};
 use crate::budgets::Work;
-use crate::geometry::{Rect, State};
+use crate::geometry::{Pos, Rect, State};
 use crate::ir::{Assumption, Block, BlockId, Builder, CellSet, End, Op, Span};
 use cranelift_entity::EntitySet;
 use std::collections::BTreeSet;
@@ -56,7 +56,8 @@ impl<'p, 'a> Search<'p, 'a> {
     pub fn follow_guesses(&mut self) {
         let Tracer { graph, plan, work, wanted, .. } = &mut self.tracer;
         let cells = graph.grid.bytes.iter().enumerate().filter(|&(_, &byte)| byte != b' ');
-        let unused = cells.filter(|&(index, _)| !plan.is_walked(graph.grid.size.pos(index), false));
+        let is_unused = |pos: Pos| !plan.is_walked(pos, false) && !plan.is_walked(pos, true);
+        let unused = cells.filter(|&(index, _)| is_unused(graph.grid.size.pos(index)));
         let unused = if wanted.is_empty() { 0 } else { unused.count() };
         let share = Work::of_code(2 * graph.size() + LEAST_FOR_GUESSES + FOR_AN_UNUSED_CELL * unused);
         let limit = work.limit;

@@ -35,15 +35,15 @@ pub fn jump(tracer: &mut Tracer, table: Table, pointer: [Value; 4]) -> Next {
 }
 
 /// The cells that a target may rest on: the torus, and one more on each side.
-fn reach(tracer: &Tracer) -> Area {
+fn landing_area(tracer: &Tracer) -> Area {
     Area { min: Address::new(-1, -1), max: Address::new(tracer.size().width.into(), tracer.size().height.into()) }
 }
 
 pub fn add_target(tracer: &mut Tracer, table: Table, pointer @ [cell, _]: Pointer, rank: Rank) {
-    if reach(tracer).contains(cell) {
+    if landing_area(tracer).contains(cell) {
         let near = Pos {
-            x: cell.x.clamp(0, reach(tracer).max.x - 1) as u32,
-            y: cell.y.clamp(0, reach(tracer).max.y - 1) as u32,
+            x: cell.x.clamp(0, landing_area(tracer).max.x - 1) as u32,
+            y: cell.y.clamp(0, landing_area(tracer).max.y - 1) as u32,
         };
         let arm = tracer.block_given(State::jumping(near), vec![Given::Landing(pointer)], rank);
         tracer.tables.entry(table).or_default().insert(pointer, arm);
@@ -53,7 +53,7 @@ pub fn add_target(tracer: &mut Tracer, table: Table, pointer @ [cell, _]: Pointe
 /// Asks for a table's targets in an area, at `first_rank` and again at the last rank. `add_wanted` adds them once the
 /// likelier code is known.
 pub fn want(tracer: &mut Tracer, table: Table, area: Area, first_rank: Rank) {
-    let Some(area) = area.meet(reach(tracer)) else { return };
+    let Some(area) = area.meet(landing_area(tracer)) else { return };
     for rank in [first_rank, Rank::Possible] {
         tracer.wanted.entry((rank.max(tracer.starts.rank), table, area)).or_insert_with(|| Some(tracer.guess.clone()));
     }
