@@ -39,7 +39,7 @@ fn is_sparse(cases: &[(i64, BlockId)]) -> bool {
 }
 
 impl Emitter<'_> {
-    /// The function's start: on to the port with this index.
+    /// Lowers the function's prologue, which jumps to the port with this index.
     pub fn enter_by_port(&mut self, index: clif::Value) {
         let ports = &self.version.ports.regions[self.region];
         let stubs: Vec<clif::Block> = ports.iter().map(|_| self.label()).collect();
@@ -79,7 +79,7 @@ impl Emitter<'_> {
     pub fn lower_end(&mut self, id: BlockId) {
         let block = self.block;
         let edge = Edge { stack: &block.stack, steps: block.steps, zone: block.zone };
-        // Once, and not on each edge.
+        // The pushed values are computed before the branch, so that each edge does not repeat them.
         if block.end.value().is_some() {
             block.stack.pushed.iter().filter(|value| value.temp().is_some()).for_each(|&value| _ = self.value(value));
         }
@@ -109,7 +109,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// All goes to memory, and nothing is at hand afterwards. A `k` may have taken any number of steps.
+    /// Has the fallback run one instruction. All state goes to memory first, and no cached value survives. The step
+    /// counter is reloaded, since a `k` may take any number of steps.
     fn call_the_fallback(&mut self, edge: Edge, onwards: State, instruction: u8, may: u64, cases: &[(i64, BlockId)]) {
         self.hold(edge.stack, 0);
         self.save_steps(edge.steps);
@@ -137,18 +138,23 @@ impl Emitter<'_> {
         let test = self.test(value);
         let (test, far, near) =
             if merit(1, nonzero) > merit(0, zero) { (test.negated(), zero, nonzero) } else { (test, nonzero, zero) };
-        // Otherwise it would lie between the blocks before and after it, and each lap would jump over it.
+        // A rare arm within the loop is marked cold, or it would be laid out inline and each lap would jump over it.
         let is_rare = !loops.leaves_loop(id, far) && loops.chances[id][usize::from(far == nonzero)] < RARE;
         self.branch(test, edge, far, is_rare);
         self.jump(edge, near);
     }
 
     fn switch_by_tests(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
+        self.test_each(edge, value, cases);
+        self.jump(edge, default);
+    }
+
+    /// Takes the edge of the case that equals `value`, and goes on if there is none.
+    fn test_each(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)]) {
         for &(case, target) in cases {
             let is_case = self.compare(IntCC::Equal, value, case);
             self.branch(is_case, edge, target, false);
         }
-        self.jump(edge, default);
     }
 
     /// Jump tables for the dense runs of cases, and a binary search among those.
@@ -196,10 +202,7 @@ impl Emitter<'_> {
         self.b.ins().br_table(index, table);
         for (label, bucket) in labels.into_iter().zip(&buckets).filter(|(_, bucket)| !bucket.is_empty()) {
             self.aside(label, false, |this| {
-                for &(case, target) in bucket {
-                    let is_case = this.compare(IntCC::Equal, value, case);
-                    this.branch(is_case, edge, target, false);
-                }
+                this.test_each(edge, value, bucket);
                 this.b.ins().jump(otherwise, &[]);
             });
         }
@@ -274,7 +277,7 @@ impl Emitter<'_> {
         arguments
     }
 
-    /// With a step limit, the steps that are left after these of the block's own.
+    /// With a step limit, the steps that are left after `steps` more in this block.
     fn steps_left(&mut self, steps: i64) -> Option<clif::Value> {
         self.registers.counter.map(|counter| self.plus(counter, -(self.registers.owed + steps)))
     }

@@ -38,7 +38,7 @@ pub enum Import {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Callee {
     Runtime(Import),
-    /// A wrapper that preserves every register, for a rare call that should cost the usual way nothing.
+    /// A wrapper that preserves every register, so that a call on a cold path causes no spills on the hot one.
     Preserving(Import),
     Region {
         version: u32,
@@ -64,7 +64,7 @@ pub struct Call {
 }
 
 impl Import {
-    /// In their order, each with its symbol and how many words it takes and gives.
+    /// Every import in declaration order, with its symbol and its numbers of parameters and results.
     const ALL: [(Self, &str, usize, usize); 13] = [
         (Self::Flush, abi::FLUSH, 0, 0),
         (Self::PrintNumber, abi::PRINT_NUMBER, 2, 0),
@@ -147,7 +147,7 @@ pub fn trampoline(isa: &dyn TargetIsa, has_counter: bool) -> Function {
         let mut arguments = vec![base, port];
         arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(abi::Shared, steps) as i32)));
         let signature = b.import_signature(region_signature(has_counter));
-        // The runtime expects that register to be preserved.
+        // The pinned register is callee-saved in the runtime's convention, so the trampoline restores it.
         let pinned = isa.flags().enable_pinned_reg().then(|| b.ins().get_pinned_reg(I64));
         pinned.inspect(|_| _ = b.ins().set_pinned_reg(base));
         let call = b.ins().call_indirect(signature, region, &arguments);
@@ -196,7 +196,7 @@ pub fn isa(target: Target, pins_base: bool) -> Result<OwnedTargetIsa, Error> {
         ("unwind_info", "false"),
         ("machine_code_cfg_info", "true"),
         ("enable_pinned_reg", if pins_base && target.processor != Processor::Riscv64 { "true" } else { "false" }),
-        // Tail calls need them.
+        // Cranelift's tail calls need frame pointers.
         ("preserve_frame_pointers", "true"),
     ] {
         flags.set(name, value).map_err(Error::internal)?;
