@@ -164,3 +164,38 @@ fn unread_input_is_left_in_a_file_after_a_signal() {
         read_exactly(&mut input, "irst");
     }
 }
+
+#[test]
+fn one_signal_ends_the_interpreter_inside_an_instruction() {
+    // TOYS's `S` fills a billion cells with blanks, and `i` waits for someone to write to the pipe.
+    for instruction in ["\"SYOT\"4(' ff*:*f4*f*f/ff*+a*01-:S", "0000\"ofif\"i"] {
+        let folder = Folder::with(format!("'?,~'!,v\n       >{instruction}v\n       ^{:1$}<", "", instruction.len()));
+        let script = "mkfifo fifo; exec befc interpret p.bf --dialect befunge98 --allow files";
+        let mut child = folder.command(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        read_exactly(child.stdout.as_mut().unwrap(), "?");
+        child.stdin.as_mut().unwrap().write_all(b"x").unwrap();
+        if instruction.ends_with('i') {
+            // Opening the other end shows that `i` has begun.
+            let _writer = std::fs::File::create(folder.path("fifo")).unwrap();
+            folder.signal(&child, "TERM");
+            wait_until(|| child.try_wait().unwrap().is_some());
+        } else {
+            let_it_work(&child);
+            folder.signal(&child, "TERM");
+        }
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.signal(), &output.stdout[..]), (Some(15), &b"!"[..]), "{instruction}");
+    }
+}
+
+#[test]
+fn a_command_has_the_same_signals_in_every_engine() {
+    let command = String::from_iter("grep -E 'Sig(Ign|Blk)' /proc/self/status; exit 3".chars().rev());
+    let folder = Folder::with(format!("0\"{command}\"=.@"));
+    for start in ["", "trap '' CHLD;", "trap '' INT;"] {
+        let run = |engine| folder.sh(&format!("{start} exec {engine} --dialect befunge98 --allow commands")).text();
+        let [interpreted, compiled, _] = ENGINES.map(run);
+        assert!(interpreted.ends_with("\n3 "), "{start}: {interpreted}");
+        assert_eq!(interpreted, compiled, "{start}");
+    }
+}

@@ -60,6 +60,8 @@ fn late_change() -> BoxedStrategy<String> {
     let on_a_wrap = (one_of(&["'.", "'1", "'@", "';", "'r", "' "]), one_of(&["01-", "ff*", "'~:*"]), row);
     let change = prop_oneof![
         3 => one_of(&[r#""AMOR"4($$"#, r#""HTRF"4)"#, r#""LOOB"4($$"#, "0{", "1{", "3j@.7t", "n"]),
+        // Each of these blocks holds more than 1 MiB.
+        1 => one_of(&["'~:*a*{", "'~:*a*{1}", "'~:*a*{3j@.7t"]),
         2 => on_a_wrap.prop_map(|(value, x, y)| format!("{value}{x}{y}p")),
         1 => idioms::rewrite(),
     ];
@@ -99,20 +101,25 @@ fn noise() -> impl Strategy<Value = String> {
     r##"([-0-30-9a-f+*/%!`<>^v?_|":\\$.,#gp&~@   ';\[\]jknrstuwxz{}]{1,9}\n){1,5}"##
 }
 
-/// Whether a run is cheap, and tells nothing of its host or of the time.
+/// Whether a run is cheap, and tells nothing of its host or of the time. It also checks the machine's count of its memory.
 pub fn is_fit(case: &Case) -> bool {
     let limited = Options { max_steps: Some(Limit::At(cases::MAX_STEPS)), max_output: None, ..case.options };
     let source = super::source(&case.text, &limited);
     let (mut machine, mut console) =
         (Machine::new(&source, case.random()), Streams::new(&case.input[..], std::io::sink()));
-    machine.funge.as_mut().unwrap().machine.globals.memory.limit = 1 << 20;
+    machine.funge.as_mut().unwrap().machine.globals.memory.limit = 16 << 20;
     loop {
         let asks_the_host =
             machine.upcoming().value == i64::from(b'y') && !matches!(machine.peek(0), 10..=15 | 22 | 23);
         if asks_the_host || machine.funge.as_ref().unwrap().effort() > 2_000_000 {
             return false;
         }
-        if let Err(stop) = machine.step(&mut console) {
+        let result = machine.step(&mut console);
+        if result.is_err() || machine.steps.is_power_of_two() {
+            let core = &machine.funge.as_ref().unwrap().machine;
+            assert_eq!(core.globals.memory.used(), core.bytes_held(), "at step {} of\n{}", machine.steps, case.text);
+        }
+        if let Err(stop) = result {
             return !matches!(stop, Stop::StackOverflow | Stop::SpaceLimit);
         }
     }

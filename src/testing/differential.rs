@@ -28,6 +28,7 @@ struct Tally {
     re_entry: u32,
     general_version: u32,
     limit_inside_a_block: u32,
+    over_a_mebibyte: u32,
 }
 
 fn executable(case: &Case, source: &Source) -> Vec<u8> {
@@ -97,6 +98,7 @@ fn compare(case: &Case, tally: &mut Tally) {
     tally.re_entry += u32::from(exits > 1);
     tally.general_version += u32::from(statistics.contains("general code"));
     tally.limit_inside_a_block += u32::from(hit_step_limit && (1..machine.steps).contains(&steps));
+    tally.over_a_mebibyte += u32::from(machine.bytes_used() > 1 << 20);
 }
 
 fn check(texts: impl Strategy<Value = String>, options: impl Strategy<Value = Options>) -> Tally {
@@ -111,7 +113,7 @@ fn structured_programs() {
     assert!(tally.no_step_limit > tally.cases / 5 && tally.limit_inside_a_block > tally.cases / 20);
 }
 
-/// Ladders among them, with their rungs rewritten.
+/// Some of these programs are ladders, whose rungs are rewritten.
 #[test]
 fn structured_programs_with_unbounded_memory() {
     let tally =
@@ -155,6 +157,7 @@ fn befunge98_programs() {
     let tally: Tally = cases::check(2 * COUNT, befunge98::cases(), compare);
     assert!(tally.output > tally.cases / 2 && tally.no_step_limit > tally.cases / 10);
     assert!(tally.re_entry > tally.cases / 10 && tally.general_version > tally.cases / 40);
+    assert!(tally.over_a_mebibyte > 0);
 }
 
 /// `BEFC_TEST_CFUNGE` names cfunge's executable. It has no step limit, so only programs that end are compared.

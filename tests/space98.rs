@@ -1,0 +1,56 @@
+//! Befunge-98's space: its count of memory, its bounds, and strings that cross from one kind of storage to another.
+
+mod common;
+
+use common::Folder;
+use common::befunge98::{each_prints, each_reflects, run};
+
+/// On each lap the parent ends at the `@`, and its child goes on with a copy of the stack.
+#[test]
+fn threads_that_hand_over_give_back_only_what_they_took() {
+    run("fk1nv\n    >1+:8*::p:aa*4*`#v_4jj-70t@r\n                     >.@", "").prints("401 ");
+}
+
+#[test]
+fn a_deep_stack_of_stacks_costs_the_same_beside_a_large_block() {
+    let folder = Folder::with(format!("{}n&>1{{1-:#v_7.@\n{:2002}^      <", "1".repeat(2000), ""));
+    folder.feed("befc p.bf --dialect befunge98 && ulimit -v 300000 && ./p", "200000").prints("7 ");
+}
+
+/// The first loop fills a window in row 9, and the second erases its right half. `y` then gives the greatest x.
+#[test]
+fn bounds_shrink_as_a_window_is_erased() {
+    let program = "&>:1\\9p1-:#v_$&>:' \\9p1-:&-#v_f4+y.@\n ^         <   ^            <";
+    run(program, &format!("200 200 {}", "100 ".repeat(100))).prints("100 ");
+}
+
+/// The loop writes `.` in a window along row 2, where the pointer then runs it.
+#[test]
+fn a_search_finds_what_native_code_wrote_in_a_window() {
+    let program = "&>:'.\\aa*+2p1-:#v_'@aa*2*2p789v\n ^              <\n                              >";
+    run(program, "3").prints("9 8 7 ");
+}
+
+#[test]
+fn y_picks_what_it_would_push() {
+    // A `k$` of n drops n + 1 values. The 11th value is left out, since it is the pointer's own x.
+    let number = |n: usize| format!("0{}", "1+".repeat(n));
+    let picked = (3..=19).filter(|&n| n != 11);
+    let picks: Vec<String> = picked.map(|n| format!("0y{}k${}y-.", number(n - 2), number(n))).collect();
+    each_prints("", &picks.iter().map(|code| (code.as_str(), "0 ")).collect::<Vec<_>>());
+}
+
+#[test]
+fn strings_cross_pages_and_the_edges_of_the_source() {
+    let text = "the quick brown fox jumps over the lazy dog";
+    let pushed = format!("0\"{}\"", String::from_iter(text.chars().rev()));
+    let places = ["01", "0f-1", "0aa*-09-", "79", "'~:*:*1"];
+    let snippets = places.map(|place| format!("{pushed}{place}P{place}GD"));
+    each_prints("\"NRTS\"4(", &snippets.each_ref().map(|code| (code.as_str(), text)));
+}
+
+#[test]
+fn a_string_may_hold_blanks_but_must_end() {
+    each_prints("\"NRTS\"4(", &[("'a05p0ff*5p05GN.", "225 "), ("0'b'aA.", "97 "), ("'b0'aAD", "ab")]);
+    each_reflects("\"NRTS\"4(", &["'a07p07G", "0aa*-0G"]);
+}
