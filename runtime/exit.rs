@@ -1,4 +1,4 @@
-//! Ending the process, once the output is out or lost.
+//! Ending the process, once the output has been flushed or has failed.
 
 use crate::stats::STATS;
 use crate::{say, sys, unread};

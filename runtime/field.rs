@@ -4,14 +4,15 @@ use crate::global::Global;
 use crate::{abi, image, instructions, shared};
 use core::cell::Cell;
 
-/// Mark bits beside those of `abi`. A cached path was decoded from this cell.
+/// This mark and the next two extend those of `abi`. A cached path was decoded from the cell.
 pub const DECODED: u8 = 16;
-/// The cell has changed under a path, so paths look at it each time instead of decoding it.
+/// The cell changed after a path decoded it, so paths now interpret it each time.
 pub const UNSTABLE: u8 = 4;
-/// Native code has an entry at this cell, in some direction. In Befunge-98 the mark is on the cell before, where a pointer rests.
+/// Native code has an entry at this cell, in some direction. In Befunge-98 the mark is on the cell before the entry,
+/// since a pointer rests on the cell that it last ran.
 pub const ENTRY: u8 = 8;
 
-/// How many cells have been filled.
+/// How many cells, from the first, have been filled from the source.
 static LOADED: Global<Cell<usize>> = Global(Cell::new(0));
 
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ impl Field {
         Self { width: program.width, height: program.height, cells, marks }
     }
 
-    /// Fills this many cells from the source, as far as that has not been done.
+    /// Fills the first `count` cells from the source, apart from those that are filled already.
     #[inline(never)]
     pub fn load(self, count: usize) {
         let (done, count) = (LOADED.get(), count.min(self.cells.len()));
@@ -66,13 +67,13 @@ impl Field {
         inside.then(|| y as u32 * self.width + x as u32)
     }
 
-    /// The column and the row of the cell before a state's, on the torus.
+    /// The column and the row of the cell one step behind a state's, wrapping on the torus.
     pub fn before(&self, state: u32) -> (u32, u32) {
         let (cell, direction, _) = abi::split_state(state);
         self.neighbour(cell % self.width, cell / self.width, direction ^ 2)
     }
 
-    /// The next cell on the torus, in the direction of this number.
+    /// The next cell on the torus in a direction, which is numbered as in [`abi::state`].
     #[inline(always)]
     pub fn neighbour(&self, x: u32, y: u32, direction: u32) -> (u32, u32) {
         let next = |n: u32, len: u32| if n + 1 == len { 0 } else { n + 1 };
@@ -90,7 +91,7 @@ impl Field {
         self.cells[cell as usize].get()
     }
 
-    /// For a cell that native code was not known to reach.
+    /// Reads a cell that may not be filled yet, because native code was not known to reach it.
     #[inline(always)]
     pub fn load_and_get(&self, cell: u32) -> i64 {
         if cell as usize >= LOADED.get() {
@@ -115,7 +116,7 @@ impl Field {
 
 pub fn pinned_cells() -> &'static [Cell<i64>] {
     let offset = image::program().cells_offset as usize + 8 * Field::new().cells.len();
-    // SAFETY: they follow the cells of the torus.
+    // SAFETY: the pinned cells follow the cells of the torus.
     unsafe { shared::part(offset, image::pinned().len()) }
 }
 
@@ -127,7 +128,7 @@ pub fn list_instructions() {
     }
 }
 
-/// The marks that make it a change of code to write this value.
+/// Writing `value` to a cell that has any of these marks changes compiled code.
 #[inline(always)]
 pub fn forbidding_marks(value: i64) -> u8 {
     shared::get().forbidding_marks[(value as u64).min(127) as usize].get()
@@ -139,7 +140,7 @@ pub fn is_inert(value: i64) -> bool {
     forbidding_marks(value) == abi::WATCHED
 }
 
-/// What a cell keeps of a value.
+/// Narrows a value to the width of a cell.
 #[inline(always)]
 pub fn narrow(value: i64) -> i64 {
     let program = image::program();

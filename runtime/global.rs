@@ -1,6 +1,6 @@
 //! Variables that the whole runtime shares.
 
-/// A global variable.
+/// A wrapper that lets a `Cell` or a `RefCell` be a `static`.
 pub struct Global<T>(pub T);
 
 // SAFETY: the program has one thread.

@@ -28,7 +28,7 @@ pub fn turn_to_general_version() {
     IS_AT_GENERAL.set(true);
 }
 
-/// The one in use.
+/// The version in use.
 pub fn version() -> &'static Version {
     &versions()[usize::from(is_at_general_version())]
 }

@@ -47,7 +47,7 @@ pub fn peek() -> Option<u8> {
     if next.get() == FILLED.get() && !HAS_ENDED.get() {
         refill();
     }
-    // SAFETY: until the input ends, `next` is now short of `filled`.
+    // SAFETY: unless the input has ended, `next` is now short of `FILLED`.
     (!HAS_ENDED.get()).then(|| unsafe { *next.get() })
 }
 

@@ -1,7 +1,7 @@
 //! Finds the first cell of a lane that stops the pointer, without looking at the blanks before it.
 //!
-//! Each cell has a bit for each direction, numbered so that the bits of a walk are in sequence. A write to a lane sets
-//! its cell's. A seek visits only the bits that are set, and clears those whose cell has become blank again.
+//! Each cell has a bit for each direction, numbered so that a straight walk has consecutive bits. A write to a lane
+//! sets the cell's bits. A seek visits only the bits that are set, and clears those whose cell is blank again.
 
 use crate::field::{self, Field};
 use crate::global::Global;
@@ -49,7 +49,7 @@ impl Bits {
     }
 }
 
-/// From bit `from` on, in the words before `end`.
+/// The first set bit from bit `from` on, in the words before word `end`.
 #[inline(always)]
 fn first_set(words: &[Cell<u64>], from: usize, end: usize) -> Option<usize> {
     let (mut index, mut mask) = (from / 64, u64::MAX << (from % 64));
@@ -78,7 +78,7 @@ pub fn arm(field: Field) {
     }
 }
 
-/// For the fallback, which does not know in which directions a cell is sought.
+/// Records a write to a cell in all four directions, since the fallback does not know which way its lanes run.
 #[inline(never)]
 pub fn note(cell: u32, Field { width, height, .. }: Field) {
     for direction in 0..4 {

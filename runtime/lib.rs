@@ -1,5 +1,5 @@
 //! The runtimes that executables are linked with: `--cfg befunge93` builds one, and `--cfg befunge98` the other.
-//! They need only libc, and the second libm.
+//! Both need libc, Befunge-98's needs libm too, and neither needs anything else.
 //!
 //! `main` sets up memory and runs native code. Whatever native code leaves undone, the fallback does.
 //! The process has one thread; only the signal handlers in `output` run out of turn.

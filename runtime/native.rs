@@ -10,7 +10,7 @@ unsafe extern "C" {
     fn befc_native(shared: *const Shared, region: *const u8, port: u64) -> u64;
 }
 
-/// How often an entry is passed by before it is tried again.
+/// Exponential backoff for an entry that keeps failing: how many times it is passed by before the next try.
 #[derive(Clone, Copy)]
 pub struct Backoff {
     left: u8,
@@ -34,7 +34,7 @@ impl Backoff {
 pub struct Native {
     field: Field,
     pub zones: Zones,
-    /// Those of the general version, until the run turns to it.
+    /// The general version's zones, until the run turns to that version.
     general_zones: Option<Zones>,
     /// How often a guess has made native code leave, or kept it from being entered.
     misses: u64,
@@ -47,7 +47,8 @@ impl Native {
         Self { field, zones: Zones::new(field, image::version()), general_zones, misses: 0 }
     }
 
-    /// What native code may be able to do without. A large program that never leaves it starts the sooner.
+    /// Fills the remaining cells, and sets the watches and the other marks. Befunge-93 puts this off where native code
+    /// can start without it, so that a large program starts sooner.
     #[inline(never)]
     pub fn set_up(&mut self, is_clear: IsClear) {
         self.field.load(usize::MAX);
@@ -57,7 +58,8 @@ impl Native {
         if cfg!(befunge93) {
             image::entries().iter().for_each(|entry| self.field.mark(abi::split_state(entry.state).0, field::ENTRY));
         } else {
-            // A computed jump may lead to a loop that only the general version has. See `pass_by`.
+            // The general version's entries are marked too, since a computed jump may lead to a loop that only that
+            // version has. See `pass_by`.
             for (x, y) in
                 image::entries().iter().chain(image::last_entries()).map(|entry| self.field.before(entry.state))
             {
@@ -84,7 +86,8 @@ impl Native {
         self.set_up(is_clear);
     }
 
-    /// One of the entries at the state of entry `first` that has all that it assumes, if it is time to look.
+    /// Returns an entry at the state of entry `first` whose zone is valid and whose facts hold, unless `backoff` says
+    /// not to look yet.
     ///
     /// Say a loop's entry needs a cell to hold 9, and it holds 8. The first lap asks, is refused, and is a miss. Later
     /// laps ask less and less often, but each is a miss too, so the run soon turns to the general version.
@@ -113,7 +116,7 @@ impl Native {
         None
     }
 
-    /// Learns from how native code left.
+    /// Updates the backoff, the misses and the zones after native code has exited.
     pub fn review(&mut self, cause: Cause, backoff: &mut Backoff, is_clear: IsClear) {
         // A loop that keeps changing code is faster in the fallback.
         if cause.changes_code() {
@@ -122,11 +125,11 @@ impl Native {
             *backoff = Backoff::NONE
         }
         if cause.changes_code() || cause.is_an_excursion() {
-            // No version would have done better.
+            // The general version would have exited too, so this is no miss.
             self.misses = self.misses.saturating_sub(1);
         }
         if cause == Cause::Stale {
-            // Its cells may have been restored, or written for the first time.
+            // The stale zone's cells may have been restored, or written for the first time.
             self.zones.revalidate(shared::get().stale_zone.get() as u32, is_clear);
         }
     }

@@ -18,7 +18,7 @@ use core::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicIsize, compiler
 
 const TERMINAL_FLUSH_MICROSECONDS: core::ffi::c_long = 30_000;
 
-/// What the output limit allows after the buffer is next full.
+/// How many more bytes the output limit allows, beyond the room that is left in the buffer.
 static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
 /// The cursor, as of the last flush.
 static WRITTEN: AtomicIsize = AtomicIsize::new(0);
@@ -32,7 +32,7 @@ static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
 pub fn open() {
     BUDGET.set(image::program().max_output);
     befc_flush();
-    // Both become errors of `write`.
+    // With these signals ignored, a closed pipe and a file size limit become errors of `write`.
     sys::ignore(sys::SIGPIPE);
     sys::ignore(sys::SIGXFSZ);
     for signal in [sys::SIGHUP, sys::SIGINT, sys::SIGTERM] {
@@ -121,13 +121,13 @@ pub fn limit_reached(what: &[u8], limit: u64) -> ! {
     exit::with_status(0)
 }
 
-/// A run-time error, after the output so far.
+/// Flushes the output, and ends the run with an error.
 pub fn fail(cause: &[&[u8]]) -> ! {
     wind_down();
     exit::with_error(cause)
 }
 
-/// So that a warning stands after the output so far, where both are seen.
+/// Flushes if the output is a terminal, so that a warning appears after the output so far.
 pub fn flush_a_terminal() {
     if IS_ON_TERMINAL.load(SeqCst) {
         flush();
@@ -183,14 +183,14 @@ pub extern "C" fn befc_print_number(value: i64, then: i64) {
     if cursor + text::ROOM as isize >= 0 {
         return print_number_in_pieces(value, then as u8);
     }
-    // SAFETY: there is that much room.
+    // SAFETY: the test above found `ROOM` bytes free in the buffer.
     let out: &mut [u8; text::ROOM] = unsafe { &mut *at(cursor).cast() };
     let len = text::write_decimal(value, out);
     out[len] = then as u8;
     advance(cursor + len as isize + 1);
 }
 
-/// Near the end of the buffer, which may be the output limit.
+/// Prints byte by byte, because the buffer's end is near, and may be the output limit.
 #[cold]
 #[inline(never)]
 fn print_number_in_pieces(value: i64, then: u8) {

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
 /// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
 pub static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 
-/// Where a terminal shows the output too, a message starts on a line of its own.
+/// Writes a message. If a terminal shows the output too, the message starts on a line of its own.
 #[inline(never)]
 pub fn parts(parts: &[&[u8]]) {
     let must_end_line = IS_LINE_OPEN.swap(false, SeqCst) && sys::isatty(sys::STDERR) == 1;
@@ -17,7 +17,7 @@ pub fn parts(parts: &[&[u8]]) {
     }
 }
 
-/// Says some words before each number, and then `end`.
+/// Writes each text with its number after it, and then `end`.
 #[inline(never)]
 pub fn numbers(numbers: &[(&str, i64)], end: &str) {
     for &(words, number) in numbers {
@@ -26,7 +26,7 @@ pub fn numbers(numbers: &[(&str, i64)], end: &str) {
     parts(&[end.as_bytes()]);
 }
 
-/// For memory that is refused before the program has run.
+/// Ends the process when memory is refused at start-up, before there is any output to flush.
 #[cold]
 pub fn cannot_start() -> ! {
     parts(&[b"error: ", messages::OUT_OF_MEMORY_ERROR.as_bytes(), b"\n"]);

@@ -25,12 +25,12 @@ fn map(len: usize) -> *mut u8 {
     sys::map(len).unwrap_or_else(|| say::cannot_start())
 }
 
-/// Must come before anything else.
+/// Maps the shared allocation. This must run before anything else.
 pub fn allocate() {
     let program = image::program();
     let len = program.cells_offset as usize
         + 8 * (program.width as usize * program.height as usize + program.pinned.len as usize);
-    // Below this, clearing a huge page takes longer than the small faults that it saves.
+    // Below this size, clearing a huge page takes longer than the page faults that it saves.
     if len < sys::HUGE_PAGE / 4 {
         return SHARED.set(map(len));
     }

@@ -6,7 +6,7 @@ use crate::shared;
 use crate::{image, say, sys, unread};
 use core::cell::Cell;
 
-/// How many cells are counted at a time. A new one takes the place of the rarest.
+/// How many places of exit are counted at a time. A new place replaces the rarest.
 const COUNTED: usize = 16;
 const SHOWN: usize = 5;
 /// Fewer steps than this in the fallback are not worth advice.
@@ -23,10 +23,10 @@ pub struct Stats {
     is_wanted: Cell<bool>,
     exits: Cell<i64>,
     steps: Cell<i64>,
-    /// The steps that followed a wrong guess, and whether training could have seen the run so far.
+    /// How many of the fallback's steps followed a wrong guess.
     steps_after_guesses: Cell<i64>,
     can_be_trained: Cell<bool>,
-    /// While the fallback runs, the step counter as it found it, and why it was entered.
+    /// While the fallback runs: the step counter when it was entered, and the cause.
     entered_with: Cell<Option<(i64, Cause)>>,
     culprits: [Cell<Culprit>; COUNTED],
 }
@@ -63,7 +63,8 @@ impl Stats {
         }
     }
 
-    /// Training stops at a file or a command, and code outside the source is never compiled.
+    /// Suppresses the advice to train, which would not help: a warm-up stops at a file or a command, and code outside
+    /// the source is never compiled.
     pub fn rule_out_training(&self) {
         self.can_be_trained.set(false);
     }
@@ -128,7 +129,7 @@ fn explain(cause: Cause) -> &'static str {
         Cause::OutOfReach => "): this `p` wrote outside the area that was guessed\n",
         Cause::LostWrite => "): this `p` lost a value\n",
         Cause::ZeroDivisor => "): a division by zero\n",
-        // These are Befunge-98's, and the other runtime need not carry their text.
+        // Only Befunge-98 has these causes. The `cfg!` keeps their text out of Befunge-93's runtime.
         Cause::Offset if cfg!(befunge98) => "): the storage offset was not the one that was guessed\n",
         Cause::Binding if cfg!(befunge98) => "): this letter did not have the meaning that was guessed\n",
         Cause::Stacks if cfg!(befunge98) => "): there were fewer stacks or values than this instruction takes\n",
@@ -139,7 +140,7 @@ fn explain(cause: Cause) -> &'static str {
         Cause::Threads if cfg!(befunge98) => "): this `t` started a thread\n",
         Cause::Flying if cfg!(befunge98) => "): the pointer flew\n",
         Cause::OffTheSource if cfg!(befunge98) => "): the pointer left the source\n",
-        // The other causes never come to the fallback.
+        // Of the remaining causes, only `StepLimit` is ever reported.
         _ => "): the step limit was near\n",
     }
 }

@@ -1,4 +1,5 @@
-//! The few libc calls that the runtime makes. The constants are the same on every supported target.
+//! The libc calls that both runtimes share. Befunge-98 declares more, in its `world` and its `allocator`. The constants
+//! are the same on every supported target.
 
 use core::ffi::{CStr, c_char, c_int, c_long, c_short, c_ulong, c_void};
 use core::ptr::null_mut;
@@ -113,7 +114,7 @@ pub fn write_all(fd: c_int, mut bytes: &[u8]) -> Result<(), Errno> {
     Ok(())
 }
 
-/// Does nothing to a pipe or a terminal.
+/// Moves a file's offset back. This does nothing to a pipe or a terminal.
 pub fn seek_back(fd: c_int, bytes: usize) {
     lseek(fd, -(bytes as i64), SEEK_CUR);
 }
@@ -128,7 +129,7 @@ pub fn map(len: usize) -> Option<*mut u8> {
 /// Lengthens a mapping with zeros, and moves it if need be.
 ///
 /// # Safety
-/// It must be a whole mapping, and no other pointer into it may be used again.
+/// `at` and `old_len` must be a whole mapping, and no other pointer into it may be used again.
 pub unsafe fn remap(at: *mut u8, old_len: usize, len: usize) -> Option<*mut u8> {
     // SAFETY: by the caller's promise.
     let at = unsafe { mremap(at.cast(), old_len, len, MREMAP_MAYMOVE) };

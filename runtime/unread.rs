@@ -15,7 +15,7 @@ pub fn has_read() -> bool {
 
 /// Leaves a file just past the last byte that the program took, for whoever reads it next.
 pub fn give_back() {
-    // A signal may come while the two are being moved to a new buffer's ends.
+    // The subtraction saturates, since a signal may come while a refill has moved only one of the two pointers.
     let unread = FILLED.replace(core::ptr::null()).addr().saturating_sub(shared::get().input_next.get().addr());
     if unread > 0 {
         sys::seek_back(sys::STDIN, unread);
@@ -27,7 +27,7 @@ pub fn give_back() {
 pub fn warn_if_stuck() {
     let at = STUCK_AT.replace(core::ptr::null());
     if !at.is_null() && at == shared::get().input_next.get() && !image::has_rule(abi::QUIET) {
-        // SAFETY: it points into the buffer.
+        // SAFETY: `at` points into the input's buffer.
         messages::stuck(unsafe { *at }, say::parts);
     }
 }

@@ -1,23 +1,24 @@
-//! Which native code is stale.
+//! Tracks which zones of native code are stale.
 //!
-//! A write to a watched cell casts doubt on every span that holds it, and so on their assumptions, and on the
-//! zones that rest on those. It lifts the watch, so a cell that has become data costs nothing more. The doubts
-//! are settled only when a zone is about to run: it is valid again if each doubted cell means what it should.
+//! A write to a watched cell marks as *doubted* every span that holds the cell, and so the spans' assumptions, and the
+//! zones that depend on those. The write also lifts the watch, so a cell that has become data costs nothing more.
+//! Doubts are settled lazily, when a zone is about to run: it is valid again if each doubted cell means what it did
+//! when it was traced.
 //!
-//! A write visits only the zones that have trusted its assumption since the last doubt, so it costs no more for a
-//! ladder that thousands of them lead to.
+//! A write visits only the zones that have trusted the assumption since it was last doubted. So repeated writes stay
+//! cheap even in a ladder that thousands of zones depend on.
 
 use crate::abi::{self, MAX_SPAN, NO_ZONE, Span, Version, WATCHED, WATCHED_BLANK};
 use crate::field::{self, Field};
 use crate::{image, shared};
 use core::cell::Cell;
 
-/// Whether one of Befunge-98's lines, by its number, is blank outside the torus.
+/// Tells whether a row or a column of Befunge-98, numbered by [`abi::line`], is blank outside the torus.
 pub type IsClear<'a> = &'a dyn Fn(u32) -> bool;
 
-/// For each owner, a linked list of some of its rows. Each row has one owner.
+/// Singly linked lists over the rows of one of the image's tables, with a list for each owner. A row has one owner.
 struct Lists {
-    /// Links are a row's index plus `FIRST`.
+    /// A link is a row's index plus `FIRST`. Any smaller value ends a list.
     heads: &'static mut [u32],
     next: &'static mut [u32],
 }
@@ -38,7 +39,7 @@ impl Lists {
         }
     }
 
-    /// Drops an owner's rows until `may_go` refuses one. Returns whether none is left.
+    /// Unlinks an owner's rows until `may_go` refuses one. Returns whether the list is now empty.
     fn drain(&mut self, owner: u32, mut may_go: impl FnMut(usize) -> bool) -> bool {
         while let Some(row) = self.heads[owner as usize].checked_sub(FIRST) {
             if !may_go(row as usize) {
@@ -54,7 +55,7 @@ pub struct Zones {
     field: Field,
     /// The flags that native code tests.
     stale: &'static [Cell<u8>],
-    /// Each assumption's doubted spans, and each zone's doubted dependencies.
+    /// Each assumption's doubted spans. `dependencies` has each zone's doubted dependencies.
     spans: Lists,
     dependencies: Lists,
     /// For each assumption, its dependencies that are not doubted.
@@ -62,7 +63,6 @@ pub struct Zones {
 }
 
 impl Zones {
-    /// For one of the image's versions.
     pub fn new(field: Field, version: &Version) -> Self {
         // SAFETY: the stale flags follow `Shared`, one for each zone of any version.
         let stale = unsafe { shared::part(size_of::<abi::Shared>(), version.zone_count as usize) };
@@ -126,12 +126,12 @@ impl Zones {
         }
     }
 
-    /// Whether the zone may run. Takes constant time for each write that it follows.
+    /// Settles a zone's doubts, and returns whether it may run. The cost is amortised constant time for each write.
     pub fn revalidate(&mut self, zone: u32, is_clear: IsClear) -> bool {
         if zone == NO_ZONE {
             return true;
         }
-        // A blank that is overwritten and then executed is likely to hold data again.
+        // A blank that was overwritten is likely to hold data again, so from now on it need only stay inert.
         let span_holds = |span: usize| watch(&self.field, &image::spans()[span], WATCHED_BLANK, is_clear);
         let assumption_holds = |row: usize| {
             let assumption = image::dependencies()[row].assumption;
@@ -143,7 +143,8 @@ impl Zones {
     }
 }
 
-/// Watches a span's cells, its blanks with this mark, for as far as they mean what they should. Returns whether all do.
+/// Checks that a span's cells mean what they did when they were traced, and watches them up to the first that does not.
+/// Inert cells get `blank_mark`. Returns whether all cells passed.
 #[inline(never)]
 fn watch(field: &Field, span: &Span, blank_mark: u8, is_clear: IsClear) -> bool {
     let cells = field.cells.len() as u32;

@@ -11,13 +11,14 @@ use crate::{image, shared};
 impl Fallback {
     /// Runs the program from its start until it needs the fallback.
     pub(super) fn start(&mut self) -> (Pointer, Stack) {
-        // SAFETY: it is the start. The first block may hold values too, and `handoff` starts as the zeros that they are.
+        // SAFETY: this is the start port. Any values that its block expects in `handoff` are zeros, as that is now.
         let exit = unsafe { native::call(image::version().start) };
         self.native.review(exit.cause, &mut { Backoff::NONE }, NO_LINES);
         self.take_over(exit)
     }
 
-    /// Runs native code from a path's start, and returns where that left. `None` if the path is to run here instead.
+    /// Runs native code from the entry at a path's start, and returns the pointer and the stack with which it exits.
+    /// Returns `None` if the entry is refused, and the fallback is to run the path.
     #[inline(never)]
     pub(super) fn try_native(&mut self, id: u32, mut stack: Stack) -> Option<(Pointer, Stack)> {
         let path = &mut self.paths.paths.rows[id as usize];
@@ -33,10 +34,10 @@ impl Fallback {
             slot.set(stack.pop());
         }
         stack.give_to_native();
-        // SAFETY: the entry was just admitted, and has its values.
+        // SAFETY: the entry was just admitted, and the values that it expects are in `handoff`.
         let exit = unsafe { native::call(entry.port) };
         self.native.review(exit.cause, &mut path.backoff, NO_LINES);
-        // Native code does not know which cells are decoded.
+        // Native code may have written decoded cells unnoticed, so every path must check its cells again.
         self.paths.epoch += 1;
         Some(self.take_over(exit))
     }

@@ -1,4 +1,5 @@
-//! Cells to ops. Blanks, arrows and bridges vanish, and a constant joins the op that consumes it.
+//! Decodes a path's cells into ops. Blanks, arrows and bridges vanish, and a constant is fused with the op that
+//! consumes it: `5+` becomes `AddConstant(5)`.
 
 use super::paths::{MAX_LEN, NONE, Origin, Path, Paths, Reading};
 use super::pointer::{DOWN, LEFT, Motion, Pointer, RIGHT, UP};
@@ -12,7 +13,7 @@ use crate::shared::Zeroed;
 pub enum Op {
     Jump,
     Branch,
-    /// `:` and a branch.
+    /// `:_` or `:|`, which branches on the top of the stack and keeps it.
     BranchOnTop,
     Push(i64),
     Add,
@@ -24,7 +25,7 @@ pub enum Op {
     Swap,
     Drop,
     Get,
-    /// With its own cell.
+    /// `p`, with the index of the cell that holds it, for the warning about a lost write.
     Put(u32),
     AddConstant(i64),
     MultiplyByConstant(i64),
@@ -35,14 +36,14 @@ pub enum Op {
     PutAt(u32),
     /// Executes whatever the cell holds by then, in string mode or not.
     Execute(u32, bool),
-    /// The same, for a cell that is unstable.
+    /// Like `Execute`, for a cell that is marked `UNSTABLE`. Each run counts towards the cache's next clearing.
     Unstable(u32, bool),
 }
 
 // SAFETY: the tag is a leading byte, and zero is `Jump`.
 unsafe impl Zeroed for Op {}
 
-/// For `divisor >= 2`, the number whose 128-bit product with any `u32` has the quotient on top.
+/// For `divisor >= 2`, returns the `m` for which `n / divisor == (n * m) >> 64` for every `u32` `n`.
 fn reciprocal(divisor: u32) -> u64 {
     u64::MAX / u64::from(divisor) + 1
 }
@@ -85,12 +86,12 @@ impl Paths {
         }
     }
 
-    /// A cell's op, and its motion for a zero and for any other value.
+    /// Decodes one cell. Returns its op, and how the pointer moves if the top of the stack is zero and if it is not.
     fn read(&mut self, at: Pointer, field: &Field) -> (Option<Op>, [Motion; 2]) {
         let cell = at.cell(field);
         let value = field.get(cell);
         if field.has(cell, UNSTABLE) {
-            // Should it turn, `replay` leaves the path.
+            // The path is decoded as if the cell went straight on. If it does not, `replay` leaves the path there.
             return (Some(Op::Unstable(cell, at.quoted)), [Motion::Straight; 2]);
         }
         field.mark(cell, DECODED);
@@ -110,7 +111,7 @@ impl Paths {
             b'g' => Op::Get,
             b'p' => Op::Put(cell),
             b'/' | b'%' | b'.' | b',' | b'&' | b'~' => Op::Execute(cell, false),
-            // These never go straight on, so what follows them is not worth decoding.
+            // `?` and `@` have no fixed successor. Two different motions end the path, as they do at a branch.
             b'?' | b'@' => return (Some(Op::Execute(cell, false)), [Motion::Turn(RIGHT), Motion::Turn(LEFT)]),
             b'_' => return (Some(Op::Branch), [Motion::Turn(RIGHT), Motion::Turn(LEFT)]),
             b'|' => return (Some(Op::Branch), [Motion::Turn(DOWN), Motion::Turn(UP)]),
@@ -129,7 +130,7 @@ impl Paths {
     }
 }
 
-/// One op that does the work of `op` and of some ops before it, and how many of those.
+/// The peephole rules. Returns how many of the last ops of `before` fuse with `op`, and the op that replaces them all.
 fn fuse(before: &[Op], op: Op, field: &Field) -> Option<(u32, Op)> {
     Some(match (before, op) {
         (&[.., Op::Push(x), Op::Push(y)], Op::Get) => (2, Op::GetAt(field.index(x, y)?)),

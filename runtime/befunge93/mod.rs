@@ -19,7 +19,7 @@ use crate::zones::IsClear;
 use crate::{abi, image};
 use paths::Paths;
 
-/// No line of a torus leaves it.
+/// Befunge-93's code wraps on the torus, so no cell outside it can be in the pointer's way.
 const NO_LINES: IsClear = &|_| true;
 
 struct Fallback {
@@ -31,7 +31,7 @@ struct Fallback {
 pub fn run() -> ! {
     let field = Field::new();
     let mut fallback = Fallback { field, native: Native::new(field), paths: Paths::new() };
-    // It takes all the address space that it can get, and gives some up only to the cells outside the torus.
+    // The stack takes all the address space that it can get. Later, only the cells outside the torus get some back.
     stack::reserve();
     outside::open();
 

@@ -19,7 +19,7 @@ pub fn read() -> Option<i64> {
         let digit = i64::from(digit - b'0');
         value = Some(value.unwrap_or(0i64).saturating_mul(10).saturating_add(if negative { -digit } else { digit }));
     }
-    // After a lone sign, the next `&` may still get on.
+    // `&` is stuck only if the next one will fail at the same byte. After a lone sign, a number may still follow.
     if value.is_none() && !matches!(peek(), None | Some(b' ' | b'\t'..=b'\r' | b'-' | b'+')) {
         STUCK_AT.set(shared::get().input_next.get());
     }

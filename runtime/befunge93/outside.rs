@@ -1,4 +1,5 @@
-//! The cells outside the torus. With `--memory unbounded` they are kept, and otherwise lost, but not in silence.
+//! The cells outside the torus. `--memory unbounded` keeps them. Otherwise writes there are lost, by default with a
+//! warning at the first.
 
 use crate::common::pages::Pages;
 use crate::field::Field;
@@ -31,7 +32,7 @@ pub fn get_anywhere(x: i64, y: i64) -> i64 {
     field.index(x, y).map_or_else(|| get(x, y), |cell| field.load_and_get(cell))
 }
 
-/// `put` is the cell of the `p`, and the value already fits a cell.
+/// Writes outside the torus. `put` is the index of the cell that holds the `p`, and `value` is already narrowed.
 #[inline(never)]
 pub fn put(x: i64, y: i64, value: i64, put: u32) {
     if image::has_rule(abi::UNBOUNDED) {
@@ -54,7 +55,7 @@ extern "C" fn befc_put_outside(x: i64, y: i64, value: i64) {
     match windows::find(x, y, value != 0) {
         Found::Here(cell) => cell.set(value),
         Found::Untouched => {}
-        // Their arrays keep to the limit by themselves.
+        // The pages need no limit here, because `space::Array` enforces it whenever they grow.
         Found::InThePages => {
             PAGES.borrow_mut().set(x, y, value, usize::MAX).unwrap_or_else(|refusal| space::end_the_run(refusal))
         }

@@ -20,7 +20,7 @@ const MAX_CAPACITY: usize = 1 << 22;
 /// How often unstable cells run before they get another chance to be decoded.
 const UNSTABLE_RUNS: u32 = 1 << 22;
 
-/// No path, in a link or a bucket.
+/// The path number that stands for no path, in a link or a bucket.
 pub const NONE: u32 = 0;
 
 #[derive(Clone, Copy)]
@@ -28,13 +28,13 @@ pub struct Path {
     pub epoch: u64,
     pub steps: u32,
     pub first_op: u32,
-    /// The paths that start at `ends`, once they are known.
+    /// The numbers of the paths that start at `ends`, or `NONE` until they are looked up.
     pub links: [u32; 2],
-    /// One more than the number of the native entry at its start, or 0.
+    /// One more than the number of the native entry at the path's start, or 0 if there is none.
     pub entry: u32,
     pub backoff: Backoff,
     pub start: Pointer,
-    /// Where it leads: for a zero or without a branch, and for any other value.
+    /// The path's successors: the first if it branches on zero or has no branch, the second on any other value.
     pub ends: [Pointer; 2],
     pub readings: (u32, u32),
     pub state: u32,
@@ -48,18 +48,18 @@ pub struct Reading {
     pub cell: u32,
 }
 
-/// The cell of an op, for leaving a path there.
+/// Where in its path an op was decoded, so that `replay` can leave the path after that op.
 #[derive(Clone, Copy)]
 pub struct Origin {
     pub at: Pointer,
     pub steps_before: u32,
 }
 
-// SAFETY: integers, and booleans that are false.
+// SAFETY: the fields are integers and booleans, for which zero is valid.
 unsafe impl Zeroed for Path {}
-// SAFETY: integers.
+// SAFETY: the fields are integers.
 unsafe impl Zeroed for Reading {}
-// SAFETY: integers, and a boolean that is false.
+// SAFETY: the fields are integers and a boolean, for which zero is valid.
 unsafe impl Zeroed for Origin {}
 
 /// A vector of fixed capacity.
@@ -82,7 +82,7 @@ impl<T: Zeroed> Pool<T> {
 pub struct Paths {
     pub paths: Pool<Path>,
     pub ops: Pool<Op>,
-    /// One for each op.
+    /// The origin of each op, at the op's index.
     pub origins: &'static mut [Origin],
     pub readings: Pool<Reading>,
     pub epoch: u64,
@@ -115,7 +115,7 @@ impl Paths {
         })
     }
 
-    /// The smaller cache is not given back: all of those together take a third of the last.
+    /// Makes the cache four times as large. The old one is leaked: all old caches together take a third of the newest.
     fn grow(&mut self) {
         let capacity = 4 * self.paths.rows.len();
         if let Some(larger) = (capacity <= MAX_CAPACITY).then(|| Self::with_capacity(capacity, self.epoch)).flatten() {
@@ -130,8 +130,8 @@ impl Paths {
             || self.unstable.is_nearly_full()
     }
 
-    /// Empties the cache when its runs are used up: it has filled, or its unstable cells are due another chance.
-    /// Returns whether it did, which voids every path number.
+    /// Empties the cache if it is full, or if its unstable cells are due another chance. Returns whether it did so,
+    /// which invalidates every path number.
     #[inline(always)]
     pub fn clear_if_due(&mut self, field: &Field) -> bool {
         let due = self.runs_before_clearing == 0;
@@ -159,7 +159,7 @@ impl Paths {
         }
     }
 
-    /// The path that starts at `start`. `clear_if_due` must come first.
+    /// Returns the number of the path that starts at `start`, and decodes it if need be. Call `clear_if_due` first.
     #[inline(always)]
     pub fn find(&mut self, start: Pointer, field: &Field) -> u32 {
         let state = start.state(field);
@@ -198,7 +198,7 @@ impl Paths {
     #[inline(never)]
     pub fn refresh(&mut self, id: u32, field: &Field) -> u32 {
         let Path { start, readings: (first, end), next_in_bucket, .. } = self.paths.rows[id as usize];
-        // An unstable cell is no longer guarded by its mark, even if its value is back.
+        // A cell that has lost its `DECODED` mark is no longer guarded against writes, even if its value is back.
         let holds = |reading: &Reading| field.get(reading.cell) == reading.value && field.has(reading.cell, DECODED);
         if self.readings.rows[first as usize..end as usize].iter().all(holds) {
             self.paths.rows[id as usize].epoch = self.epoch;
@@ -210,7 +210,7 @@ impl Paths {
                 self.make_unstable(reading.cell, field);
             }
         }
-        // Other paths through those cells must notice that the marks are gone.
+        // Other paths through the cells that just became unstable must notice that the marks are gone.
         self.epoch += 1;
         if self.clear_if_due(field) {
             return self.find(start, field);

@@ -18,7 +18,7 @@ pub enum Motion {
 }
 
 impl Motion {
-    /// The motion of the instructions that do nothing else.
+    /// The motion of an arrow, `#` or `"`. Any other byte goes straight on.
     #[inline(always)]
     pub fn of(instruction: u8) -> Self {
         match instruction {

@@ -10,9 +10,9 @@ use crate::{random, shared};
 
 /// How a path was left.
 enum Left {
-    /// By one of its two ends.
+    /// The path ran to its end, and goes on at this index of `Path::ends`.
     AtEnd(usize),
-    /// After an op that turned the pointer or changed decoded code.
+    /// The path was cut short by this op, which turned the pointer or changed decoded code.
     Early(*const Op, Motion),
 }
 
@@ -57,7 +57,7 @@ impl Fallback {
         }
     }
 
-    /// Among `?`s a path would be one cell long, and cost more to find than to run.
+    /// Runs through neighbouring `?`s directly. Each would be a path of one cell, which costs more to find than to run.
     #[inline(always)]
     fn pass_random_cells(&self, mut at: Pointer) -> Pointer {
         let shared = shared::get();
@@ -139,7 +139,7 @@ impl Fallback {
 #[inline(always)]
 fn branch(value: i64) -> Left {
     if value == 0 {
-        // Keeps this a branch, so that the next path need not wait for the value.
+        // Prevents a conditional move, so that the processor can predict the next path before it has the value.
         core::hint::black_box(());
         return Left::AtEnd(0);
     }

@@ -1,7 +1,7 @@
 //! Befunge-93's stack: one mapping that never moves, whose pages appear as it grows into them.
 //!
-//! Nothing can ask its depth, so it is an endless pile of zeros. Zeros lie below the floor, which
-//! lets code read deep values without a test and clamp the top afterwards.
+//! No instruction can ask the stack's depth, so an empty stack equals an endless pile of zeros. Real zeros lie below
+//! the floor, so code can read deep values without a test, and clamp the top pointer afterwards.
 
 use crate::abi::STACK_SLACK;
 use crate::limits::MAX_STACK;
@@ -54,7 +54,7 @@ impl Stack {
         shared::get().stack_top.set(self.rest);
     }
 
-    /// Lets `outside::space` see how much of the stack is in use.
+    /// Stores the top pointer in `Shared`, so that `outside::space` can see how much of the stack is in use.
     #[inline(always)]
     pub fn publish(self) {
         shared::get().stack_top.set(self.rest);

@@ -7,7 +7,7 @@ use crate::field::{self, DECODED};
 use crate::text::Decimal;
 use crate::{abi, image, input, lanes, messages, output, random, shared};
 
-/// The instruction that a cell's value stands for outside a string, or a byte that is none.
+/// The instruction that a cell's value stands for outside a string. A no-op may come back as any inert byte.
 #[inline(always)]
 pub fn instruction(value: i64) -> u8 {
     match u8::try_from(value).unwrap_or(b' ') {
@@ -117,7 +117,7 @@ impl Fallback {
         }
     }
 
-    /// The quotient of `dividend` by zero, or without one, the remainder.
+    /// The result of `/` by zero, given its `dividend`, or of `%` by zero, given `None`.
     #[cold]
     fn by_zero(&self, dividend: Option<i64>, cell: u32) -> i64 {
         if image::has_rule(abi::ZERO_DIVISOR_FAILS) {
@@ -132,7 +132,7 @@ impl Fallback {
     }
 }
 
-/// Replaces the top two values, the deeper one first in `operator`.
+/// Replaces the top two values with `operator(deeper, top)`.
 #[inline(always)]
 pub fn combine(stack: &mut Stack, operator: impl FnOnce(i64, i64) -> i64) {
     let right = stack.pop();

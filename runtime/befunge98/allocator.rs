@@ -1,4 +1,4 @@
-//! Rust's allocations, from `malloc`.
+//! Rust's global allocator, on top of `malloc`.
 
 use core::alloc::{GlobalAlloc, Layout};
 
@@ -17,7 +17,7 @@ unsafe impl GlobalAlloc for Malloc {
     }
 
     unsafe fn dealloc(&self, at: *mut u8, _: Layout) {
-        // SAFETY: it came from `alloc` or `realloc`.
+        // SAFETY: the pointer came from `alloc` or `realloc`.
         unsafe { free(at) }
     }
 

@@ -1,6 +1,6 @@
-//! The cells that native code reaches by itself, and the watches on them.
+//! The cells that native code indexes directly (the source, the windows and the pinned cells), and their watches.
 //!
-//! Those outside the torus are stored XOR 32, so that untouched memory is blank.
+//! Cells outside the torus are stored XOR 32, so that untouched memory is blank.
 
 use crate::abi::{self, WATCHED};
 use crate::common::vector::Vector;
@@ -14,7 +14,7 @@ use core::cell::{Cell, RefCell};
 
 pub struct Arrays {
     pub field: Field,
-    /// It looks at space while it checks a zone.
+    /// In a `RefCell`, because checking a zone changes this while it reads the space that holds it.
     pub native: RefCell<Native>,
     /// Whether a write has made code stale, since this was last cleared.
     pub has_changed_code: bool,
@@ -25,19 +25,21 @@ impl Arrays {
         Self { field, native: RefCell::new(Native::new(field)), has_changed_code: false }
     }
 
-    /// The cells from one on that lie together in an array, and their mask, or else how many are in none.
-    /// A part of a window that is not mapped yet gives no cells.
+    /// The cells from `at` rightwards that are contiguous in one array, and the mask that they are stored XOR with. The
+    /// slice is empty in a part of a window that is not mapped yet. If no array holds `at`, the error says how many
+    /// cells from there on are in none.
     #[inline(always)]
     fn cells_from(&self, at: Vector) -> Result<(&'static [Cell<i64>], i64), usize> {
         if let Some(cell) = self.field.index(at.x, at.y) {
             return Ok((&self.field.cells[cell as usize..][..self.field.width as usize - at.x as usize], 0));
         }
-        // Stopping at column 0 keeps a run out of the source, and stopping at the last column keeps it from overflowing.
+        // A run stops at column 0, so as not to enter the source, and at `i64::MAX`, so as not to overflow.
         let most = if at.x < 0 { at.x.unsigned_abs() } else { at.x.abs_diff(i64::MAX) + 1 };
         windows::row_from(at.x, at.y).map(|cells| (cells, BLANK)).map_err(|lacking| lacking.min(most) as usize)
     }
 
-    /// Whether a watch or a lane must hear of a write to any of so many cells, which lie all in the source or all outside it.
+    /// Whether a write to any of `count` cells from `at` rightwards would hit a watch or a lane. The cells lie all in
+    /// the source or all outside it.
     #[inline(always)]
     fn minds_a_write(&self, at: Vector, count: usize) -> bool {
         let Field { width, height, cells, marks } = self.field;
@@ -116,7 +118,7 @@ impl Cells for Arrays {
     #[inline(always)]
     fn run(&self, at: Vector) -> Result<Run<'_>, usize> {
         let (cells, mask) = self.cells_from(at)?;
-        // SAFETY: a `Cell` is laid out as its value, and nothing writes on these while `self` is borrowed.
+        // SAFETY: a `Cell` is laid out as its value, and nothing writes these cells while `self` is borrowed.
         let stored = unsafe { core::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) };
         Ok(if cells.is_empty() { Run::of_one(BLANK) } else { Run { stored, mask } })
     }

@@ -27,9 +27,9 @@ type Context<'a> = machine::Context<'a, RawStack, Arrays>;
 struct Fallback {
     machine: Machine,
     world: System,
-    /// For each entry.
+    /// The backoff of each entry of the version in use.
     backoffs: Vec<Backoff>,
-    /// Why native code last left, or why a call is about to make it.
+    /// Why native code last exited, or why the call that is returning makes it exit.
     last_cause: abi::Cause,
     /// How many times in a row the pointer has gone where native code cannot follow.
     excursions: i64,
@@ -40,9 +40,10 @@ struct Fallback {
 static FALLBACK: Global<Cell<*mut Fallback>> = Global(Cell::new(core::ptr::null_mut()));
 
 /// # Safety
-/// No earlier result may be used again. Native code calls back, so none may be kept while that runs.
+/// No reference from an earlier call may be used again. Native code calls back into the runtime, so none may be kept
+/// while it runs.
 unsafe fn fallback() -> &'static mut Fallback {
-    // SAFETY: `run` has set it, and never returns.
+    // SAFETY: `run` has set the pointer to one of its locals, and never returns.
     unsafe { &mut *FALLBACK.get() }
 }
 
@@ -67,13 +68,13 @@ pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
 
     crossing::start();
     loop {
-        // SAFETY: it is not used once native code runs.
+        // SAFETY: the reference is not used once native code runs.
         let state = unsafe { fallback() }.interpret();
         crossing::try_native(state);
     }
 }
 
-/// Before it is taken.
+/// Counts the step that is about to be taken, or ends the run at the step limit.
 #[inline(always)]
 fn count_a_step() {
     let steps = &shared::get().steps;
@@ -89,7 +90,8 @@ impl Fallback {
         self.machine.context(&mut self.world)
     }
 
-    /// Takes at least one step, and goes on until one pointer is on a cell that has an entry. Returns its state.
+    /// Takes at least one step, and goes on until a lone pointer is on a cell that is marked `ENTRY`. Returns its
+    /// state.
     #[inline(never)]
     fn interpret(&mut self) -> u32 {
         let field = self.machine.space.cells.field;
@@ -116,7 +118,7 @@ impl Fallback {
         }
     }
 
-    /// The current pointer as native code knows it, or why it cannot.
+    /// The current pointer's state in native code's numbering, or the reason why it has none.
     #[inline(always)]
     fn state(&self) -> Result<u32, abi::Cause> {
         let pointer = self.machine.pointer();
@@ -145,7 +147,7 @@ impl Fallback {
             }
             Stop::StackOverflow => messages::STACK_OVERFLOW_ERROR,
             Stop::MemoryLimit => messages::SPACE_LIMIT_ERROR,
-            // This world ends the run by itself.
+            // `ByTheWorld` cannot occur, since `System` ends the process instead of returning it.
             Stop::OutOfMemory | Stop::ByTheWorld => messages::OUT_OF_MEMORY_ERROR,
         };
         output::fail(&[error.as_bytes()])

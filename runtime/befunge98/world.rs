@@ -11,7 +11,7 @@ use core::ffi::{c_char, c_int};
 const SIGCHLD: c_int = 17;
 const READ: c_int = 0;
 const WRITE_CREATE_TRUNCATE: c_int = 0o1101;
-/// The size of C's `struct tm` on 64-bit Linux, and where it has the zone's offset, in words.
+/// The size of C's `struct tm` on 64-bit Linux, and the index of its `tm_gmtoff`, in words.
 const TM_WORDS: usize = 7;
 const TM_GMTOFF: usize = 5;
 
@@ -49,9 +49,9 @@ pub struct System {
 }
 
 impl System {
-    /// The source's name takes the place of the executable's.
+    /// In `arguments`, the source's name takes the place of the executable's.
     pub fn new(arguments: impl Iterator<Item = &'static [u8]>) -> Self {
-        // SAFETY: libc keeps it so, and nothing here changes the environment.
+        // SAFETY: `environ` is a null-terminated array of C strings, and nothing here changes the environment.
         let variables = unsafe { sys::strings(environ) }.take_while(|_| image::has_rule(abi::ALLOWS_ENVIRONMENT));
         Self {
             arguments: [image::name()].into_iter().chain(arguments.skip(1)).map(Vec::from).collect(),
@@ -67,7 +67,8 @@ fn with_a_zero(text: &[u8]) -> Result<Vec<u8>, Stop> {
     Ok(string)
 }
 
-/// `None` if the file cannot be opened or closed. It may be the output under another name, so that goes first.
+/// Opens a file for `work`, and returns `None` if it cannot be opened or closed. The output is flushed first, since the
+/// file may be standard output under another name.
 fn with_file<T>(
     name: &[u8],
     flags: c_int,
@@ -139,10 +140,11 @@ impl World for System {
         STATS.rule_out_training();
         let command = with_a_zero(command)?;
         let arguments = [c"sh".as_ptr().cast(), c"-c".as_ptr().cast(), command.as_ptr(), core::ptr::null()];
-        // The command would inherit that these are ignored, and an ignored SIGCHLD would discard its status.
+        // The command would inherit ignored signals, and an ignored SIGCHLD would discard its exit status.
         [sys::SIGPIPE, sys::SIGXFSZ, SIGCHLD].into_iter().for_each(sys::restore_default);
         let (mut child, mut status) = (0, 0);
-        // SAFETY: the strings end with zeros, and both lists with null. Unlike `system`, this lets SIGINT end the program.
+        // SAFETY: the strings end with zeros, and both lists with null. Unlike `system`, this lets SIGINT end the
+        // program.
         let error = unsafe { posix_spawn(&mut child, c"/bin/sh".as_ptr(), 0, 0, arguments.as_ptr(), environ) };
         [sys::SIGPIPE, sys::SIGXFSZ].into_iter().for_each(sys::ignore);
         Ok((error == 0 && waitpid(child, &mut status, 0) == child).then_some(status))

@@ -1,10 +1,10 @@
 //! Everything that compiled code and the runtime must agree on.
 //!
-//! An object file defines two symbols: [`IMAGE`], a [`Program`] followed by its slices, and [`NATIVE`],
-//! the code. That starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64`, which returns an [`Exit`].
+//! An object file defines two symbols. [`IMAGE`] is a [`Program`] followed by its slices. [`NATIVE`] is the code, which
+//! starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64` that returns an encoded [`Exit`].
 //!
-//! One allocation holds a [`Shared`], the zones' stale flags, a mark byte for each cell, and the cells, so one
-//! register addresses them all. In Befunge-98 a mark for each [`line`] follows those of the cells.
+//! One allocation holds a [`Shared`], the zones' stale flags, a mark byte for each cell, and the cells, so one register
+//! addresses them all. In Befunge-98 a mark for each [`line`] follows the cells' marks.
 #![allow(dead_code, reason = "each side uses its own half")]
 
 use core::cell::Cell;
@@ -18,18 +18,18 @@ pub const FLUSH: &str = "befc_flush";
 pub const PRINT_NUMBER: &str = "befc_print_number";
 /// `fn() -> i64`: the next input byte or -1, for when `input_next` has reached `input_end`.
 pub const READ_BYTE: &str = "befc_read_byte";
-/// `fn() -> i64`: `&`.
+/// `fn() -> i64`: reads a number, as `&` does.
 pub const READ_NUMBER: &str = "befc_read_number";
 /// `fn(x: i64, y: i64) -> i64`: `g`, at any address. It leaves the value in [`Shared::fetched`] too.
 pub const GET: &str = "befc_get";
 /// `fn(x: i64, y: i64, value: i64)`: `p` outside the torus, where memory is unbounded.
 pub const PUT_OUTSIDE: &str = "befc_put_outside";
-/// `fn(bit, len, cell, stride, arrow) -> i64`: how many of `len` cells a pointer passes before one stops it. The first has
-/// this [`lane_bit`] and this index, and `arrow` points along them.
+/// `fn(bit, len, cell, stride, arrow) -> i64`: how many of a lane's `len` cells the pointer passes before one stops it.
+/// `bit` and `cell` are the first cell's [`lane_bit`] and index. `arrow` is the arrow that points along the lane.
 pub const SEEK: &str = "befc_seek";
-/// `fn(bit: u64)`: the cell of this [`lane_bit`] is being written.
+/// `fn(bit: u64)`: records a write to the lane's cell that has this [`lane_bit`].
 pub const NOTE: &str = "befc_note";
-/// `fn() -> i64`: 1 if there is a byte to read, else 0. This and those below are Befunge-98's.
+/// `fn() -> i64`: 1 if there is a byte to read, else 0. Only Befunge-98 has this function and those below.
 pub const HAS_BYTE: &str = "befc_has_byte";
 /// `fn() -> i64`: skips the input up to a digit, and gives 1 if there is one, else 0.
 pub const HAS_NUMBER: &str = "befc_has_number";
@@ -37,19 +37,22 @@ pub const HAS_NUMBER: &str = "befc_has_number";
 pub const GROW_STACK: &str = "befc_grow_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
-/// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, and counts its steps. Its cell is the one before the state's.
-/// Gives an encoded [`Exit`], which native code takes unless it has a block to go on with. That is [`Exit::at`] the state
-/// after it, or [`Cause::AfterACall`] if there is none or it did more than `may`: that has a bit for each [`Register`] that
-/// may change, and the two below.
+/// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, and counts its steps.
+///
+/// `state` is the one straight ahead of the instruction's cell. `may` says what the instruction may change: a bit for
+/// each [`Register`], [`MAY_WRITE_CELLS`] and [`MAY_JUMP`].
+///
+/// Returns an encoded [`Exit`], which is [`Exit::at`] the next state. If there is no such state, or the instruction did
+/// more than `may` allows, its cause is [`Cause::AfterACall`]. Native code takes the exit unless it has a block for it.
 pub const CALL: &str = "befc_call";
 pub const MAY_WRITE_CELLS: u64 = 1 << Register::ALL.len();
-/// The call is to push the pointer, and give the state [`IN_A_JUMP`].
+/// In the `may` of [`CALL`]: the call pushes the pointer's position and delta, and returns the state [`IN_A_JUMP`].
 pub const MAY_JUMP: u64 = MAY_WRITE_CELLS << 1;
 /// A `(` or `)` whose name is a constant has this in `may`, times one more than the fingerprint's index. Native code has then
 /// popped the name and pushed the results, so the call changes only the bindings.
 pub const NAMES_A_FINGERPRINT: u64 = MAY_JUMP << 1;
 
-/// For an entry in code that is never stale.
+/// In [`Entry::zone`]: the entry's code is never stale.
 pub const NO_ZONE: u32 = u32::MAX;
 pub const EVERYTHING: u32 = u32::MAX;
 /// In [`Fact::depth`], for a fact about the cell at (x, y), about register number x, or about how deep the stack is.
@@ -63,7 +66,8 @@ pub const MAX_STEPS: u64 = i64::MAX as u64 - (1 << 48);
 
 /// In Befunge-93, how far a block may reach below the stack's floor, where zeros lie, or above its limit.
 pub const STACK_SLACK: usize = 1024;
-/// Befunge-98 may have millions of stacks, so each has only so many zeros below its floor, and room for at least so many values.
+/// Befunge-98 may have millions of stacks, so each has only a few zeros below its floor, and starts with room for only
+/// `LEAST_STACK` values.
 pub const ZEROS_UNDER_A_STACK: usize = 4;
 pub const LEAST_STACK: usize = 8;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
@@ -71,9 +75,9 @@ pub const MAX_WINDOWS: usize = 16;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
-/// In a cell's mark: native code depends only on the cell being no instruction.
+/// In a cell's mark: native code depends only on the cell being inert.
 pub const WATCHED_BLANK: u8 = 2;
-/// In a cell's mark: it lies in a [`Lane`].
+/// In a cell's mark: the cell lies in a [`Lane`].
 pub const SOUGHT: u8 = 32;
 /// The most cells in a [`Span`].
 pub const MAX_SPAN: u32 = 64;
@@ -95,20 +99,21 @@ pub struct Shared {
     pub random: Cell<u64>,
     /// All ones while a lost write is still to be reported, and otherwise 0.
     pub lost_write_mask: Cell<i64>,
-    /// For a call that preserves every register, and so returns nothing.
+    /// The result of [`GET`], for native code that calls it in a convention that preserves every register.
     pub fetched: Cell<i64>,
-    /// By [`Register`].
+    /// Indexed by [`Register`].
     pub registers: [Cell<i64>; Register::ALL.len()],
-    /// Befunge-98's stacks from the bottom, spare ones included. The top one's `top` is out of date: `stack_top` has it.
+    /// Befunge-98's stacks from the bottom up, spare ones included. The top stack's `top` is stale: `stack_top` has it.
     pub stacks: Cell<*mut StackState>,
     pub stack_count: Cell<i64>,
     pub windows: [WindowState; MAX_WINDOWS],
     pub input_next: Cell<*const u8>,
     pub input_end: Cell<*const u8>,
-    /// Where the next byte goes, counted from the buffer's end; at zero the buffer is flushed.
-    /// It never starts further back than the output limit allows, so one test serves both.
+    /// Where the next byte of output goes, as a negative offset from the buffer's end. At zero the buffer is flushed.
+    /// The cursor never starts further back than the output limit allows, so the same test enforces that limit.
     pub output_cursor: Cell<isize>,
-    /// For each value up to 127, which stands for all the others too: the marks that forbid writing it.
+    /// For each value, the marks of the cells in which writing it changes code. Index 127 serves all values out of
+    /// range.
     pub forbidding_marks: [Cell<u8>; 128],
     /// Stack values on their way between registers and the stack, deepest first.
     pub handoff: [Cell<i64>; STACK_SLACK],
@@ -122,7 +127,7 @@ pub enum Register {
     OffsetY,
     /// How many stacks lie under the top one.
     Level,
-    /// The three words that say what each letter means.
+    /// The first of three words that hold each letter's fingerprint.
     Letters0,
     Letters1,
     Letters2,
@@ -202,27 +207,27 @@ records! {
         /// A stored value becomes `((value + cell_bias) & cell_mask) - cell_bias`.
         cell_bias: i64,
         cell_mask: i64,
-        /// The flags below.
+        /// A set of flags: [`FULL_INSTRUCTION_SET`] and those after it.
         rules: u32,
-        /// How many of the torus's cells, from the first, native code reaches. The others, and the watches, are
-        /// set up only when the fallback needs them, unless this is [`EVERYTHING`].
+        /// How many of the torus's cells, from the first, native code can reach. Unless this is [`EVERYTHING`], the
+        /// other cells and the watches are set up only when the fallback needs them.
         native_cells: u32,
-        /// How often the first version may fail the run before the general one takes over.
+        /// How many misses the first version may have before the general one takes over.
         max_misses: u64,
         /// Offsets from the start of [`Shared`]. The stale flags follow it directly.
         marks_offset: u32,
         cells_offset: u32,
         runs: Slice,
         literals: Slice,
-        /// The source file's.
+        /// The source file's name, for `y`.
         name: Slice,
         windows: Slice,
-        /// Sorted by row, then by column. Their cells follow those of the torus.
+        /// The pinned addresses, sorted by row and then by column. Their cells follow those of the torus.
         pinned: Slice,
         versions: Slice,
     }
 
-    /// The whole program, compiled in one way.
+    /// One compiled graph of the whole program.
     struct Version {
         zone_count: u32,
         assumption_count: u32,
@@ -262,7 +267,8 @@ records! {
         y: i64,
     }
 
-    /// Cells in a line that belong to an assumption, and were traced as the `len` bytes at `text` in [`Version::text`].
+    /// A straight run of cells that an assumption covers. They were traced as the `len` bytes at offset `text` of
+    /// [`Version::text`].
     struct Span {
         /// See [`span_key`].
         key: u32,
@@ -278,7 +284,7 @@ records! {
         zone: u32,
     }
 
-    /// The cells of one [`SEEK`], by their indices.
+    /// The cells that one [`SEEK`] searches, as indices into the torus.
     struct Lane {
         first: u32,
         stride: u32,
@@ -297,7 +303,8 @@ records! {
         port: Port,
     }
 
-    /// What an entry requires of the value `depth` below the top of the stack, or of what [`OF_A_CELL`] lists.
+    /// An entry's requirement that a value lies in `low..=high`. The value is `depth` below the top of the stack,
+    /// unless `depth` is [`OF_A_CELL`] or one of the two constants after it.
     struct Fact {
         low: i64,
         high: i64,
@@ -306,7 +313,7 @@ records! {
         y: i64,
     }
 
-    /// A way into native code: a region, by its offset in [`NATIVE`], and which of its ports.
+    /// A way into native code: a region's offset in [`NATIVE`], and the index of one of that region's ports.
     struct Port {
         offset: u32,
         index: u32,
@@ -318,7 +325,7 @@ records! {
 pub enum Cause {
     End,
     StackFull,
-    /// The graph lacks what a cell holds, or all that follows it.
+    /// The graph has no code for a cell's present value, or for the state that follows.
     UnknownCode,
     Stale,
     /// A `p` is about to change a watched cell.
@@ -327,14 +334,15 @@ pub enum Cause {
     LostWrite,
     ZeroDivisor,
     StepLimit,
-    /// Befunge-98's guesses: the storage offset, a letter's meaning, and that the stacks have what is taken from them.
+    /// A guess of Befunge-98 failed. This and the next two are about the storage offset, a letter's meaning, and the
+    /// stacks holding what is taken from them.
     Offset,
     Binding,
     Stacks,
     /// A write outside the source is about to put an instruction in the way of code that wraps.
     WrapBlocked,
-    /// [`CALL`] has not led back into the graph, and the runtime knows where the pointer is. It puts one of the causes
-    /// below, or another, in the place of this one.
+    /// [`CALL`] has not led back into the graph. The machine already has the pointer's state, and the runtime replaces
+    /// this cause with the one that the call recorded.
     AfterACall,
     Threads,
     Flying,
@@ -364,12 +372,12 @@ pub struct Exit {
 }
 
 impl Exit {
-    /// For a cause that ends the run.
+    /// An exit without a state, for a cause that ends the run.
     pub const fn of(cause: Cause) -> Self {
         Self { cause, state: 0, popped: 0, pushed: 0 }
     }
 
-    /// For a state that has no block.
+    /// An exit to a state that has no block.
     pub const fn at(state: u32) -> Self {
         Self { state, ..Self::of(Cause::UnknownCode) }
     }
@@ -401,13 +409,13 @@ pub const ZERO_DIVISOR_ASKS: u32 = 2;
 pub const ZERO_DIVISOR_FAILS: u32 = 4;
 /// `~` pushes its byte as `i8`.
 pub const SIGNED_INPUT: u32 = 8;
-/// No warning about input with CRLF, or about a stuck `&`.
+/// There is no warning about input with CRLF, a stuck `&`, or an instruction that is not allowed.
 pub const QUIET: u32 = 16;
 /// Every address outside the torus is a cell.
 pub const UNBOUNDED: u32 = 32;
 /// The first write that is lost outside the torus is reported.
 pub const NAMES_LOST_WRITE: u32 = 64;
-/// The warm-up was the user's choice.
+/// The user chose the warm-up's input or length.
 pub const TRAINED: u32 = 1 << 7;
 pub const ALLOWS_FILES: u32 = 1 << 8;
 pub const ALLOWS_COMMANDS: u32 = 1 << 9;
@@ -419,7 +427,8 @@ pub const OVER_BUDGET: u32 = 1 << 12;
 /// In place of a [`state`]: the pointer's x, y, dx and dy are the top four values of the stack.
 pub const IN_A_JUMP: u32 = 1 << 28;
 
-/// A (cell, direction, mode) state in one number. The cell is the one that the pointer looks at next. Directions count right, down, left, up.
+/// Packs a cell, a direction and string mode into one number. The cell is the one that the pointer looks at next.
+/// Directions are numbered right, down, left, up.
 pub const fn state(cell: u32, direction: u32, quoted: bool) -> u32 {
     cell << 3 | direction << 1 | quoted as u32
 }
@@ -429,22 +438,24 @@ pub const fn split_state(state: u32) -> (u32, u32, bool) {
     (state >> 3, state >> 1 & 3, state & 1 == 1)
 }
 
-/// Numbers the cells along the rows, then again down the columns, so that those of a span are in sequence.
+/// Numbers the cells along the rows, then again down the columns, so that a span's cells have consecutive keys.
 pub const fn span_key(x: u32, y: u32, is_vertical: bool, width: u32, height: u32) -> u32 {
     if is_vertical { (width + x) * height + y } else { y * width + x }
 }
 
-/// Numbers the rows, then the columns. A span whose key is twice the cells plus this is all of that line outside the torus.
+/// Numbers the rows, then the columns. The span with the key `2 * width * height + line` stands for all of that row or
+/// column outside the torus.
 pub const fn line(index: u32, is_vertical: bool, height: u32) -> u32 {
     if is_vertical { height + index } else { index }
 }
 
-/// The index of the cell with this key, and what is added to it for the next key.
+/// The inverse of [`span_key`]: returns the cell's index, and the stride to the cell with the next key.
 pub const fn span_cells(key: u32, width: u32, height: u32) -> (u32, u32) {
     if key < width * height { (key, 1) } else { (key % height * width + (key / height - width), width) }
 }
 
-/// A number for a cell and a direction, such that those of a straight walk are in sequence. It is linear in `x` and `y`.
+/// Numbers each cell and direction, so that a straight walk has consecutive numbers. The result is linear in `x` and
+/// `y`.
 #[inline(always)]
 pub fn lane_bit([x, y]: [i64; 2], direction: u32, [width, height]: [i64; 2]) -> i64 {
     let (count, by_rows, by_columns) = (width * height, y * width + x, x * height + y);

@@ -1,6 +1,6 @@
 //! The bounds that executables and the interpreter both keep.
 
-/// The most memory that the cells outside the torus may take, or in Befunge-98 space, the stacks and the pointers.
+/// The most memory for the cells outside the torus. In Befunge-98 it covers space, the stacks and the pointers.
 pub const MAX_OUTSIDE_BYTES: usize = 2 << 30;
 /// The most values on the stack.
 pub const MAX_STACK: usize = 1 << 27;

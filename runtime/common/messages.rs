@@ -1,9 +1,9 @@
-//! What executables and the interpreter say in the same words.
+//! The messages that executables and the interpreter share.
 
-/// Said once, when `~` reads the CR of a first line's CRLF.
+/// The warning, given once, when `~` reads the CR of a CRLF that ends the input's first line.
 pub const CRLF_WARNING: &str = "warning: the input has CRLF line ends, and `~` reads each CR as a character (13)\n  = help: if the program expects LF alone, pipe the input through `tr -d '\\r'`\n";
 
-/// Said once of a lost write. Between the parts stand the x and y of the `p`, then those of its address.
+/// The warning for the first lost write. Between the parts stand the x and y of the `p`, then those of its address.
 pub const LOST_WRITE: [&str; 5] = [
     "warning: `p` at cell (",
     ", ",
@@ -15,7 +15,7 @@ pub const LOST_WRITE: [&str; 5] = [
 /// Between the parts stand "step" or "output", and the limit.
 pub const LIMIT_REACHED: [&str; 3] = ["stopped: the ", " limit of ", " was reached"];
 
-/// The cell follows.
+/// The coordinates of the cell follow this text.
 pub const ZERO_DIVISOR_ERROR: &str = "division by zero at cell ";
 pub const STACK_OVERFLOW_ERROR: &str = "stack overflow: out of memory for the stack";
 pub const OUT_OF_MEMORY_ERROR: &str = "out of memory";
@@ -25,7 +25,7 @@ pub const SPACE_LIMIT_ERROR: &str = "out of memory: space, the stacks and the po
 pub const LOST_POINTER_ERROR: [&str; 5] =
     ["the pointer is lost: from cell (", ", ", "), with the delta (", ", ", "), its line holds no instruction"];
 
-/// Said once of an instruction that is not allowed. Between the parts stand the x and y of its cell.
+/// The warning for the first instruction that is not allowed. Between the parts stand the x and y of its cell.
 pub fn refusal(instruction: u8) -> [&'static str; 3] {
     let files = ") is not allowed, and reflects\n  = help: `--allow files` lets the program read and write files\n";
     let commands = ") is not allowed, and reflects\n  = help: `--allow commands` lets the program run commands\n";
@@ -36,7 +36,7 @@ pub fn refusal(instruction: u8) -> [&'static str; 3] {
     }
 }
 
-/// Gives `say`, in parts, the warning for a run that ends while `&` cannot get past a byte.
+/// Passes to `say`, in parts, the warning for a run that ends while `&` cannot get past `byte`.
 pub fn stuck(byte: u8, say: impl FnOnce(&[&[u8]])) {
     say(&[
         b"warning: `&` is stuck at `",
@@ -45,7 +45,7 @@ pub fn stuck(byte: u8, say: impl FnOnce(&[&[u8]])) {
     ]);
 }
 
-/// A byte of the input as itself if that can be seen, and otherwise like `\x07`.
+/// Spells a byte of the input: as itself if it is visible, and otherwise like `\x07`.
 pub fn escape(byte: u8, room: &mut [u8; 4]) -> &[u8] {
     if byte.is_ascii_graphic() {
         room[0] = byte;

@@ -33,11 +33,11 @@ const SAMPLES: usize = 32;
 /// A page's x and y, and one more than the index of its first cell in `Pages::cells`, or 0 in a free slot.
 type Slot = [i64; 3];
 
-/// Every cell starts as 0.
+/// A sparse array of cells, each of which starts as 0.
 #[derive(Clone, PartialEq)]
 pub struct Pages<W> {
     shape: Shape,
-    /// A power of two in number, and at most half of them in use.
+    /// The open-addressed table of `Slot`s. Their number is a power of two, and at most half are in use.
     slots: W,
     cells: W,
     count: usize,
@@ -61,7 +61,7 @@ impl Shape {
         (left + (index & ((1 << self.0) - 1)) as i64, top + (index >> self.0) as i64)
     }
 
-    /// A page with its share of the slots.
+    /// The bytes that one page takes, with its share of the slots.
     fn bytes(self) -> usize {
         8 * self.cells() + 3 * size_of::<Slot>()
     }
@@ -98,7 +98,7 @@ impl<W: Words> Pages<W> {
         self.find(x, y).and_then(|index| self.cells.words().get(index)).copied().unwrap_or(0)
     }
 
-    /// A cell and those to its right in its page. Without a page there are none.
+    /// A cell and those to its right in its page. The slice is empty if the cell has no page.
     #[inline(always)]
     pub fn row(&self, x: i64, y: i64) -> &[i64] {
         self.row_indices(x, y).and_then(|indices| self.cells.words().get(indices)).unwrap_or_default()
@@ -182,7 +182,7 @@ impl<W: Words> Pages<W> {
         self.slots().iter().copied().filter(|slot| slot[2] != 0)
     }
 
-    /// The cells that are not 0 in what would be a page of this shape around a cell: how many, and the last.
+    /// Looks at the page of this shape that would hold (x, y). Returns how many of its cells are not 0, and the last.
     #[inline(never)]
     fn survey(&self, shape: Shape, x: i64, y: i64) -> (usize, (i64, i64)) {
         let (left, top, _) = shape.split(x, y);
@@ -195,7 +195,8 @@ impl<W: Words> Pages<W> {
         (count, last)
     }
 
-    /// What the cells of a few pages would take in pages of this shape. Hashing makes the first few a fair sample.
+    /// Estimates the bytes that a sample of the cells would take in pages of this shape. The sample is the first few
+    /// pages of the table, which hashing makes a fair one.
     #[inline(never)]
     fn estimate_bytes(&self, shape: Shape) -> usize {
         let mut bytes = 0;
@@ -208,7 +209,7 @@ impl<W: Words> Pages<W> {
 
     #[cold]
     fn review_shape(&mut self, limit: usize) {
-        // A change must save a third.
+        // Another shape must save a third of the bytes to be worth the copy.
         let (mut best, mut least) = (self.shape, self.estimate_bytes(self.shape) * 2 / 3);
         for shape in SHAPES {
             let bytes = self.estimate_bytes(shape);
@@ -220,19 +221,19 @@ impl<W: Words> Pages<W> {
         self.next_review *= 2;
     }
 
-    /// Until the first review, nothing is known about the cells that would speak against rows.
+    /// Whether `prefer_rows` is worth calling. After the first review, the sampled cells decide the shape instead.
     #[inline(always)]
     pub fn could_prefer_rows(&self) -> bool {
         self.shape != ROW && self.next_review == FIRST_REVIEW
     }
 
-    /// For a program that copies long strings, which a page that is a row serves with one lookup.
+    /// Makes each page a row, for a program that copies long strings: one lookup then serves many of their cells.
     #[cold]
     pub fn prefer_rows(&mut self, limit: usize) {
         self.reshape(ROW, limit);
     }
 
-    /// Keeps the old shape if there is no room for both.
+    /// Copies the cells to pages of another shape. Keeps the old shape if there is no room for both copies.
     fn reshape(&mut self, shape: Shape, limit: usize) {
         let mut reshaped = Self { shape, next_review: self.next_review, ..Self::new(W::default(), W::default()) };
         if shape != self.shape && self.copy_to(&mut reshaped, limit.saturating_sub(self.bytes())).is_ok() {

@@ -1,7 +1,7 @@
 //! The generator behind `?`, shared by the interpreter, the compiler and the runtime.
 //!
-//! It is a 64-bit linear congruential generator (Knuth's MMIX constants), cheap enough to inline.
-//! A direction is its top two bits, which are its best.
+//! It is a 64-bit linear congruential generator (Knuth's MMIX constants), cheap enough to inline. A direction is taken
+//! from the top two bits, which are the most random.
 
 pub const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 pub const INCREMENT: u64 = 1_442_695_040_888_963_407;

@@ -1,9 +1,9 @@
 //! Decimal numbers, without `core::fmt` and its size.
 
-/// A sign, 19 digits, and a byte that writing the last three spills into.
+/// The buffer's size: a sign, 19 digits, and one spare byte, since three digits are written as a 4-byte word.
 pub const ROOM: usize = 21;
 
-/// From `000` to `999`, and a byte more, so that each can be read as a word.
+/// The digits of `000` to `999`, and one spare byte, so that each triple can be read as a 4-byte word.
 static TRIPLES: [u8; 3001] = {
     let mut digits = [0; 3001];
     let mut index = 0;
@@ -17,7 +17,7 @@ static TRIPLES: [u8; 3001] = {
 /// Writes `value` at the start of `out` and returns its length.
 #[inline(always)]
 pub fn write_decimal(value: i64, out: &mut [u8; ROOM]) -> usize {
-    // A stack of the later triples, ten bits each, above a 1 that marks its bottom.
+    // `later` is a stack of the groups of three digits after the first, ten bits each, above a 1 that marks its bottom.
     let (mut first, mut later) = (value.unsigned_abs(), 1);
     while first >= 1000 {
         (first, later) = (first / 1000, later << 10 | (first % 1000));

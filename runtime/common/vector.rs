@@ -19,7 +19,7 @@ impl Vector {
         Self { x, y }
     }
 
-    /// Its number, if it is one of the four directions.
+    /// The vector's index in `CARDINAL`, if it is one of the four directions.
     pub fn direction(self) -> Option<usize> {
         Self::CARDINAL.iter().position(|&cardinal| cardinal == self)
     }

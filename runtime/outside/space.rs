@@ -1,6 +1,7 @@
 //! Address space for the cells outside the torus, within their limit.
 //!
-//! Befunge-93's stack reserves all that the system grants. When more is refused, it gives up a part that it has not used.
+//! Befunge-93's stack reserves all the address space that the system grants. So when a mapping is refused, the stack
+//! gives up a part that it has not used.
 
 use crate::abi::STACK_SLACK;
 use crate::common::pages::{Refusal, Words};
@@ -42,7 +43,7 @@ impl Array {
         Ok(())
     }
 
-    /// Huge pages pay only if most of their cells will be used.
+    /// Chooses the array's page size. Huge pages pay only if it is dense: if most of its cells will be used.
     pub fn expect(&self, is_dense: bool) {
         if 8 * self.len >= sys::HUGE_PAGE {
             sys::choose_pages(self.start.cast(), 8 * self.len, is_dense);
@@ -86,8 +87,8 @@ pub fn mapped() -> usize {
     MAPPED.get()
 }
 
-/// The bytes of address space that Befunge-93's stack holds and does not use. Befunge-98's stacks reserve none, and
-/// leave all to whoever asks.
+/// The bytes of address space that Befunge-93's stack holds and does not use. Befunge-98's stacks reserve none, so
+/// there the result is as good as unlimited.
 pub fn spare() -> usize {
     if cfg!(befunge98) {
         return usize::MAX / 2;
@@ -98,14 +99,14 @@ pub fn spare() -> usize {
 
 /// Hands this much address space back to the system, if the stack can spare it.
 fn give_up(bytes: usize) -> bool {
-    // A multiple of every page size, and one such more, for the part of a page that has to stay.
+    // A multiple of every page size. One extra grain must be spare, since the stack's new end is rounded down.
     const GRAIN: usize = 1 << 16;
     let (limit, bytes) = (&shared::get().stack_limit, bytes.next_multiple_of(GRAIN));
     if cfg!(befunge98) || bytes + GRAIN > spare() {
         return false;
     }
     let end = limit.get().wrapping_add(3 * STACK_SLACK).map_addr(|end| end / GRAIN * GRAIN).wrapping_byte_sub(bytes);
-    // SAFETY: this lies above the top, and the limit moves below it.
+    // SAFETY: the range lies above the stack's top, and the limit moves below the range.
     unsafe { sys::unmap(end.cast(), bytes) };
     limit.set(end.wrapping_sub(3 * STACK_SLACK));
     true

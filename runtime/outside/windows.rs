@@ -1,9 +1,11 @@
-//! The cells outside the torus that native code reaches by itself: those in windows, and those that are pinned.
+//! The cells outside the torus that native code indexes directly: those in windows, and those that are pinned.
 //!
-//! A window's first cells are mapped, and more as they are used. If it cannot grow, the pages take the rest for good.
+//! A window's first cells are mapped at the start, and more as they are used. If it cannot grow, it is *closed*, and
+//! the pages hold the rest of its cells for good.
 //!
-//! Native code is told of a large new part only after a trial, in which the runtime sees each access there. If those
-//! sweep through it, it gets huge pages. Writes that are far apart get small ones.
+//! Native code sees only the *published* part of a window. A large new part is published only after a *trial*, in which
+//! each access there calls the runtime. If those accesses sweep through the part, it gets huge pages. If they are far
+//! apart, it gets small ones.
 
 use super::space::{self, Array};
 use crate::abi::{MAX_WINDOWS, Window};
@@ -24,9 +26,9 @@ const TRIAL: usize = 512;
 struct Strip {
     cells: Array,
     is_closed: bool,
-    /// The first index of the trial, and how many accesses it has seen.
+    /// The index at which the trial began, and how many accesses it has seen.
     trial: (usize, usize),
-    /// The indices that the runtime has written at, in the part that native code has not been told of.
+    /// The range of indices that the runtime has written in the unpublished part.
     written: Range<usize>,
 }
 
@@ -37,7 +39,7 @@ static STRIPS: Global<RefCell<[Strip; MAX_WINDOWS]>> = Global(RefCell::new(
 /// Where a cell is kept.
 pub enum Found {
     Here(&'static Cell<i64>),
-    /// In a part of a window that nothing has written.
+    /// The cell is in a part of a window that nothing has written.
     Untouched,
     InThePages,
 }
@@ -64,12 +66,12 @@ fn address_in(window: &Window, index: usize) -> Vector {
         + if window.by_rows != 0 { Vector::new(across, along) } else { Vector::new(along, across) }
 }
 
-/// How many of a window's cells native code has been told of.
+/// How many of a window's cells native code may access.
 fn published(number: usize) -> usize {
     shared::get().windows[number].cells.get() as usize
 }
 
-/// The reference is good until the next call.
+/// Locates a cell outside the torus. The reference is valid only until the next call, which may move a window.
 #[inline(always)]
 pub fn find(x: i64, y: i64, will_write: bool) -> Found {
     for (number, window) in image::windows().iter().enumerate() {
@@ -91,7 +93,7 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
         if strip.is_closed {
             return Found::InThePages;
         }
-        // A read just past the end is likely to be followed by more, which should not each be a call.
+        // A far read maps nothing. A near one grows the window, since more are likely, and each would be a call.
         if !will_write && index > 2 * len + LEAST_GROWTH {
             return Found::Untouched;
         }
@@ -117,8 +119,8 @@ fn find_in(number: usize, window: &Window, index: usize, will_write: bool) -> Fo
     Found::Here(unsafe { &*strip.cells.start().add(index).cast() })
 }
 
-/// Much of a window may stay untouched, so windows take only a part of what there is. In Befunge-98, where the stacks
-/// share the limit, that part is smaller.
+/// Whether the windows may grow by `bytes`. Much of a window may stay untouched, so they get only half of the available
+/// memory, or a quarter in Befunge-98, where the stacks share the limit.
 fn is_affordable(bytes: usize) -> bool {
     let available = MAX_OUTSIDE_BYTES.min(space::mapped() + space::spare());
     space::mapped() + bytes <= available / if cfg!(befunge93) { 2 } else { 4 }
@@ -141,8 +143,11 @@ impl Strip {
     }
 }
 
-/// The cells from one on that lie together in a window or are pinned, or else how many from it on are in the pages.
-/// There are none where only [`find`] may give them. The slice is good until that is next called.
+/// The cells from (x, y) rightwards that are contiguous in a window, or the pinned cell there. If (x, y) is in the
+/// pages, the error says how many cells from there on are too.
+///
+/// The slice is empty for an unwritten cell in an unpublished part, which only [`find`] may hand out. It is valid until
+/// `find` or `close` is next called.
 #[inline(always)]
 pub fn row_from(x: i64, y: i64) -> Result<&'static [Cell<i64>], u64> {
     let mut lacking = u64::MAX;
@@ -177,15 +182,16 @@ pub fn row_from(x: i64, y: i64) -> Result<&'static [Cell<i64>], u64> {
     }
 }
 
-/// The index again, and 1 if the cell may have been written. `None` if the window is closed before it, and so before the
-/// rest of its row.
+/// For a cell past the published part, returns its index and the length of its run, which is 1 only if the cell may
+/// have been written. Returns `None` if the window was closed short of the cell, which leaves the rest of its row to
+/// the pages.
 #[inline(never)]
 fn unpublished(number: usize, index: usize) -> Option<(usize, usize)> {
     let strip = &STRIPS.borrow()[number];
     (index < strip.cells.len() || !strip.is_closed).then(|| (index, strip.written.contains(&index).into()))
 }
 
-/// The two runs of a window's indices that may hold something.
+/// The two ranges of a window's indices that may hold data: the published part, and what was written beyond it.
 fn used(number: usize) -> [Range<usize>; 2] {
     [0..published(number), STRIPS.borrow()[number].written.clone()]
 }
@@ -202,7 +208,8 @@ pub fn corners() -> impl Iterator<Item = (Vector, Vector)> {
     of_windows.chain(image::pinned().iter().map(|pinned| Vector::new(pinned.x, pinned.y)).map(|cell| (cell, cell)))
 }
 
-/// Closes every window, and hands what it stored, other than zeros, to `keep`. Only the lines with constant addresses stay.
+/// Closes every window, and hands its cells that are not 0 to `keep`. The first lines stay in the window, since native
+/// code uses constant addresses in them.
 #[cold]
 pub fn close<E: From<Refusal>>(mut keep: impl FnMut(Vector, i64) -> Result<(), E>) -> Result<(), E> {
     for (number, window) in image::windows().iter().enumerate() {

@@ -9,12 +9,12 @@ const DAYS_IN_400_YEARS: i128 = 146_097;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Date {
     pub year: i64,
-    /// This and the day count from 1.
+    /// The month and the day count from 1.
     pub month: i64,
     pub day: i64,
 }
 
-/// These functions count years from March, so that a leap day is its year's last, and they have a year 0.
+/// Here years start in March, so that a leap day is the last of its year, and there is a year 0.
 fn days_before_year(year: i128) -> i128 {
     365 * year + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400)
 }
@@ -54,7 +54,7 @@ impl Date {
     }
 }
 
-/// The date, and the hour, minute and second, so many seconds after the start of 1970.
+/// The date, and the hour, minute and second, of a Unix time.
 pub fn date_and_time(seconds: i64) -> (Date, [i64; 3]) {
     let (day, second) = (seconds.div_euclid(SECONDS_A_DAY), seconds.rem_euclid(SECONDS_A_DAY));
     (Date::of_julian_day(UNIX_EPOCH + day), [second / 3600, second / 60 % 60, second % 60])

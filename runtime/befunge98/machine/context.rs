@@ -1,4 +1,4 @@
-//! What an instruction works on, and the small steps that many of them share.
+//! The state that an instruction works on, and the helpers that many instructions share.
 
 use super::memory::{Memory, gather};
 use super::{Cause, Cells, Patch, Pointer, Space, Stack, Stop, World};
@@ -12,7 +12,7 @@ pub struct Settings {
     pub allows_files: bool,
     pub allows_commands: bool,
     pub allows_environment: bool,
-    /// Whether it is the `cfunge` dialect.
+    /// Whether the dialect is `cfunge`.
     pub follows_cfunge: bool,
 }
 
@@ -24,7 +24,7 @@ pub struct Globals {
     pub random: u64,
     /// The `k`s that the current pointer is in, the innermost last.
     pub(super) repeats: Vec<Repeat>,
-    /// REFC's.
+    /// The vectors that REFC's `R` has stored. A reference is an index into this list, plus 1.
     pub(super) references: Vec<Vector>,
     /// Whether TIME gives UTC, and not the local time.
     pub(super) uses_utc: bool,
@@ -46,19 +46,20 @@ impl Globals {
     }
 }
 
-/// A `k` at work.
+/// A `k` that is in progress.
 #[derive(Clone, PartialEq)]
 pub struct Repeat {
     pub instruction: i64,
-    /// Where that was found.
+    /// The cell that holds the repeated instruction.
     pub cell: Vector,
-    /// Where the `k` is.
+    /// The cell of the `k`.
     pub from: Vector,
     pub left: u64,
 }
 
 impl Repeat {
-    /// Counts a repeat, and gives its instruction. A repeated `k` looks ahead from its own cell.
+    /// Uses up one repeat, and returns the instruction to run. In `kk`, the second `k` seeks its operand from its own
+    /// cell, so the pointer moves there.
     pub fn take<S>(&mut self, pointer: &mut Pointer<S>) -> i64 {
         self.left -= 1;
         if self.instruction == i64::from(b'k') {
@@ -67,7 +68,7 @@ impl Repeat {
         self.instruction
     }
 
-    /// Drops those that are done. Returns whether all are.
+    /// Pops the `k`s that have no repeats left. Returns whether none remains.
     #[inline(never)]
     pub fn finish<S>(repeats: &mut Vec<Self>, pointer: &mut Pointer<S>) -> bool {
         while let Some(done) = repeats.pop_if(|repeat| repeat.left == 0) {
@@ -115,7 +116,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(stacks.push_on(stacks.level, value, &mut self.globals.memory)?)
     }
 
-    /// The deepest first.
+    /// Pops `N` values, and returns them with the deepest first.
     #[inline(always)]
     pub fn pop_some<const N: usize>(&mut self) -> [i64; N] {
         let (mut values, stack) = ([0; N], self.pointer.stacks.top());
@@ -128,7 +129,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(self.pointer.stacks.extend(values.into_iter(), &mut self.globals.memory)?)
     }
 
-    /// The top is last.
+    /// The values of the top stack, from the bottom up.
     pub fn values(&self) -> &[i64] {
         self.pointer.stacks.values()
     }
@@ -176,13 +177,13 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         (self.pointer.delta, self.pointer.at, self.pointer.quoted) = (self.pop_vector(), self.pop_vector(), false);
     }
 
-    /// A vector from the storage offset.
+    /// Pops a vector, and adds the storage offset.
     #[inline(always)]
     pub fn pop_address(&mut self) -> Vector {
         self.pop_vector() + self.pointer.offset
     }
 
-    /// Reflects if it is negative.
+    /// Pops a count, and reflects if it is negative.
     pub fn pop_count(&mut self) -> Outcome<u64> {
         u64::try_from(self.pop()).map_err(|_| Break::Reflect(Cause::NegativeCount))
     }
@@ -205,7 +206,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(string)
     }
 
-    /// The low bytes of a string, up to the first that is 0.
+    /// Pops a string, and returns the low bytes of its characters, up to the first such byte that is 0.
     pub fn pop_text(&mut self) -> Outcome<Vec<u8>> {
         let mut text = self.pop_string_as(|value| value as u8)?;
         text.truncate(text.iter().position(|&byte| byte == 0).unwrap_or(text.len()));
@@ -251,7 +252,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
 #[inline(always)]
 pub fn last_string(values: &[i64]) -> &[i64] {
     let mut start = values.len();
-    // Four tests at a time keep a long string from being bound by the loop itself.
+    // The loop is unrolled four times, since its own overhead would dominate on a long string.
     while let [.., a, b, c, d] = values[..start]
         && a != 0
         && b != 0

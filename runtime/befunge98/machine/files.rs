@@ -26,7 +26,7 @@ pub fn read(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
         return Err(Break::Reflect(Cause::CannotRead));
     }
     let (is_binary, corner) = (cx.pop() & 1 == 1, cx.pop_vector());
-    // One byte more than could be stored shows that the file is too long, if it ends at all.
+    // Reading one byte more than could be stored detects a file that is too long, or endless.
     let bytes = cx.world.read_file(&name, cx.globals.memory.limit / 8 + 1)?.ok_or(Break::Reflect(Cause::CannotRead))?;
     cx.admit(bytes.len() as u64)?;
 
@@ -75,6 +75,6 @@ pub fn execute(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
         return cx.push(-2);
     }
     let status = cx.world.run_command(&command)?.ok_or(Break::Reflect(Cause::CannotRun))?;
-    // The low bits name the signal that ended it, if one did.
+    // The low seven bits of a wait status name the signal that ended the command, if one did.
     cx.push(if status & 127 == 0 { status >> 8 } else { status }.into())
 }

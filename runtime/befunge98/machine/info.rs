@@ -1,4 +1,4 @@
-//! `y`.
+//! `y`, which pushes information about the pointer, the program and its host.
 
 use super::context::{Context, Outcome};
 use super::memory::gather;
@@ -8,7 +8,7 @@ use crate::common::vector::Vector;
 const HANDPRINT: i64 = u32::from_be_bytes(*b"BEFC") as i64;
 /// befc's version, 0.1.0, without its points.
 const VERSION: i64 = 10;
-/// How many values come before the stacks' sizes.
+/// How many values `y` gives before the stacks' sizes.
 const FIXED: usize = 22;
 
 /// A positive count picks one value, and only that is computed.
@@ -32,7 +32,8 @@ fn push_everything(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     cx.admit((cx.values().len() - depth) as u64).map(drop)
 }
 
-/// The value that would lie this far under the fixed ones: a stack's size, a character, or else one of the stack itself.
+/// The value that `0y` would push `index` places under the fixed values: a stack's size, or a string's character. Past
+/// those, it is a value that was already on the stack.
 fn pick(cx: &Context<impl Stack, impl Cells>, index: usize) -> i64 {
     let stacks = cx.pointer.stacks.live();
     let Some(mut index) = index.checked_sub(stacks.len()) else {
@@ -47,7 +48,8 @@ fn pick(cx: &Context<impl Stack, impl Cells>, index: usize) -> i64 {
     cx.peek(index)
 }
 
-/// The strings, top first: the arguments, two empty ones that end their list, the variables, and one that ends theirs.
+/// The strings that `y` pushes, top first: the arguments, two empty strings, the environment's variables, and one empty
+/// string. The empty strings end the lists.
 fn texts(world: &dyn World, settings: Settings) -> impl DoubleEndedIterator<Item = &[u8]> {
     let (arguments, variables) = (world.arguments(), if settings.allows_environment { world.variables() } else { &[] });
     let variable = move |n: usize| &variables[if settings.follows_cfunge { variables.len() - 1 - n } else { n }][..];
@@ -55,7 +57,7 @@ fn texts(world: &dyn World, settings: Settings) -> impl DoubleEndedIterator<Item
     arguments.iter().map(|text| &text[..]).chain(empty(2)).chain((0..variables.len()).map(variable)).chain(empty(1))
 }
 
-/// The top first. The bounds and the time cost something, and are 0 unless they are asked for.
+/// The fixed values, top first. The bounds and the time are costly, so they are 0 unless they are asked for.
 fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time: bool) -> Outcome<[i64; FIXED]> {
     let bounds = if with_bounds { cx.bounds()? } else { Patch::cell(Vector::ZERO) };
     let (settings, pointer) = (cx.globals.settings, &*cx.pointer);
@@ -71,7 +73,7 @@ fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time:
     ]);
 }
 
-/// In UTC, each as three bytes.
+/// The date and the time in UTC, each packed as `y` gives it, with a field in each of three bytes.
 fn date_and_time(seconds: i64) -> (i64, i64) {
     let (date, [hour, minute, second]) = calendar::date_and_time(seconds);
     let pack = |high: i64, middle: i64, low: i64| (high << 16) + (middle << 8) + low;

@@ -72,7 +72,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         }
     }
 
-    /// It takes a context of its own, so that the one of the common instructions can stay in registers.
+    /// Runs an uncommon instruction. The context is passed by value, so that `run` can keep its own in registers.
     #[inline(never)]
     pub fn run_rare(mut self, instruction: u8) -> Outcome {
         match instruction {
@@ -148,7 +148,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         if self.pop() == 0 { self.head(DOWN) } else { self.head(UP) }
     }
 
-    /// It does not wrap: there are always blanks between the last cell of a line and its first.
+    /// Moves the pointer by `cells` times its delta. This never wraps, since endless blanks follow a line's last cell.
     #[inline(always)]
     pub fn skip(&mut self, cells: i64) -> Outcome {
         self.pointer.at = self.pointer.at + self.pointer.delta * cells;

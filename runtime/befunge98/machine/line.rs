@@ -15,13 +15,13 @@ impl Patch {
         Self { min: at, max: at }
     }
 
-    /// The least that holds both.
+    /// The smallest rectangle that contains both patches.
     pub fn hull(self, other: Self) -> Self {
         let min = Vector::new(self.min.x.min(other.min.x), self.min.y.min(other.min.y));
         Self { min, max: Vector::new(self.max.x.max(other.max.x), self.max.y.max(other.max.y)) }
     }
 
-    /// Only for a patch of a host, which is small enough.
+    /// The area. It would overflow for a huge patch, so only those from `Cells::patches` may be measured.
     pub fn cells(self) -> u64 {
         (self.max.x.abs_diff(self.min.x) + 1) * (self.max.y.abs_diff(self.min.y) + 1)
     }
@@ -43,7 +43,7 @@ impl Line {
         self.origin + self.delta * n as i64
     }
 
-    /// Those of `steps` that lead into a patch.
+    /// The part of `steps` for which `self.cell(n)` lies in `patch`.
     #[inline]
     pub fn clip(self, patch: Patch, steps: &RangeInclusive<i128>) -> RangeInclusive<i128> {
         let (first_x, last_x) = crossing(self.origin.x, self.delta.x, patch.min.x, patch.max.x);

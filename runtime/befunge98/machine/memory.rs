@@ -1,7 +1,8 @@
-//! The count of what space, the stacks and the pointers take.
+//! Counts the memory that space, the stacks and the pointers take, and the effort of instructions that work in bulk.
 //!
-//! The count changes only by measuring an owner before and after it changes, so nothing is charged or refunded by guesswork.
-//! The program's first stack has a limit of its own, and what one instruction needs for a moment is not counted.
+//! Lists, stacks and pages are charged by measuring them before and after each change. An executable's windows keep
+//! their own count, which is added in. Three things are not counted: the source's rectangle with the pinned cells, the
+//! program's first stack, which has a limit of its own, and the temporaries of one instruction.
 
 use super::Stop;
 use crate::common::limits::MAX_OUTSIDE_BYTES;
@@ -9,10 +10,10 @@ use crate::common::pages::{Pages, Refusal, Words};
 use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
-/// What the allocator takes beside each allocation.
+/// The allocator's overhead for each allocation, in bytes.
 pub const OVERHEAD: usize = 16;
 
-/// An owner of memory.
+/// A value that owns heap memory, and knows how much.
 pub trait Held {
     fn bytes(&self) -> usize;
 }
@@ -32,7 +33,7 @@ impl Held for Pages<Vec<i64>> {
 #[derive(Clone)]
 pub struct Memory {
     counted: usize,
-    /// The bytes of an executable's windows, which count themselves, since reading can grow them too.
+    /// Returns the bytes that an executable's windows take. They keep their own count, since a read can grow them too.
     pub in_windows: fn() -> usize,
     pub limit: usize,
     /// How many cells and values have been handled in bulk, for a host that must bound its time.
@@ -41,7 +42,7 @@ pub struct Memory {
     pub effort_limit: u64,
 }
 
-/// The counts are no part of a run's state: a clone's lists have other capacities.
+/// Only the limit is compared. The counts are no part of a run's state, since a clone's lists have other capacities.
 impl PartialEq for Memory {
     fn eq(&self, other: &Self) -> bool {
         self.limit == other.limit
@@ -74,7 +75,8 @@ impl Memory {
         result
     }
 
-    /// For an instruction that is about to handle this many cells. More than could ever be stored is an error at once.
+    /// Charges the effort of an instruction that is about to handle `count` cells. Fails at once if so many cells could
+    /// never be stored.
     pub fn admit(&mut self, count: u64) -> Result<usize, Stop> {
         if count > self.limit as u64 / 8 {
             return Err(Stop::MemoryLimit);
@@ -104,7 +106,7 @@ impl Memory {
         Ok(self.change(list, |list| list.try_reserve_exact(more))?)
     }
 
-    /// A list that starts with one item.
+    /// Makes a list of one item, and charges it.
     pub fn list_of<T>(&mut self, item: T) -> Vec<T> {
         let mut list = Vec::new();
         self.change(&mut list, |list| *list = alloc::vec![item]);
@@ -116,7 +118,7 @@ impl Memory {
     }
 }
 
-/// Collects what one instruction needs for a moment, without aborting if the system refuses.
+/// Collects a temporary list, which is not charged. Unlike `collect`, this does not abort if memory runs out.
 pub fn gather<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>, Stop> {
     let mut list = Vec::new();
     list.try_reserve_exact(items.len())?;

@@ -1,7 +1,7 @@
-//! Befunge-98, whole. The tracer has quicker forms of the commonest instructions, and is tested against this.
+//! All of Befunge-98. The tracer has quicker forms of the commonest instructions, which are tested against this code.
 //!
 //! befc's interpreter and an executable's fallback both run this [`Machine`], and native code calls it for rare work.
-//! Each brings its own [`Stack`], its own arrays of [`Cells`], and its own [`World`].
+//! Each of those two *hosts* brings its own [`Stack`], its own arrays of [`Cells`], and its own [`World`].
 //!
 //! A pointer rests on the cell that it last ran. A step moves it to the next instruction, and runs that.
 #![forbid(unsafe_code)]
@@ -49,7 +49,7 @@ pub enum Stop {
     StackOverflow,
     OutOfMemory,
     MemoryLimit,
-    /// The [`World`] knows why.
+    /// The [`World`] has stopped the run, and keeps the reason.
     ByTheWorld,
 }
 
@@ -59,10 +59,10 @@ pub struct Machine<S, C> {
     pub globals: Globals,
     /// Why the latest reflection happened. A host that wants to know clears it before each step.
     pub reflected: Option<Cause>,
-    /// Those that run form a ring, and the others a list of vacancies.
+    /// Live pointers form a ring through `Pointer::next`. The slots of dead ones form a free list, from `vacant`.
     pointers: Vec<Pointer<S>>,
     current: usize,
-    /// The one before it in the ring.
+    /// The index of the pointer before the current one in the ring.
     previous: usize,
     vacant: Option<usize>,
     last_id: i64,
@@ -77,7 +77,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         Self { space, globals, reflected: None, pointers, current: 0, previous: 0, vacant: None, last_id: 0 }
     }
 
-    /// The one that takes the next step.
+    /// The pointer that takes the next step.
     #[inline(always)]
     pub fn pointer(&self) -> &Pointer<S> {
         &self.pointers[self.current]
@@ -88,7 +88,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         &mut self.pointers[self.current]
     }
 
-    /// In the order of their next steps.
+    /// The live pointers, in the order of their next steps.
     pub fn pointers(&self) -> impl Iterator<Item = &Pointer<S>> {
         let next = |&index: &usize| Some(self.pointers[index].next).filter(|&next| next != self.current);
         core::iter::successors(Some(self.current), next).map(|index| &self.pointers[index])
@@ -113,7 +113,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         }
     }
 
-    /// The cell and the delta to name after [`Stop::Lost`].
+    /// The cell and the delta for the error message of [`Stop::Lost`].
     pub fn lost_pointer(&self) -> (Vector, Vector) {
         let Pointer { at, delta, .. } = *self.pointer();
         (self.space.way_back_in(at, delta).unwrap_or(at), delta)
@@ -125,7 +125,8 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         self.run(world, |_| true)
     }
 
-    /// Takes steps, and asks after each whether to pause. That is shown the pointer if it is alone, and not in a `k`.
+    /// Takes steps until `pauses`, which is called after each, returns true. `pauses` is given the pointer only if
+    /// there is just one, and no `k` is in progress.
     #[inline(always)]
     pub fn run(
         &mut self,
@@ -139,7 +140,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
                 Some(repeat) => repeat.take(pointer),
                 None => pointer.advance(&mut self.space, &mut self.globals.memory)?,
             };
-            // Most steps leave the machine nothing to do but to pass the turn on.
+            // This inner loop is the fast path, for steps that need no `end_step` but only pass the turn on.
             let outcome = loop {
                 let outcome = Context { pointer, space: &mut self.space, globals: &mut self.globals, world }.run(value);
                 if outcome.is_err() || !self.globals.repeats.is_empty() {
@@ -167,7 +168,8 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         Context { pointer: &mut self.pointers[self.current], space: &mut self.space, globals: &mut self.globals, world }
     }
 
-    /// Does what an instruction has left to the machine, and passes the turn on.
+    /// Finishes a step: reflects, forks or retires the pointer as `outcome` asks, and passes the turn on unless a `k`
+    /// has repeats left.
     #[inline(always)]
     pub fn end_step(&mut self, outcome: Outcome) -> Result<(), Stop> {
         match outcome {
@@ -195,7 +197,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         self.space.set(at, value, &mut self.globals.memory)
     }
 
-    /// What the count of memory should be, added up afresh.
+    /// Adds up afresh what the memory's count should be.
     #[cfg(test)]
     pub fn bytes_held(&self) -> usize {
         let pointers = self.pointers.iter().map(|pointer| pointer.stacks.bytes_held() + pointer.bindings.bytes_held());
@@ -203,7 +205,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         pointers.sum::<usize>() + lists + self.space.bytes_held()
     }
 
-    /// `t`. The child runs before its parent does again.
+    /// Runs `t`. The child takes a step before its parent takes the next.
     #[cold]
     fn fork(&mut self) -> Result<(), Stop> {
         self.last_id += 1;
@@ -225,7 +227,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         Ok(())
     }
 
-    /// `@`.
+    /// Runs `@`, which ends the current pointer.
     #[cold]
     fn retire(&mut self) -> Result<(), Stop> {
         self.globals.repeats.clear();

@@ -7,7 +7,7 @@ fn digit(byte: u8, base: u32) -> Option<u32> {
     char::from(byte).to_digit(36).filter(|&digit| digit < base && (base == 16 || !byte.is_ascii_uppercase()))
 }
 
-/// Returns whether there is one before the input ends.
+/// Skips the input up to a digit. Returns false if the input ends first.
 #[inline(always)]
 pub fn skip_to_a_digit(world: &mut (impl World + ?Sized), base: u32) -> Result<bool, Stop> {
     while let Some(byte) = world.peek()? {
@@ -19,7 +19,7 @@ pub fn skip_to_a_digit(world: &mut (impl World + ?Sized), base: u32) -> Result<b
     Ok(false)
 }
 
-/// It stops before a digit that would overflow.
+/// Reads the next number, and stops before a digit that would overflow. Returns `None` at the end of the input.
 #[inline(always)]
 pub fn read_number(world: &mut (impl World + ?Sized), base: u32, settings: Settings) -> Result<Option<i64>, Stop> {
     if !skip_to_a_digit(world, base)? {

@@ -10,7 +10,7 @@ const COMMENT: i64 = b';' as i64;
 
 #[derive(Clone, PartialEq)]
 pub struct Pointer<S> {
-    /// The cell that it last ran, or skipped.
+    /// The cell that the pointer last ran, or skipped.
     pub at: Vector,
     pub delta: Vector,
     pub quoted: bool,
@@ -18,10 +18,10 @@ pub struct Pointer<S> {
     pub offset: Vector,
     pub stacks: Stacks<S>,
     pub bindings: Bindings,
-    /// HRTI's.
+    /// The time, in microseconds, that HRTI's `M` has marked.
     pub(super) mark: Option<i64>,
     pub id: i64,
-    /// Its successor in the machine's ring.
+    /// The index of the next pointer in the machine's ring.
     pub(super) next: usize,
 }
 
@@ -42,7 +42,7 @@ impl<S: Stack> Pointer<S> {
         self.bindings.free(memory);
     }
 
-    /// By [`crate::common::abi::Register`].
+    /// The state that native code tracks, indexed by [`crate::common::abi::Register`].
     #[inline(always)]
     pub fn registers(&self) -> [i64; 6] {
         let [first, second, third] = self.bindings.letters.0;

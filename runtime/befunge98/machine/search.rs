@@ -1,7 +1,8 @@
 //! Searches of space: for the next cell on a line that is not blank, and for the bounds.
 //!
-//! A search takes time for the cells that are stored, never for the distance. The pages know where their cells are.
-//! Native code writes in a window unseen, so a search must read all of it, and windows that are searched much are closed.
+//! A search takes time in proportion to the cells that are stored, never to the distance, because only pages that exist
+//! are visited. Native code writes to a window without telling the runtime, so a search must scan the window. Windows
+//! that are scanned too often are closed, and their cells move to the pages.
 
 use super::line::{Line, Patch};
 use super::memory::Memory;
@@ -10,13 +11,14 @@ use crate::common::vector::Vector;
 use core::cell::Cell;
 use core::ops::RangeInclusive;
 
-/// So many blanks are cheap to look at one by one.
+/// Up to this many blanks are cheap to read one by one.
 const FEW_BLANKS: u64 = 32;
 /// Windows are closed once searches have read each of their cells this often, on average.
 const READS_OF_A_WINDOW: u64 = 2;
 
 impl<C: Cells> Space<C> {
-    /// The next cell on a line that is not blank, and its value. After the last comes the first.
+    /// The next cell on a line that is not blank, and its value. The search wraps from the line's last cell to its
+    /// first.
     #[inline(always)]
     pub fn next(&self, at: Vector, delta: Vector) -> Option<(Vector, i64)> {
         match self.cells.in_source(at + delta) {
@@ -35,7 +37,7 @@ impl<C: Cells> Space<C> {
             (at, blanks) = (at + delta, blanks + 1);
         }
         self.exert(blanks);
-        // Code that lies in the pages is likely to go on nearby.
+        // Code that lies in the pages is likely to go on nearby, so a few cells are tried before a full search.
         let is_in_the_pages = self.paged.hull.is_some_and(|hull| hull.hull(Patch::cell(at + delta)) == hull);
         for cell in (1..=if is_in_the_pages { FEW_BLANKS as i64 } else { 1 }).map(|n| at + delta * n) {
             match self.look(cell) {
@@ -53,8 +55,8 @@ impl<C: Cells> Space<C> {
         self.first(Line { origin, delta }, 1..=i128::MAX, 0)
     }
 
-    /// Where a pointer that is outside the source, or about to leave it, would come back in. An error names this cell,
-    /// since native code does not know how far outside such a pointer is.
+    /// Where a pointer that is outside the source, or about to leave it, would come back in. The error for a lost
+    /// pointer names this cell, since native code does not know how far outside the pointer is.
     pub fn way_back_in(&self, origin: Vector, delta: Vector) -> Option<Vector> {
         let line = Line { origin, delta };
         let inside = line.clip(self.cells.patches().next()?, &(i128::MIN..=i128::MAX));
@@ -67,10 +69,11 @@ impl<C: Cells> Space<C> {
         self.first(Line { origin, delta }, i128::MIN..=i128::MAX, 1).is_none()
     }
 
-    /// The first of `steps` that leads to a cell that is not blank, in all but so many of the host's patches.
+    /// The first of `steps` that leads to a cell that is not blank. The host's first `skipped_patches` patches are
+    /// ignored, so 1 ignores the source.
     ///
-    /// Near cells are looked up one by one. Past as many of those as there are pages, it is quicker to go through the
-    /// pages, so a write at 2^60 costs no more than one at 100.
+    /// In the pages, near cells are looked up one by one. After about as many lookups as there are pages, it is quicker
+    /// to visit each page, so a cell at 2^60 costs no more to find than one at 100.
     fn first(&self, line: Line, mut steps: RangeInclusive<i128>, skipped_patches: usize) -> Option<i128> {
         let is_filled =
             |at: Vector| self.look(at) != BLANK && (skipped_patches == 0 || self.cells.in_source(at).is_none());
@@ -96,7 +99,7 @@ impl<C: Cells> Space<C> {
         found
     }
 
-    /// Reads a cell for a search. Unlike `get`, that makes no window grow.
+    /// Reads a cell for a search. Unlike `get`, this never makes a window grow.
     #[inline(always)]
     fn look(&self, at: Vector) -> i64 {
         self.exert(1);
@@ -116,7 +119,7 @@ impl<C: Cells> Space<C> {
         self.effort.set(self.effort.get() + effort);
     }
 
-    /// Runs a search of the host's patch of this number, and notes what it costs if that is a window.
+    /// Runs a search of the host's patch `number`. Any patch but the source counts as a window, whose cost is recorded.
     fn in_patch<T>(&self, number: usize, search: impl FnOnce() -> T) -> T {
         let before = self.effort.get();
         let (found, effort) = (search(), self.effort.get() - before);
@@ -128,7 +131,7 @@ impl<C: Cells> Space<C> {
         found
     }
 
-    /// Moves the windows' cells to the pages, if searching them has cost more than that will.
+    /// Moves the windows' cells to the pages, once searching the windows has cost more than the move will.
     #[inline(always)]
     pub fn drop_slow_windows(&mut self, memory: &mut Memory) -> Result<(), Stop> {
         if self.are_windows_slow.get() { self.close_windows(memory) } else { Ok(()) }
@@ -151,7 +154,8 @@ impl<C: Cells> Space<C> {
         Ok(patches.chain(self.paged.hull).reduce(Patch::hull).unwrap_or(Patch::cell(Vector::ZERO)))
     }
 
-    /// The pages' hull usually shrinks by a line or none. If that takes long to find, going through the pages is quicker.
+    /// Shrinks the pages' hull to fit. Trimming it from the sides usually ends within a line. If that takes too long,
+    /// each page is trimmed instead.
     fn tightened(&self, hull: Patch) -> Option<Patch> {
         let pages = &self.paged.pages;
         let is_filled = |at: Vector| {

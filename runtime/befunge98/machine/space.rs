@@ -1,4 +1,4 @@
-//! Space without edges: the host's arrays, and pages for every other cell.
+//! Funge-space, which has no edges: the host's arrays, and pages for every other cell.
 
 use super::Stop;
 use super::line::Patch;
@@ -23,19 +23,23 @@ impl Run<'_> {
     }
 }
 
-/// The cells that a host keeps in arrays: the source's rectangle, and in an executable the windows and the pinned cells.
+/// The cells that a host keeps in arrays: the source's rectangle, and in an executable the windows and the pinned
+/// cells.
 pub trait Cells {
-    /// `None` outside the source's rectangle.
+    /// Reads a cell of the source's rectangle. Returns `None` outside it.
     fn in_source(&self, at: Vector) -> Option<i64>;
     /// Whether the host keeps any cells outside that rectangle.
     fn has_more(&self) -> bool;
-    /// Reads a cell outside that rectangle, for the program. `None` if the host does not keep it.
+    /// Reads a cell outside that rectangle, which may grow a window. Returns `None` if the host does not keep the cell.
     fn elsewhere(&self, at: Vector) -> Option<i64>;
-    /// Some of the host's cells from this one on, or else how many cells from this one on the host does not keep.
+    /// Some of the host's cells from `at` rightwards. If the host does not keep `at`, the error says how many cells
+    /// from there on it does not keep.
     fn run(&self, at: Vector) -> Result<Run<'_>, usize>;
-    /// Sees every write, and returns whether the host keeps the cell.
+    /// Writes a cell if the host keeps it, and returns whether it does. The host is told of writes to the pages too,
+    /// since one may block code that wraps.
     fn set(&mut self, at: Vector, value: i64) -> Result<bool, Stop>;
-    /// Like `set`, for the last values of a list, which go to the right from a cell. Returns how many it has seen, too.
+    /// Like `set`, for cells from `at` rightwards, which get `values` from the last one back. The host may handle only
+    /// the first few cells. Returns whether it keeps them, and how many they are.
     fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), Stop>;
     /// Rectangles that cover all the host's cells that are not blank. The source's is first.
     fn patches(&self) -> impl Iterator<Item = Patch>;
@@ -48,9 +52,9 @@ pub trait Cells {
 /// All the cells that the host does not keep.
 #[derive(Clone, PartialEq)]
 pub(super) struct Paged {
-    /// They hold each value XOR 32, so that a new page is blank. A cell that the host keeps is blank here.
+    /// Each value is stored XOR 32, so that a new page is blank. A cell that the host keeps is blank here.
     pub pages: Pages<Vec<i64>>,
-    /// A rectangle around all that is not blank, and whether a smaller one might do.
+    /// A rectangle around all the pages' cells that are not blank. `is_hull_loose` says that a smaller one might do.
     pub hull: Option<Patch>,
     pub is_hull_loose: bool,
 }
@@ -102,7 +106,7 @@ impl<C: Cells> Space<C> {
         self.cells.in_source(at).unwrap_or_else(|| self.get_outside(at))
     }
 
-    /// A cell that the host keeps counts as a blank.
+    /// Reads a cell from the pages alone, so a cell that the host keeps reads as a blank.
     #[inline(always)]
     pub fn in_pages(&self, at: Vector) -> i64 {
         self.paged.pages.get(at.x, at.y) ^ BLANK
@@ -122,14 +126,14 @@ impl<C: Cells> Space<C> {
         if self.cells.in_source(at).is_some() {
             return self.cells.set(at, value).map(drop);
         }
-        // Neither the host nor the hull needs to hear of a cell of the pages that is not blank before or after.
+        // Fast path: replacing one non-blank value in the pages with another affects neither the host nor the hull.
         if let Some(stored) =
             self.paged.pages.row_mut(at.x, at.y).first_mut().filter(|stored| **stored != 0 && value != BLANK)
         {
             *stored = value ^ BLANK;
             return Ok(());
         }
-        // A window that has taken the cell may have grown.
+        // The write may have grown a window, so the limit is checked again.
         if self.cells.set(at, value)? { memory.afford(0) } else { self.paged.set(at, value, memory) }
     }
 

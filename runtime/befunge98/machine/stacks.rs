@@ -8,16 +8,16 @@ use alloc::vec::Vec;
 
 /// One stack. An executable lays it out for native code.
 pub trait Stack: Default + Held {
-    /// The top is last.
+    /// The values, from the bottom up.
     fn values(&self) -> &[i64];
     fn values_mut(&mut self) -> &mut [i64];
-    /// Returns whether there was room.
+    /// Pushes a value if there is room, and returns whether there was.
     fn try_push(&mut self, value: i64) -> bool;
-    /// Pushes for as long as there is room, and returns the value that found none.
+    /// Pushes values for as long as there is room. Returns the first that did not fit.
     fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
         values.find(|&value| !self.try_push(value))
     }
-    /// Pushes values for which there is room.
+    /// Pushes values. The caller has made room for them all.
     fn append(&mut self, values: impl ExactSizeIterator<Item = i64>);
     /// An empty stack gives 0.
     fn pop(&mut self) -> i64;
@@ -29,11 +29,11 @@ pub trait Stack: Default + Held {
 
 #[derive(Clone, PartialEq)]
 pub struct Stacks<S> {
-    /// From the bottom. Those above `level` are spare.
+    /// The stacks, from the bottom up. Any above `level` are spare, and kept for the next `{`.
     pub all: Vec<S>,
-    /// How many lie under the top one.
+    /// How many stacks lie under the top one, which is also its index.
     pub level: usize,
-    /// Whether the bottom one is the program's first, which is not charged.
+    /// Whether the bottom stack is the program's first, which is not charged to `Memory`.
     has_the_first: bool,
 }
 
@@ -47,7 +47,7 @@ impl<S: Stack> Stacks<S> {
         &mut self.all[self.level]
     }
 
-    /// From the bottom.
+    /// The stacks in use, from the bottom up.
     pub fn live(&self) -> &[S] {
         &self.all[..=self.level]
     }
@@ -66,7 +66,7 @@ impl<S: Stack> Stacks<S> {
         Ok(())
     }
 
-    /// Pushes on the top one.
+    /// Pushes values on the top stack.
     #[inline(always)]
     pub fn extend(&mut self, mut values: impl Iterator<Item = i64>, memory: &mut Memory) -> Result<(), Stop> {
         while let Some(value) = self.top().try_extend(&mut values) {
@@ -93,7 +93,7 @@ impl<S: Stack> Stacks<S> {
         if needed <= stack.capacity() {
             return Ok(());
         }
-        // A host that lowers the limit means it for every stack.
+        // A host that lowers the memory limit, as the warm-up does, bounds the uncharged first stack too.
         if needed > MAX_STACK.min(memory.limit / 8) {
             return Err(Stop::StackOverflow);
         }
@@ -109,7 +109,7 @@ impl<S: Stack> Stacks<S> {
         level > 0 || !self.has_the_first
     }
 
-    /// Adds an empty stack above all others, with room for this many values, and for the few that native code relies on.
+    /// Adds a spare stack with room for `room` values, and at least for the `LEAST_STACK` that native code relies on.
     pub fn add(&mut self, room: usize, memory: &mut Memory) -> Result<(), Stop> {
         memory.push(&mut self.all, S::default())?;
         self.reserve(self.all.len() - 1, room.max(1), memory)
@@ -125,7 +125,7 @@ impl<S: Stack> Stacks<S> {
         Ok(())
     }
 
-    /// Moves the top values of one stack to another, in their order, with zeros for those that it lacks.
+    /// Moves the top `count` values of one stack to another, in their order. Zeros stand in for any that are missing.
     pub fn carry(&mut self, from: usize, to: usize, count: usize, memory: &mut Memory) -> Result<(), Stop> {
         self.reserve(to, count, memory)?;
         let len = self.all[from].values().len();

@@ -1,4 +1,4 @@
-//! All that lies outside a program.
+//! The machine's interface to all that lies outside a program: streams, files, commands, the clock and libm.
 
 use super::Stop;
 use crate::common::vector::Vector;
@@ -12,36 +12,36 @@ pub trait World {
     /// Reads past the byte that `peek` gave.
     fn consume(&mut self);
 
-    /// What `~` does. It is apart so that a world can warn about CRLF.
+    /// Reads a byte for `~`. This is separate from `peek` and `consume`, so that a world can warn about CRLF.
     fn read_character(&mut self) -> Result<Option<u8>, Stop>;
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Stop>;
 
-    /// Hears of the first instruction that is not allowed.
+    /// Reports the first instruction of a run that is not allowed.
     fn refuse(&mut self, instruction: u8, cell: Vector);
 
     /// The first `limit` bytes of a file, or `None` if it cannot be read.
     fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, Stop>;
 
-    /// Returns whether it could.
+    /// Returns whether the file was written.
     fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, Stop>;
 
     /// Flushes, runs a shell command, and returns its status as `wait` does. `None` if it cannot start.
     fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, Stop>;
 
-    /// Since 1970.
+    /// The time since the start of 1970.
     fn microseconds(&mut self) -> i64;
 
-    /// The local time zone's offset, at so many seconds after the start of 1970.
+    /// The local time zone's offset at the Unix time `at`.
     fn seconds_east_of_utc(&mut self, at: i64) -> i64;
 
-    /// The source file's name comes first.
+    /// The program's arguments, starting with the source file's name.
     fn arguments(&self) -> &[Vec<u8>];
 
-    /// Each is spelled `NAME=value`.
+    /// The environment's variables, each spelled `NAME=value`.
     fn variables(&self) -> &[Vec<u8>];
 
-    /// What libm gives. Only `Pow` takes `y`.
+    /// Computes a function of libm. Only `Pow` uses `y`.
     fn apply(&self, function: Function, x: f64, y: f64) -> f64;
 }
 

@@ -1,4 +1,4 @@
-//! DATE: arithmetic on dates. A date is its year, month and day, with the day on top. One that does not exist reflects.
+//! DATE: arithmetic on dates. A date is a year, a month and a day, with the day on top. An invalid date reflects.
 
 use super::{Break, Cause, Cells, Context, Outcome, Stack};
 use crate::machine::calendar::Date;
@@ -23,7 +23,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
             if days > (Date { year, month: 12, day: 31 }).day_of_year() {
                 return Err(Break::Reflect(Cause::BadOperand));
             }
-            // As in cfunge, a day before the year's first is counted back from 1 January, and the year 0 passes.
+            // As in cfunge, a negative `days` gives a day of January below 1, and the year 0 is accepted.
             let date = Date::of_julian_day(new_year.julian_day().wrapping_add(days.max(0)));
             push_date(cx, Date { year, day: date.day + days.min(0), ..date })
         }

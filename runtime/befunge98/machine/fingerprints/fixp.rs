@@ -1,4 +1,4 @@
-//! FIXP: fixed-point arithmetic. Angles are in degrees, and they and ratios are times 10,000.
+//! FIXP: fixed-point arithmetic. Angles are in degrees. Both angles and ratios are scaled by 10,000.
 
 use super::floating::to_integer;
 use super::{Cells, Context, Outcome, Stack};
@@ -38,7 +38,7 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     cx.push(result)
 }
 
-/// Rounded to the nearest, and exact where a double would not be.
+/// Integer power, which stays exact where a double would not. A fractional result is rounded to the nearest integer.
 fn power(base: i64, exponent: i64) -> i64 {
     match (base, exponent) {
         (1, _) | (_, 0) | (2, -1) => 1,

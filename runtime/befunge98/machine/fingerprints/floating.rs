@@ -8,12 +8,12 @@ use core::fmt::Write;
 /// The most characters of a string that can be part of a number.
 const MAX_DIGITS: usize = 400;
 
-/// Truncates. What does not fit becomes the least integer, as in C on x86-64.
+/// Truncates towards zero. A value that does not fit becomes `i64::MIN`, as in C on x86-64.
 pub fn to_integer(x: f64) -> i64 {
     if x.abs() < -(i64::MIN as f64) { x as i64 } else { i64::MIN }
 }
 
-/// Returns the number to push, if the letter gives one. `pop` takes one.
+/// Returns the number to push, if the letter gives one. `pop` pops a number in the caller's format.
 pub fn run<S: Stack, C: Cells>(
     cx: &mut Context<S, C>,
     letter: u8,
@@ -55,7 +55,7 @@ pub fn run<S: Stack, C: Cells>(
             cx.world.apply(Function::Pow, base, x)
         }
     };
-    // Processors disagree on the bits of a NaN. These are x86-64's.
+    // Processors disagree on the bits of a NaN, so every target gives x86-64's.
     Ok(Some(if result.is_nan() { -f64::NAN } else { result }))
 }
 

@@ -34,7 +34,7 @@ fn roll(cx: &mut Context<impl Stack, impl Cells>, depth: usize) -> Outcome {
 
 fn bury(cx: &mut Context<impl Stack, impl Cells>, depth: u64) -> Outcome {
     let (count, len) = (cx.admit(depth)? + 1, cx.values().len());
-    // The zeros that a short stack lacks come in under its values.
+    // A stack that is too short is padded with zeros, which the rotation moves under its values.
     let lacking = count.saturating_sub(len);
     cx.push_all(core::iter::repeat_n(0, lacking))?;
     cx.pointer.stacks.top().values_mut()[len.saturating_sub(count)..].rotate_right((lacking + 1) % count);

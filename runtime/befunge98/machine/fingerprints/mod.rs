@@ -1,4 +1,4 @@
-//! The fingerprints, each a file and a row of the table below, and `(`, `)` and the letters that reach them.
+//! The fingerprints, each with a file and a row in the table below, and the code of `(`, `)` and the letters.
 
 mod bindings;
 mod floating;
@@ -11,24 +11,24 @@ use crate::common::abi::NAMES_A_FINGERPRINT;
 use crate::common::vector::Vector;
 use bindings::Layer;
 
-/// What a letter may do, beside working on the stack, reading cells, using the streams, and reflecting. The compiler plans by it.
+/// What a letter may do, beside using the stack, reading cells, doing I/O and reflecting. The tracer relies on this.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
-    /// Nothing more.
+    /// The letter does nothing more.
     OnValues,
-    /// It always reflects.
+    /// The letter always reflects.
     Reflects,
     Writes,
-    /// It changes the pointer's delta.
+    /// The letter changes the pointer's delta.
     Turns,
     WritesAndTurns,
-    /// It adds this to the pointer's cell.
+    /// The letter adds this vector to the pointer's position.
     Shifts(Vector),
-    /// It may move the pointer so many cells along its way.
+    /// The letter may move the pointer by this multiple of its delta.
     MaySkip(i64),
-    /// It may take the pointer anywhere.
+    /// The letter may take the pointer anywhere.
     Jumps,
-    /// It changes [`Letters::RELATIVE`].
+    /// The letter changes SUBR's mode, [`Letters::RELATIVE`].
     SetsMode,
 }
 
@@ -50,7 +50,8 @@ macro_rules! fingerprints {
                 match self { $(Self::$name => const { &[$($(($some, $effect)),*)?] }),* }
             }
 
-            /// Whether a letter may use or change the pointer's cell, its delta or its bindings, other than by reflecting.
+            /// Whether any of this fingerprint's letters may use or change the pointer's position, delta or bindings,
+            /// other than by reflecting.
             #[inline(always)]
             pub fn steers(self) -> bool {
                 match self { $(Self::$name => const { !matches!(Self::$name.effects(), [] | [(_, Effect::Writes | Effect::Reflects)]) }),* }
@@ -154,7 +155,7 @@ pub fn id(top_first: impl Iterator<Item = i64>) -> i64 {
 fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<(Fingerprint, i64)> {
     let count = cx.pop_count()? as usize;
     let name = cx.values().iter().rev().take(count);
-    // An empty stack gives zeros, and eight of those shift out all else.
+    // Past the bottom of the stack each pop gives a zero, and eight zeros shift out the whole name.
     let id = id(name.clone().copied()).unbounded_shl(8 * (count - name.len()).min(8) as u32);
     cx.discard(count);
     Ok((Fingerprint::with_id(id).ok_or(Break::Reflect(Cause::UnknownFingerprint))?, id))

@@ -1,4 +1,4 @@
-//! REFC: a number that stands for a vector. All pointers share them.
+//! REFC: references, which are numbers that stand for vectors. All pointers share them.
 
 use super::{Break, Cause, Cells, Context, Outcome, Stack};
 

@@ -32,7 +32,7 @@ fn pop_target(cx: &mut Context<impl Stack, impl Cells>) -> Vector {
     if cx.pointer.bindings.letters.get(Letters::RELATIVE).is_some() { cx.pop_address() } else { cx.pop_vector() }
 }
 
-/// The top first.
+/// Pops `count` values, and returns them with the top first.
 fn pop_values(cx: &mut Context<impl Stack, impl Cells>, count: u64) -> Outcome<Vec<i64>> {
     Ok(gather((0..cx.admit(count)?).map(|_| cx.pop()))?)
 }

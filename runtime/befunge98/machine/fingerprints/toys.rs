@@ -69,7 +69,7 @@ fn reduce(cx: &mut Context<impl Stack, impl Cells>, unit: i64, operator: fn(i64,
     cx.push(result)
 }
 
-/// The cells of a rectangle from its corner, row by row. A side below 1 leaves none.
+/// The offsets of a rectangle's cells from its corner, row by row. There are none if a side is below 1.
 fn block<S: Stack, C: Cells>(
     cx: &mut Context<S, C>,
     size: Vector,
@@ -79,7 +79,7 @@ fn block<S: Stack, C: Cells>(
     Ok((0..rows).flat_map(move |y| (0..size.x).map(move |x| Vector::new(x, y))))
 }
 
-/// The same, but a negative side reflects, unless the other is 0.
+/// Like `block`, but a negative side reflects, unless the other side is 0.
 fn proper_block<S: Stack, C: Cells>(
     cx: &mut Context<S, C>,
     size: Vector,
@@ -103,7 +103,7 @@ fn copy_block(cx: &mut Context<impl Stack, impl Cells>, from_the_end: bool, eras
     Ok(())
 }
 
-/// Copies the pointer's column or row, as far as the bounds go, along itself.
+/// `J` and `O`: pops a distance, and shifts the pointer's column or row by it, from one bound of space to the other.
 fn shift_line(cx: &mut Context<impl Stack, impl Cells>, axis: Vector) -> Outcome {
     let distance = cx.pop();
     if distance == 0 {
@@ -122,7 +122,7 @@ fn shift_line(cx: &mut Context<impl Stack, impl Cells>, axis: Vector) -> Outcome
     Ok(())
 }
 
-/// Runs again until a cell has reached a value, and reflects if it has passed it.
+/// `W`: runs again until a cell has reached a value, and reflects if the cell is above that value.
 fn wait(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (at, wanted) = (cx.pop_vector(), cx.pop());
     match cx.space.get(at + cx.pointer.offset).cmp(&wanted) {
