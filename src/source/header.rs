@@ -7,7 +7,7 @@ use crate::geometry::Size;
 const MEANING: &str = "this line is read as Befungulator's `ROWS COLUMNS`";
 
 pub struct Header {
-    /// Where the columns stand, counted from 0.
+    /// The index of the header's last line, which holds `COLUMNS`.
     pub last_line: usize,
     offset: usize,
     rows: u64,
@@ -18,7 +18,7 @@ fn is_blank(byte: &u8) -> bool {
     matches!(byte, b' ' | b'\t')
 }
 
-/// Saturates at 0 and at the largest value, both of which `Header::size` refuses.
+/// Parses an integer. A negative one becomes 0 and a huge one saturates, and `Header::size` refuses both.
 fn integer(word: &[u8]) -> Option<u64> {
     let digits = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
     let value = digits.iter().try_fold(0u64, |n, &digit| {
@@ -28,7 +28,7 @@ fn integer(word: &[u8]) -> Option<u64> {
 }
 
 impl Header {
-    /// `lines` come with their offsets.
+    /// Reads a header from the start of `lines`, each of which comes with its offset in the text.
     pub fn find<'a>(lines: impl Iterator<Item = (usize, &'a [u8])>) -> Option<Self> {
         let (mut integers, mut start) = (Vec::new(), None);
         for (last_line, (offset, line)) in lines.enumerate() {

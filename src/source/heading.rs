@@ -15,12 +15,12 @@ impl Heading<'_> {
         self.within_edges(n).unwrap_or(b' ')
     }
 
-    /// From the next cell to the edge.
+    /// The bytes from the next cell to the edge.
     pub fn ahead(self) -> impl Iterator<Item = u8> + Clone {
         (1..).map_while(move |n| self.within_edges(n))
     }
 
-    /// From the previous cell back to the edge.
+    /// The bytes from the previous cell back to the edge.
     pub fn behind(self) -> impl Iterator<Item = u8> {
         (1..).map_while(move |n| self.within_edges(-n))
     }

@@ -7,14 +7,14 @@ use super::{Heading, Paths};
 use crate::geometry::{Direction, Pos, State};
 use crate::grid::Grid;
 
-/// The instructions that Befunge-98 adds. Every other character would only reflect, as a capital does until a `(` binds it.
+/// The instructions that Befunge-98 adds. Any other character would only reflect, as a capital does until `(` binds it.
 const ADDED_INSTRUCTIONS: &[u8] = b"abcdefijknoqrstuwxyz';[]{}()=";
 /// A longer run of letters is code or data.
 const LONGEST_WORD: i64 = 20;
 /// How many words on each side are searched for one that is surely prose.
 const PHRASE_REACH: usize = 4;
 
-/// Whether Befunge-98 is the better reading. A doubt goes to it.
+/// Whether Befunge-98 is the better reading. It is also chosen if the search ran out of budget.
 pub fn is_befunge98(grid: &Grid, paths: &Paths) -> bool {
     !paths.complete || first_sign(grid, paths).is_some()
 }
@@ -28,10 +28,11 @@ pub fn first_sign(grid: &Grid, paths: &Paths) -> Option<Pos> {
     paths.states().filter(|state| !state.quoted).find(is_sign).map(|state| state.pos)
 }
 
-/// Whether a read that reflected would lead to an end or an arrow that nothing else leads to, as in `#@~`.
+/// Whether the program expects a `~` or `&` to reflect: the way back leads to an end or an arrow that nothing else
+/// reaches, as in `#@~`.
 fn expects_reflection(grid: &Grid, paths: &Paths, read: State) -> bool {
     let mut state = State { direction: read.direction.opposite(), ..read };
-    // The walk ends at a read at the latest, so no cell is walked twice in one direction.
+    // The walk ends at the previous read at the latest, so all the walks together take linear time.
     loop {
         state = grid.size.ahead(state);
         match grid.byte(state.pos) {
@@ -42,7 +43,8 @@ fn expects_reflection(grid: &Grid, paths: &Paths, read: State) -> bool {
     }
 }
 
-/// Whether a cell is part of a word in its row. `a`, `ff` and `ak,` could be code, so they count only beside a longer word.
+/// Whether a cell is part of a word in its row. `a`, `ff` and `ak,` could be code, so they count only beside a longer
+/// word.
 fn is_prose(grid: &Grid, pos: Pos) -> bool {
     let row = Heading { grid, state: State::new(pos, Direction::Right) };
     let Some(word) = Word::around(row, 0) else { return false };

@@ -26,7 +26,7 @@ use std::path::Path;
 use text::Text;
 
 pub const MAX_FILE_SIZE: usize = 64 << 20;
-/// Choosing the language may take one part in so many of the budget.
+/// Choosing the language may take `1 / CHOOSING_SHARE` of the budget.
 const CHOOSING_SHARE: u64 = 8;
 const SEVERAL_CASES: &str = "a file holds one program; give each a file of its own, and run them all with `befc test`";
 
@@ -36,9 +36,9 @@ pub struct Source {
     pub grid: Grid,
     /// The file's name without its folder, for Befunge-98's `y`. In other languages it is empty.
     pub name: Vec<u8>,
-    /// About the file's form. `lint` has those about what it executes.
+    /// Warnings about the file's form. `lint` makes those about what the program executes.
     pub warnings: Vec<Diagnostic>,
-    /// The budget for compiling it, and what reading it has taken.
+    /// The budget for compiling the program, with what reading it has already spent.
     pub work: Work,
     rows: Rows,
 }
@@ -47,18 +47,18 @@ pub struct Source {
 struct Rows {
     text: Text,
     form: Form,
-    /// Which of its bytes take no cell, if any: a form feed in Befunge-98, or the rest of a Befungulator character.
+    /// Tells which bytes take no cell: a form feed in Befunge-98, or a UTF-8 continuation byte in Befungulator.
     is_dropped: Option<fn(u8) -> bool>,
 }
 
 enum Form {
-    /// A row a line, after this many other lines.
+    /// Each line is a row, after this many lines of header.
     Lines(usize),
     List(RowList),
 }
 
 impl Source {
-    /// The file is not opened: its `path` only helps to choose the language.
+    /// Reads a program from `bytes`. The file is not opened: `path` only chooses the language and names the source.
     pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_SIZE {
             return Err(Diagnostic::error("the source is larger than the limit of 64 MiB").into());
@@ -124,7 +124,7 @@ impl Source {
         self.rows.iter().collect::<Vec<_>>().join(&b'\n')
     }
 
-    /// What the program would be with other rows, or on another torus.
+    /// The same program with other text or on another torus, so that a lint can test a suggestion.
     pub fn variant(&self, plain_text: &[u8], torus: Torus) -> Option<Self> {
         let rules = Rules { torus, ..self.rules };
         let mut text = Text::decode(plain_text).ok()?;
@@ -176,7 +176,8 @@ impl Rows {
         language::is_befunge98(&grid, &Paths::explore(&grid, befunge93, work))
     }
 
-    /// Each row's cells. A character that is one cell but several bytes is no instruction, and becomes its first.
+    /// Each row's cells. Where a multi-byte character takes one cell, that holds its first byte, which is no
+    /// instruction.
     fn iter(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
         let rows: Box<dyn Iterator<Item = Cow<[u8]>>> = match &self.form {
             Form::Lines(skipped) => Box::new(self.text.lines().skip(*skipped).map(|(_, line)| line.into())),

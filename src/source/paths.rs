@@ -13,12 +13,12 @@ pub struct Paths {
     torus: Size,
     /// For each cell, a bit for each of its eight states that is reached.
     reached: Vec<u8>,
-    /// The reached states in straight lines: the first state of each line, and how many it has.
+    /// The reached states, as straight runs: each run's first state, and its length.
     lines: Vec<(State, u32)>,
 }
 
 impl Paths {
-    /// Follows each way to its end, and takes the forks breadth first, so that the budget goes to what is near the start.
+    /// Follows each path to its end, and takes the forks breadth first, so that the budget goes to code near the start.
     pub fn explore(grid: &Grid, rules: &Rules, work: &mut Work) -> Self {
         let torus = grid.size;
         let mut paths = Self { complete: true, torus, reached: vec![0; torus.cells()], lines: Vec::new() };
@@ -32,7 +32,7 @@ impl Paths {
                 paths.complete = false;
                 break;
             }
-            // The price covers the callers too, which look at each state a few times.
+            // This charge also pays for the callers, which look at each state a few times.
             work.charge(Work::A_LOOKUP);
             paths.reached[torus.index(state.pos)] |= 1 << state.index_in_cell();
             match paths.lines.last_mut() {

@@ -3,11 +3,11 @@
 use crate::diagnostic::{Diagnostic, Excerpt};
 use encoding_rs::{Encoding, UTF_8};
 
-/// A file's bytes without a byte-order mark or UTF-16.
+/// A file's bytes, without a byte-order mark, and with UTF-16 converted to UTF-8.
 pub struct Text {
     pub bytes: Vec<u8>,
     pub is_utf8: bool,
-    /// The line of the file that it starts on, counted from 1.
+    /// The line of the file that the text starts on, counted from 1.
     pub first_line: usize,
 }
 

@@ -17,7 +17,7 @@ pub fn after_list(text: &Text, offset: usize) -> Diagnostic {
     error.at(text.excerpt(offset))
 }
 
-/// A warning for the first JSON escape that is good Befunge too.
+/// A warning for the first JSON escape that is valid Befunge too, such as `\/`.
 pub fn doubtful_escape(text: &Text, list: &RowList) -> Option<Diagnostic> {
     let offset = list.spans.iter().filter(|_| list.is_json).find_map(|span| {
         let mut bytes = slice(text, span).iter().zip(span.start as usize..);
@@ -40,7 +40,7 @@ pub fn near_miss(text: &Text) -> Option<Diagnostic> {
     let ends_quoted = |bytes: &[u8]| {
         QUOTES.iter().any(|quote| without_suffix(bytes.trim_ascii_end(), b",").ends_with(quote.as_bytes()))
     };
-    // Such as `const rows = `. Without an arrow or `@`, it is no likely Befunge.
+    // A lead-in is text such as `const rows = `. With no arrow or `@` in it, it is unlikely to be Befunge.
     let is_lead_in = |bytes: &[u8]| match bytes.trim_ascii_end() {
         [] => true,
         [name @ .., b'=' | b':'] => name.iter().all(|byte| byte.is_ascii_alphabetic() || b" \r\n_{\"".contains(byte)),
@@ -52,7 +52,7 @@ pub fn near_miss(text: &Text) -> Option<Diagnostic> {
         .iter()
         .position(|&byte| byte == b'[')
         .is_some_and(|bracket| is_lead_in(&body[..bracket]) && starts_quoted(&body[bracket + 1..]));
-    // Whatever comes first, be it a comment or a sentence.
+    // A list that ends properly counts whatever comes before it, such as a comment or a sentence.
     let has_first_row = body.split(|&byte| byte == b'[').any(starts_quoted);
     let closes = has_first_row && without_suffix(body, b"}").strip_suffix(b"]").is_some_and(ends_quoted);
     let bare = filled_lines(body).nth(1).is_some()

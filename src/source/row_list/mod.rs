@@ -26,7 +26,7 @@ impl RowList {
     pub fn read(text: &Text) -> ListFound {
         let Some((after_bracket, closer)) = opening(&text.bytes) else { return ListFound::NoList };
         let closed = without_suffix(after_bracket.trim_ascii_end(), b";").strip_suffix(closer);
-        // An object, like a list, may have a last comma.
+        // An object, like a list, may have a trailing comma.
         let comma: &[u8] = if closer.is_empty() { b"" } else { b"," };
         let inner = closed.and_then(|closed| without_suffix(closed.trim_ascii_end(), comma).strip_suffix(b"]"));
         if let Some(list) = inner.and_then(|inner| Self::between_brackets(text, inner)) {
@@ -52,7 +52,8 @@ impl RowList {
         })
     }
 
-    /// A row's offset, its bytes in the file, and whether they have escapes. Padding counts as the last row's end.
+    /// A row's offset, its bytes in the file, and whether they have escapes. A row of padding is placed at the end of
+    /// the last real row.
     pub fn spelling<'a>(&self, text: &'a Text, y: usize) -> (usize, &'a [u8], bool) {
         match self.spans.get(y) {
             Some(span) => (span.start as usize, slice(text, span), self.is_json),
@@ -76,7 +77,7 @@ impl RowList {
 /// The length of the escape that `bytes` starts with, and how many cells it stands for.
 pub fn escape_extent(bytes: &[u8]) -> (usize, usize) {
     let code = || u32::from_str_radix(str::from_utf8(bytes.strip_prefix(b"\\u")?.get(..4)?).ok()?, 16).ok();
-    // Half of a surrogate pair is half of four bytes.
+    // A surrogate pair is four bytes of UTF-8, so each half counts as two cells.
     code().map_or((2, 1), |code| (6, char::from_u32(code).map_or(2, char::len_utf8)))
 }
 
@@ -173,7 +174,7 @@ fn as_literal(text: &Text, inner: &[u8]) -> Option<RowList> {
         let row = line.strip_suffix(b",").or(lines.peek().is_none().then_some(line))?.trim_ascii_end();
         spans.push(span_of(text, row.strip_prefix(b"\"")?.strip_suffix(b"\"")?));
     }
-    // The first and last of several rows may share their lines with the brackets, as in the task's statement.
+    // With several rows, the first and last may share their lines with the brackets, as CodeSignal prints them.
     let on_own_lines = spans.len() > 1 || inner.split(|&byte| is_line_end(byte)).count() > 2;
     on_own_lines.then_some(RowList { spans, is_json: false })
 }
