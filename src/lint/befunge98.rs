@@ -27,7 +27,7 @@ pub(super) fn check(survey: &Survey) -> Option<Diagnostic> {
     Some(survey.warn(state.pos, message, ADVICE))
 }
 
-/// What would turn the pointer in Funge-98, if that leads to an instruction that Befunge-93 never runs.
+/// Describes what this cell does in Funge-98, if it turns the pointer towards code that Befunge-93 never runs.
 fn turn_into_dead_code(survey: &Survey, state: State) -> Option<&'static str> {
     let (code, delta) = (survey.heading(state), state.direction.delta());
     let leads_to_dead_code = |delta: Vector| {
@@ -63,7 +63,7 @@ fn tests_for_minus_one(read: Heading) -> bool {
     ["1+", "0`", "0\\`", "01-"].iter().any(|test| code.starts_with(test.as_bytes()))
 }
 
-/// Whether a letter that is no instruction stands beside it.
+/// Whether either neighbour of the cell is a letter that is no instruction.
 fn is_in_a_word(row: Heading) -> bool {
     [-1, 1].into_iter().map(|n| row.at(n)).any(|byte| byte.is_ascii_alphabetic() && !b"gpv".contains(&byte))
 }
@@ -91,7 +91,7 @@ fn is_hex(byte: u8) -> bool {
     matches!(byte, b'0'..=b'9' | b'a'..=b'f')
 }
 
-/// Whether an instruction takes this value, perhaps after some more digits.
+/// Whether an instruction consumes this hexadecimal digit, perhaps after more digits, as in `a,` or `f0g`.
 fn is_operand(code: Heading) -> bool {
     let user = 1 + (1..NEARBY as i64).take_while(|&n| is_hex(code.at(n))).count() as i64;
     let is_address = b"gp".contains(&code.at(user))
@@ -110,7 +110,7 @@ fn follows_count(code: Heading) -> bool {
     }
 }
 
-/// Whether a string and its length come before, as in `"AMOR"4(`, perhaps with a way out, as in `"AMOR"4#v(`.
+/// Whether a string and its length come before a `(`, as in `"AMOR"4(`, perhaps with a bridge, as in `"AMOR"4#v(`.
 fn follows_name(code: Heading) -> bool {
     let digit = if code.at(-2) == b'#' { -3 } else { -1 };
     let length = char::from(code.at(digit)).to_digit(10).unwrap_or(0);

@@ -22,10 +22,10 @@ pub fn check(
 ) -> Option<Diagnostic> {
     let shifts = |pos: &Pos| match source.grid.byte(*pos) {
         b'\t' => true,
-        // One in a string has a warning of its own.
+        // A wide character in a string has a warning of its own.
         byte => starts_wide_character(source, byte) && !in_string(*pos),
     };
-    // Nearly every row is plain, and these two tests take many bytes at a time.
+    // Nearly every row is plain, and these two tests are fast, since they scan many bytes at a time.
     let is_plain = |row: &[u8]| row.is_ascii() && !row.contains(&b'\t');
     let pos = (0..).zip(last_code).filter(|&(y, _)| !is_plain(source.grid.row(y))).find_map(|(y, &last)| {
         let first = (0..source.grid.size.width).map(|x| Pos { x, y }).find(shifts)?;

@@ -11,7 +11,7 @@ use std::io;
 
 const TRIAL_STEPS: u64 = 100_000;
 
-/// Many a way across an edge is never taken, so only one that a short run takes counts.
+/// Many paths across an edge are never taken, so the warning is given only if a short trial run takes one.
 pub fn check(survey: &Survey) -> Option<Diagnostic> {
     let (source, size) = (survey.source, survey.source.grid.size);
     let has_grown = |way: Direction| {

@@ -1,7 +1,7 @@
 //! Warnings where a program probably does not mean what its author sees, and the notes of `befc check`.
 //!
-//! Only cells on a path count, and each kind of warning is given once, so comments draw none and a
-//! working program draws few.
+//! Only cells on a path count, and each kind of warning is given once. So a program's comments cause no warnings, and a
+//! working program gets few.
 
 mod befunge98;
 mod columns;
@@ -20,7 +20,7 @@ use crate::profile::Profile;
 use crate::source::{Heading, Paths, Source};
 use crate::trace::{self, Finding, Goal, Trace};
 
-/// The warnings may take one part in so many of the budget.
+/// The warnings may take `1 / SHARE` of the budget.
 pub const SHARE: u64 = 4;
 
 /// What a program executes as long as it does not rewrite itself.
@@ -60,7 +60,7 @@ pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     [slips::notes(trace.source), notes::notes(trace)].concat()
 }
 
-/// Fails for a Befungulator expression that is malformed.
+/// The warnings that every command gives. The error is for a malformed Befungulator expression.
 pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Diagnostic> {
     let mut last_code = vec![0; source.grid.size.height as usize];
     let mut note_code = |pos: Pos| last_code[pos.y as usize] = pos.x.max(last_code[pos.y as usize]);

@@ -1,4 +1,4 @@
-//! What the compiler knows and an author would want to, for `befc check`.
+//! The notes of `befc check`: facts that the tracer has found and that an author would want to know.
 
 use super::rewrites;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -16,7 +16,7 @@ const LISTED: usize = 20;
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     let (source, mut notes) = (trace.source, Vec::new());
     let mut findings = trace.findings.clone();
-    // Those are among the warnings of every command.
+    // `lint::warnings` already reports these two kinds.
     findings.retain(|(_, finding)| !matches!(finding, Finding::FailedLoad { .. } | Finding::Tab));
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
@@ -95,7 +95,7 @@ pub fn describe(source: &Source, finding: Finding) -> Diagnostic {
         Finding::Tab => {
             Diagnostic::warning("a tab is no blank, so it reflects a pointer that comes here").help("use spaces")
         }
-        // The tracer follows ways that may never be taken.
+        // These findings are only notes, because the tracer follows paths that may never be taken.
         Finding::Lost => {
             Diagnostic::new(Severity::Note, "a pointer that comes here is lost, unless code is written on its line")
                 .help("the line holds no instruction, which is a run-time error")

@@ -1,4 +1,5 @@
-//! Which cells a program can execute after it has written them. A variable on start-up code is not among them.
+//! Finds the cells that a program can execute after it has written them. That excludes a variable that is stored over
+//! start-up code, which never runs again.
 
 use crate::geometry::{Pos, Rect};
 use crate::ir::{BlockId, Graph, Op, Ranges};
@@ -56,7 +57,7 @@ fn writes(graph: &Graph, id: BlockId, bits: &FxHashMap<Pos, u128>) -> Vec<(u32, 
     for inst in graph.blocks[id].insts.values() {
         let cells = match inst.op {
             Op::Store(address, _) => graph.on_torus(address).and_then(|cell| bits.get(&cell)).copied().unwrap_or(0),
-            // A computed put could hit nearly anything, so it counts only where it was seen to.
+            // A computed put could hit nearly anything, so it counts only for the area that it hit in the warm-up.
             Op::Put { .. } => bits.iter().filter(|&(&cell, _)| hit(inst.pos, cell)).map(|(_, bit)| bit).sum(),
             _ => continue,
         };
@@ -65,7 +66,7 @@ fn writes(graph: &Graph, id: BlockId, bits: &FxHashMap<Pos, u128>) -> Vec<(u32, 
     writes
 }
 
-/// Whether some `p` could change code that is then executed into an `@`, or into a way to one.
+/// Whether some `p` could write an `@` on executed code, or change that code to lead to one.
 pub fn may_write_an_end(graph: &Graph, rewritten: &BTreeSet<Pos>) -> bool {
     let (watched, torus) = (graph.assumed_cells(), Rect::whole(graph.grid.size));
     let ends: &[u8] = if graph.rules.is_funge98() { b"@q" } else { b"@" };

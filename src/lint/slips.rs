@@ -17,8 +17,8 @@ pub fn notes(source: &Source) -> Vec<Diagnostic> {
     unclosed_string(&survey).into_iter().chain(letter_of_a_comment(&survey)).collect()
 }
 
-/// Strings wrap on purpose too, so one counts only if it swallows a print or an end, and its quote has no partner.
-/// A quine's only quote has none, but all that follows it is code.
+/// Finds a string that probably lacks its closing quote. Strings also wrap on purpose, so one counts only if it
+/// swallows a `,`, `.` or `@`, and its quote has no partner. A quine's lone quote is exempt: only code follows it.
 fn unclosed_string(survey: &Survey) -> Option<Diagnostic> {
     let is_unclosed = |state: State| {
         let mut swallows_code = false;

@@ -1,4 +1,4 @@
-//! A program that gets nowhere, and why.
+//! The warning for a program that never ends, or neither prints nor ends, with the likely reason.
 
 use super::{Survey, befunge98};
 use crate::budgets::Work;
