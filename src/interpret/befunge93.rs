@@ -109,7 +109,7 @@ impl Machine<'_> {
 
     fn read_number(&mut self, console: &mut impl Console) -> Result<Option<i64>, Stop> {
         let number = scan_number(console)?;
-        // After a lone sign, the next `&` may still get on.
+        // `&` is stuck only if the next one will fail at the same byte. After a lone sign, a number may still follow.
         self.stuck_at =
             console.peek()?.filter(|byte| number.is_none() && !BLANKS.contains(byte) && !SIGNS.contains(byte));
         Ok(number)

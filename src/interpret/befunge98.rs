@@ -34,7 +34,7 @@ impl<'a> Funge<'a> {
         Fingerprint::ALL.iter().copied().filter(is_bound).collect()
     }
 
-    /// Roughly, how much more work than its steps the run has been.
+    /// Roughly how much work the run has done beside its steps, in cells searched or copied.
     pub fn effort(&self) -> u64 {
         self.machine.globals.memory.effort + self.machine.space.effort.get()
     }
@@ -46,7 +46,7 @@ impl Machine<'_> {
         self.with_world(console, step)
     }
 
-    /// Has Befunge-98's machine do some work.
+    /// Runs `work` on Befunge-98's machine with a `World` over `console`, and converts the reason for a stop.
     #[inline]
     pub fn with_world<T>(
         &mut self,
@@ -77,7 +77,7 @@ impl Machine<'_> {
     }
 }
 
-/// One copy of the machine's code serves every kind of console.
+/// This function is not generic, so that one copy of the machine's code serves every kind of console.
 #[inline(never)]
 fn step(machine: &mut Core, world: &mut dyn World) -> Result<(), machine::Stop> {
     machine.reflected = None;
@@ -193,7 +193,7 @@ impl Cells for Playfield<'_> {
     }
 
     fn run(&self, at: Vector) -> Result<Run<'_>, usize> {
-        // Further to the right, a row comes back to the source only by overflowing.
+        // To the right of the source, a row comes back to it only when x overflows.
         let to_the_source = if at.x < 0 { at.x.unsigned_abs() } else { at.x.abs_diff(i64::MAX) + 1 };
         self.in_source(at).map(Run::of_one).ok_or(to_the_source as usize)
     }

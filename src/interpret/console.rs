@@ -16,7 +16,7 @@ pub trait Console {
 
     fn perform(&mut self, effect: Effect) -> Result<Reply, Stop>;
 
-    /// What `~` does. It is apart so that a console can tell it from `&`.
+    /// Reads a byte for `~`. This is separate from `peek` and `consume`, so that a console can tell `~` from `&`.
     fn read_character(&mut self) -> Result<Option<u8>, Stop> {
         let byte = self.peek()?;
         if byte.is_some() {
@@ -36,12 +36,12 @@ pub struct Streams<R, W> {
 }
 
 impl<R: BufRead, W: Write> Streams<R, W> {
-    /// A run stops where it would touch a file or run a command, and its clock stands at 0.
+    /// A console without effects: a run stops where it would touch a file or run a command, and its clock reads 0.
     pub fn new(input: R, output: W) -> Self {
         Self { input, output, buffered: Some(0), performs_effects: false }
     }
 
-    /// For a real run. What a command prints joins the output.
+    /// A console that performs effects, for a real run. What a command prints joins the output.
     pub fn with_effects(input: R, output: W) -> Self {
         Self { performs_effects: true, ..Self::new(input, output) }
     }
@@ -54,7 +54,7 @@ impl<R: BufRead, W: Write> Streams<R, W> {
         &self.input
     }
 
-    /// The input that has arrived and is unread, after waiting for some. Empty at its end.
+    /// The input that has arrived and is unread. This waits if there is none, and is empty once the input has ended.
     pub fn available(&mut self) -> Result<&[u8], Stop> {
         if self.buffered == Some(0) {
             self.flush()?;

@@ -12,18 +12,18 @@ use time::{OffsetDateTime, UtcOffset};
 
 #[derive(Clone, Copy)]
 pub enum Effect<'a> {
-    /// At most this many bytes.
+    /// A file's name, and the most bytes to read.
     ReadFile(&'a [u8], usize),
     WriteFile(&'a [u8], &'a [u8]),
     RunCommand(&'a [u8]),
     ReadClock,
-    /// At so many seconds after the start of 1970.
+    /// Asks for the local time zone's offset at this Unix time.
     ReadTimeZone(i64),
 }
 
 #[derive(Clone, Default)]
 pub struct Reply {
-    /// A command's status, the clock's microseconds, the time zone's seconds, or 0. `None` if it failed.
+    /// A command's status, the clock's microseconds, the time zone's seconds, or else 0. `None` if the effect failed.
     pub number: Option<i64>,
     /// What a file holds, or what a command printed if that was captured.
     pub bytes: Vec<u8>,

@@ -1,8 +1,9 @@
 //! The reference interpreter: plain, slow, and the oracle for everything else.
 //!
-//! It shares the grid, the geometry, the dialect table, the limits and the random generator with the compiler,
-//! and no instruction's code: an oracle that shared that could not catch its bugs. Befunge-98's machine is in executables
-//! too, and Mycology and cfunge check it. The tracer takes only its tables of fingerprints and numerals.
+//! The interpreter shares the grid, the geometry, the dialect table, the limits and the random generator with the
+//! compiler, but no instruction's code: an oracle could not catch a bug in code that it shared. Befunge-98's machine is
+//! also the fallback of executables, so Mycology and cfunge check it instead. The tracer takes only the machine's
+//! tables of fingerprints and numerals.
 
 mod befunge93;
 mod befunge98;
@@ -35,16 +36,16 @@ use std::os::unix::ffi::OsStrExt;
 #[derive(Debug)]
 pub enum Stop {
     End,
-    /// By `q`, with this status.
+    /// The program ran `q`, with this status.
     Quit(u8),
     StepLimit(u64),
     OutputLimit(u64),
     DivisionByZero(Pos),
     StackOverflow,
     OutOfMemory,
-    /// The cells outside the torus have taken all that they may.
+    /// The cells outside the torus have reached their memory limit.
     MemoryLimit,
-    /// So have Befunge-98's space, stacks and pointers.
+    /// Befunge-98's space, stacks and pointers have reached their memory limit.
     SpaceLimit,
     Lost {
         cell: Address,
@@ -62,13 +63,13 @@ pub enum Stop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// It ended by itself, or its output was closed.
+    /// The program ended by itself, or its output was closed.
     Finished,
-    /// It reached this limit on its steps.
+    /// The program reached this limit on its steps.
     StepLimit(u64),
-    /// It reached this limit on its output.
+    /// The program reached this limit on its output.
     OutputLimit(u64),
-    /// It ended with Befunge-98's `q`, which chose this status.
+    /// The program ended with Befunge-98's `q`, which chose this status.
     Quit(u8),
 }
 
@@ -117,7 +118,7 @@ pub struct LostWrite {
     pub address: Address,
 }
 
-/// What a run says once, and goes on.
+/// A problem that a run reports once, without stopping.
 #[derive(Clone, Copy)]
 pub enum Warning {
     LostWrite(LostWrite),
@@ -126,13 +127,13 @@ pub enum Warning {
 }
 
 impl Warning {
-    /// On one line, without its label.
+    /// The warning on one line, without its `warning:` label.
     pub fn message(self) -> String {
         self.to_string().trim_start_matches("warning: ").lines().map(str::trim).collect::<Vec<_>>().join("; ")
     }
 }
 
-/// In the words of executables.
+/// The text is the same as an executable prints.
 impl std::fmt::Display for Warning {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match *self {
@@ -158,7 +159,7 @@ pub struct Upcoming {
 }
 
 impl Upcoming {
-    /// Unless the pointer flies, or is outside the torus.
+    /// The state on the torus. `None` if the pointer flies, or is outside the torus.
     #[inline]
     pub fn state(self, torus: Size) -> Option<State> {
         let state = State::new(torus.locate(self.cell.x, self.cell.y)?, Direction::of(self.delta)?);
@@ -171,14 +172,15 @@ impl Upcoming {
     }
 }
 
-/// Asks for memory ahead of `clone` or `Rc::new`, which abort if they are refused, and for room to report an error.
+/// Checks that `bytes` can be allocated, with room to spare for reporting an error. Call this before `clone` or
+/// `Rc::new`, which abort if memory runs out.
 pub fn ensure_room(bytes: usize) -> Result<(), Stop> {
     const FOR_AN_ERROR: usize = 64 << 10;
     Ok(std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(bytes + FOR_AN_ERROR)?)
 }
 
-/// The whole state of a run, apart from its console. Befunge-98 keeps its cells, stacks and pointers in `funge`,
-/// so what serves every language asks the methods for those.
+/// The whole state of a run, apart from its console. Befunge-98 keeps its cells, stacks and pointers in `funge`, so
+/// code that serves every language must use the methods, not the fields.
 #[derive(Clone, PartialEq)]
 pub struct Machine<'a> {
     pub field: Playfield<'a>,
@@ -186,9 +188,9 @@ pub struct Machine<'a> {
     pub state: State,
     pub steps: u64,
     pub printed: u64,
-    /// The address that the last step wrote to, or the last of them.
+    /// The address that the last step wrote to. If it wrote several cells, this is the last.
     pub written: Option<Address>,
-    /// The first write that was lost, unless `--memory torus` asked for that.
+    /// The first write that was lost, unless `--memory torus` says to lose writes silently.
     pub lost_write: Option<LostWrite>,
     /// The next byte of input, while `&` has met it and cannot get past it.
     pub stuck_at: Option<u8>,
@@ -215,7 +217,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// For a real run: `y` then has these arguments, and the environment if that is allowed.
+    /// Gives `y` these arguments, and the environment if that is allowed, as a real run needs.
     pub fn invoked_with(mut self, arguments: &[OsString]) -> Self {
         if let Some(funge) = &mut self.funge {
             funge.arguments =
@@ -227,7 +229,8 @@ impl<'a> Machine<'a> {
         self
     }
 
-    /// Once the run has ended, it is the cell that ran last. A lost pointer goes straight on.
+    /// The cell that the next step runs. Once the run has ended, this is the cell that ran last. For a lost pointer, it
+    /// is the blank straight ahead.
     #[inline]
     pub fn upcoming(&self) -> Upcoming {
         let Some(funge) = &self.funge else {
@@ -252,7 +255,7 @@ impl<'a> Machine<'a> {
         self.funge.is_some() || self.field.has_cell(address)
     }
 
-    /// The most memory that a clone can come to hold alone.
+    /// The most memory that a clone can take, once it shares no pages with this machine.
     pub fn bytes_used(&self) -> usize {
         let of_funge = |funge: &Funge| funge.machine.globals.memory.used() + funge.machine.space.cells.bytes_used();
         let cells = self.funge.as_deref().map_or(0, of_funge) + self.field.bytes_used();

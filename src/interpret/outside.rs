@@ -22,7 +22,7 @@ impl OutsideCells {
         } else if let Some(cell) = self.0.get_mut(&address) {
             *cell = value;
         } else {
-            // A full map doubles.
+            // A full map doubles on the next insertion, which must not pass the limit.
             if self.0.len() == self.0.capacity() && 2 * self.bytes_used() > MAX_OUTSIDE_BYTES {
                 return Err(Stop::MemoryLimit);
             }

@@ -69,7 +69,7 @@ impl<'a> Playfield<'a> {
         Ok(())
     }
 
-    /// The most memory that a clone can come to hold alone.
+    /// The most memory that a clone can take, once it shares no pages with this playfield.
     pub fn bytes_used(&self) -> usize {
         8 * (self.pages.len() + PAGE * self.pages.iter().flatten().count()) + self.outside.bytes_used()
     }
