@@ -9,7 +9,7 @@ use crate::target::{Processor, Target};
 use capstone::Capstone;
 use capstone::arch::{self, BuildsCapstone, BuildsCapstoneExtraMode};
 
-/// What follows one of these within a block is a jump table, constants or padding.
+/// Whatever follows one of these instructions within a block is data: a jump table, constants or padding.
 const LAST_IN_A_BLOCK: [&str; 3] = ["jmp", "br", "ret"];
 
 fn disassembler(target: Target) -> Result<Capstone, capstone::Error> {

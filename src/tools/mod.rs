@@ -1,5 +1,5 @@
-//! Ways to see a program. They build on the tracer, the back end and the interpreter, and nothing in the
-//! compiler depends on them. They do no I/O.
+//! Tools that show a program. They build on the tracer, the back end and the interpreter, and nothing in the compiler
+//! depends on them. They do no I/O, except that the debugger performs a program's allowed effects.
 
 pub mod asm;
 pub mod debug;

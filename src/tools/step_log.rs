@@ -9,7 +9,7 @@ const SHOWN: usize = 6;
 
 pub const HEADING: &str = "    step  cell        heading  runs  stack after it, top last\n";
 
-/// Takes a step. Returns its line too, unless it did nothing.
+/// Takes a step, and returns its line of the log too, unless the step did nothing.
 pub fn step(machine: &mut Machine, console: &mut impl Console) -> (Result<(), Stop>, Option<String>) {
     let (next, steps) = (machine.upcoming(), machine.steps);
     let thread = machine.funge.as_ref().map(|funge| funge.machine.pointer().id);
@@ -17,7 +17,7 @@ pub fn step(machine: &mut Machine, console: &mut impl Console) -> (Result<(), St
     let does_something = if machine.rules().is_befungulator() {
         u8::try_from(next.value).is_ok_and(|byte| Calculator::INSTRUCTIONS.contains(&byte))
     } else {
-        // Befunge-98's blanks take no step.
+        // Befunge-98's blanks take no step, so each of its steps is logged.
         machine.funge.is_some() || Instruction::decode(next.value, next.quoted, machine.rules()) != Instruction::Nothing
     };
     (result, (does_something && machine.steps > steps).then(|| line(machine, next, thread)))
@@ -38,7 +38,8 @@ fn line(machine: &Machine, ran: Upcoming, thread: Option<i64>) -> String {
     format!("{}{}\n", line.trim_end(), reflection.unwrap_or_default())
 }
 
-/// The top stack of a thread that has just taken a step, after what sets it apart: `thread 2: stack 3: 7 8`.
+/// The top stack of the thread that has just taken a step. Where there are several threads or stacks, their numbers
+/// come first: `thread 2: stack 3: 7 8`.
 fn stacks_of(funge: &Funge, thread: i64) -> String {
     let Some(pointer) = funge.machine.pointers().find(|pointer| pointer.id == thread) else {
         return format!("thread {thread} has ended");

@@ -22,7 +22,7 @@ fn span(first: i64, count: usize) -> impl Iterator<Item = i64> + Clone {
     (first..=i64::MAX).take(count)
 }
 
-/// The first row or column in view, moved as little as brings `at` in with a margin around it.
+/// Scrolls `first`, the first row or column in view, by the least amount that shows `at` with a margin around it.
 fn reveal(first: i64, at: i64, shown: usize, margin: i64) -> i64 {
     let last = shown.max(1) as i64 - 1;
     let margin = margin.min(last / 2);
@@ -33,7 +33,7 @@ fn is_in_view(first: i64, at: i64, shown: usize) -> bool {
     reveal(first, at, shown, 0) == first
 }
 
-/// What is drawn over the cells.
+/// The instruction pointers that are highlighted: the one that runs next, and the cells of the other threads.
 struct Pointers {
     next: Upcoming,
     others: BTreeSet<Address>,
@@ -62,7 +62,7 @@ impl Debugger<'_> {
                 return first;
             }
             let first = reveal(first, at, shown, MARGIN);
-            // The margin stays within the source while the cell does.
+            // While the selected cell is in the source, the margin does not scroll the view past the source's edge.
             let within = first.min(i64::from(source) - shown as i64).max(0);
             if (0..source.into()).contains(&at) { within } else { first }
         };
@@ -88,7 +88,7 @@ impl Debugger<'_> {
         rows
     }
 
-    /// A table. A selected cell that is out of view comes to its middle.
+    /// Draws the cells as a table of numbers. If the selected cell is out of view, the table is centred on it.
     fn numbers(&mut self, width: usize, height: usize, pointers: &Pointers) -> Vec<Line<'static>> {
         let (selected, before, machine) = (self.selected(), self.numbers_scroll, self.machine());
         let in_view = |first: Option<i64>, at: i64, shown: usize| -> Vec<i64> {
@@ -102,7 +102,7 @@ impl Debugger<'_> {
             in_view(before.map(|first| first.x), selected.x, width.saturating_sub(label) / (column + 1))
         };
         let widest = |x: i64| digits(&mut ys.iter().map(|&y| machine.read(Address { x, y })).chain([x]));
-        // Wider columns are fewer, which may bring others into view.
+        // Widening the columns changes which are in view, so this repeats until all those in view fit.
         let mut column = COLUMN;
         while let Some(wider) = columns(column).into_iter().map(widest).find(|&digits| digits > column) {
             column = wider;
@@ -124,7 +124,7 @@ impl Debugger<'_> {
         rows
     }
 
-    /// Each kind of cell differs in more than colour.
+    /// Each kind of cell differs in more than colour, so that it stands out without colours too.
     fn style(&self, cell: Address, pointers: &Pointers) -> Style {
         let (machine, session) = (self.machine(), &self.session);
         let blank = if machine.funge.is_some() { b' '.into() } else { 0 };

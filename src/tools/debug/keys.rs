@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 const PAGE: i64 = 10;
 
-/// What only the terminal's owner can do.
+/// An action that the debugger asks of `cli`, which owns the terminal.
 pub enum Request {
     Quit,
     Suspend,
@@ -18,9 +18,9 @@ pub enum Request {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Prompt {
-    /// A line for the program.
+    /// The user is typing a line of the program's input.
     Input,
-    /// A step or a cell.
+    /// The user is typing a step or a cell to go to.
     GoTo,
 }
 
@@ -41,7 +41,7 @@ impl Debugger<'_> {
         let code = match (key.modifiers.contains(KeyModifiers::CONTROL), key.code) {
             (true, KeyCode::Char('c')) => return Some(Request::Quit),
             (true, KeyCode::Char('z')) => return Some(Request::Suspend),
-            // What Backspace sends on some terminals.
+            // Some terminals send Ctrl-H for Backspace.
             (true, KeyCode::Char('h')) => KeyCode::Backspace,
             (true, KeyCode::Char('d')) if matches!(self.typing, Some((Prompt::Input, _))) => {
                 self.timeline.input.closed = true;
@@ -99,7 +99,7 @@ impl Debugger<'_> {
         }
     }
 
-    /// On the torus it wraps as the pointer does.
+    /// Moves the selection. On a torus it wraps as the pointer does.
     fn move_cursor(&mut self, direction: Direction, cells: i64) {
         let (size, Address { x, y }) = (self.machine().field.size(), self.selected());
         let Address { x: dx, y: dy } = direction.delta();
@@ -123,7 +123,7 @@ impl Debugger<'_> {
         self.typing = Some((prompt, line));
     }
 
-    /// A line that ends the input has no line end.
+    /// Adds a typed line to the input. A line that was ended by Ctrl-D gets no line feed.
     fn send(&mut self, line: String) {
         let input = &mut self.timeline.input;
         input.bytes.extend(line.bytes().chain((!input.closed).then_some(b'\n')));

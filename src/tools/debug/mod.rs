@@ -32,7 +32,7 @@ enum Motion {
     Paused,
     Forwards,
     Backwards,
-    /// Forwards to this step, past every breakpoint and watch.
+    /// Runs forwards to this step, past every breakpoint and watch.
     To(u64),
 }
 
@@ -45,13 +45,13 @@ pub struct Settings {
     pub quiet: bool,
 }
 
-/// What outlives a reload of the program.
+/// The state that survives a reload of the program.
 pub struct Session {
     settings: Settings,
     speed: usize,
     breakpoints: BTreeSet<Address>,
     watches: BTreeSet<Address>,
-    /// While there is a debugger, its timeline has it.
+    /// The input so far. While a `Debugger` exists, its timeline holds the input, and this is empty.
     input: Input,
 }
 
@@ -61,15 +61,15 @@ pub struct Debugger<'a> {
     motion: Motion,
     /// Whether this run is at full speed, and stops at a reflection.
     seeks_a_reflection: bool,
-    /// The part of a step that the last tick left over.
+    /// The fraction of a step that the last tick left over.
     fraction: f64,
-    /// Where the user has moved away from the pointer.
+    /// The selected cell, if the user has moved the selection away from the pointer.
     cursor: Option<Address>,
     /// Whether the user has asked for the cells as numbers.
     wants_numbers: bool,
-    /// The top left cell on the screen, as characters.
+    /// The top left cell of the view of characters.
     scroll: Address,
-    /// The same, as numbers. `None` until they are shown.
+    /// The top left cell of the view of numbers. `None` until that view is shown.
     numbers_scroll: Option<Address>,
     /// What is being typed, and for what.
     typing: Option<(Prompt, String)>,
@@ -80,7 +80,7 @@ pub struct Debugger<'a> {
 }
 
 impl Session {
-    /// Without `input`, the user types it. Whoever gives breakpoints wants to get to them, so runs are then at full speed.
+    /// Without `input`, the user types the input. With breakpoints, runs start at full speed, to reach them quickly.
     pub fn new(settings: Settings, input: Option<Vec<u8>>, breakpoints: BTreeSet<Address>) -> Self {
         Self {
             settings,
@@ -115,7 +115,7 @@ impl<'a> Debugger<'a> {
         Session { input: self.timeline.input, ..self.session }
     }
 
-    /// If so, it cannot go on.
+    /// Whether the system has refused memory, after which the debugger cannot go on.
     pub fn is_out_of_memory(&self) -> bool {
         self.timeline.is_out_of_memory
     }
@@ -137,12 +137,12 @@ impl<'a> Debugger<'a> {
         SPEEDS[if has_a_goal && self.motion != Motion::Paused { FULL_SPEED } else { self.session.speed }]
     }
 
-    /// Whether it wants ticks without a pause between them.
+    /// Whether the debugger runs at full speed, and so wants no pause between ticks.
     pub fn is_racing(&self) -> bool {
         self.motion != Motion::Paused && self.typing.is_none() && self.steps_a_second() == u64::MAX
     }
 
-    /// Any movement brings the view back to the pointer.
+    /// Starts a motion, and brings the selection back to the pointer.
     fn start(&mut self, motion: Motion) -> &mut Self {
         (self.motion, self.cursor, self.fraction, self.seeks_a_reflection) = (motion, None, 0.0, false);
         self.notice.clear();
@@ -209,7 +209,8 @@ impl<'a> Debugger<'a> {
         }
     }
 
-    /// Stops at the latest breakpoint, or just before the latest step that [`Self::step`] has a notice for.
+    /// Goes back by at most `steps`. Stops at the latest breakpoint, or just before the latest step for which
+    /// [`Self::step`] returns a notice.
     fn backwards(&mut self, steps: u64) {
         let (now, mut latest) = (self.timeline.steps(), None);
         let target = now.saturating_sub(steps);

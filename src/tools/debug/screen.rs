@@ -20,7 +20,7 @@ const BEFUNGE98_KEYS: &str = "f run to a reflection  F run back to one";
 const INPUT_KEYS: &str = "Enter send the line  Ctrl-D end the input  Esc cancel  Ctrl-C quit";
 const GO_TO_KEYS: &str = "a step, such as 1200, or a cell, such as 3,4  Enter go  Esc cancel";
 
-/// The nearest one.
+/// The arrow for the signs of a delta's two parts.
 pub fn arrow(delta: Vector) -> char {
     const ARROWS: [[char; 3]; 3] = [['↖', '↑', '↗'], ['←', '·', '→'], ['↙', '↓', '↘']];
     ARROWS[(delta.y.signum() + 1) as usize][(delta.x.signum() + 1) as usize]

@@ -1,4 +1,4 @@
-//! The panes beside the cells: the stacks, and the lists that have entries.
+//! The panes beside the cells: the stacks, and the lists of threads, written cells and stops, unless they are empty.
 
 use super::Debugger;
 use super::screen::arrow;
@@ -11,7 +11,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::widgets::{Block, Paragraph};
 
-/// More than a screen has room for.
+/// The most threads that are listed, which is more than a screen has room for.
 const MAX_THREADS: usize = 1000;
 
 impl Debugger<'_> {
@@ -36,7 +36,7 @@ impl Debugger<'_> {
         }
     }
 
-    /// If there are several: each one's number, next cell and delta, in the order of their turns.
+    /// Each thread's id, next cell and delta, in the order of their turns. A lone pointer gives none.
     pub(super) fn threads(&self) -> impl Iterator<Item = (i64, Address, Vector)> {
         let machine = self.machine().funge.as_ref().map(|funge| &funge.machine);
         machine.filter(|machine| !machine.has_one_pointer()).into_iter().flat_map(|machine| {
@@ -62,7 +62,7 @@ impl Debugger<'_> {
             if below + 1 < all.len() {
                 lines.push(format!("─ Stack {}: {} ─", below + 1, HumanCount(stack.len() as u64)));
             }
-            // Each of those below needs a row for its heading.
+            // Each stack below this one needs a row for its heading.
             let share = rows.saturating_sub(lines.len() + below).div_ceil(below + 1).max(1);
             lines.extend(stack.iter().rev().take(share).map(|&value| printable::value(value)));
         }

@@ -1,7 +1,8 @@
 //! A run that can be moved to any step, in bounded memory.
 //!
-//! Given its input, its seed and the replies to its effects, a run repeats exactly. So going back is restoring a snapshot and running
-//! forwards from it. Snapshots are thinned with age: recent steps are quick to reach, and all can be.
+//! Given its input, its seed and the replies to its effects, a run repeats exactly. So going back is restoring a
+//! snapshot and running forwards from it. Snapshots are thinned with age: every step can be reached, and recent ones
+//! quickly.
 
 use crate::geometry::Address;
 use crate::interpret::{Console, Effect, Machine, Reflection, Reply, Stop, Warning, ensure_room};
@@ -12,7 +13,7 @@ const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
 const MIN_INTERVAL: usize = 256;
 /// How much of the output is kept for the screen.
 const OUTPUT_TAIL: usize = 4096;
-/// How many written cells are.
+/// How many recently written cells are kept for the screen.
 const WRITTEN_TAIL: usize = 32;
 
 /// The exact state of a run between two steps.
@@ -20,7 +21,7 @@ const WRITTEN_TAIL: usize = 32;
 pub struct Moment<'a> {
     pub machine: Machine<'a>,
     pub input_read: usize,
-    /// How many effects it has had.
+    /// How many effects the run has performed, which is the index of the next in `Timeline::replies`.
     performed: usize,
     pub output: VecDeque<u8>,
     /// The cells that `p` wrote last, each once, the latest first.
@@ -33,7 +34,7 @@ pub struct Moment<'a> {
     pub ending: Option<String>,
 }
 
-/// All the input so far. It is kept, so that a replay reads the same.
+/// All the input so far, which is kept so that a replay reads the same bytes.
 #[derive(Default)]
 pub struct Input {
     pub bytes: Vec<u8>,
@@ -43,11 +44,11 @@ pub struct Input {
 pub struct Timeline<'a> {
     pub now: Moment<'a>,
     pub input: Input,
-    /// Once the system has refused memory, a replay need not repeat the run.
+    /// Whether the system has refused memory. After that, a replay might not repeat the run.
     pub is_out_of_memory: bool,
-    /// To each effect so far. A replay gets these, and performs none again.
+    /// The reply to each effect so far. A replay reads these, so that no effect is performed twice.
     replies: Vec<Reply>,
-    /// With their sizes, oldest first. The first is the start, and none is later than `now`.
+    /// The snapshots and their sizes, oldest first. The first is the start, and none is later than `now`.
     snapshots: Vec<(Moment<'a>, usize)>,
 }
 
@@ -141,7 +142,7 @@ impl<'a> Timeline<'a> {
             refused,
         }) {
             Err(Stop::Interrupted) => {
-                // The step is half taken.
+                // The step ran out of input halfway, so it is undone.
                 self.restore(before);
                 return Err(Blocked::NeedsInput);
             }
@@ -176,7 +177,7 @@ impl<'a> Timeline<'a> {
     fn restore(&mut self, step: u64) {
         self.snapshots.retain(|(snapshot, _)| snapshot.machine.steps <= step);
         let snapshot = &self.snapshots[self.snapshots.len() - 1].0;
-        // The start is small, and this frees what the run holds.
+        // Going through the start, which is small, frees the present state's memory before the snapshot is cloned.
         self.now = self.snapshots[0].0.clone();
         if ensure_room(snapshot.machine.bytes_used()).is_ok() {
             self.now = snapshot.clone();
@@ -190,7 +191,7 @@ impl<'a> Timeline<'a> {
         let size = self.now.machine.bytes_used() + OUTPUT_TAIL;
         let total = |snapshots: &[(Moment, usize)]| snapshots.iter().skip(1).map(|&(_, size)| size).sum::<usize>();
         if size > MAX_SNAPSHOT_BYTES || ensure_room(2 * size).is_err() {
-            // Too large to keep: try again after as many steps once more.
+            // The state is too large to keep. Adding its size to the last snapshot's postpones the next attempt.
             let last = self.snapshots.len() - 1;
             self.snapshots[last].1 += size;
             return;

@@ -26,7 +26,7 @@ fn loops(profile: &Report) -> impl Iterator<Item = Value> {
     })
 }
 
-/// Its fields are a promise: see docs/tools.md.
+/// The profile as JSON. Its fields are a stable interface: see docs/tools.md.
 pub fn json(profile: &Report) -> String {
     let size = profile.source.grid.size;
     let cells = array(profile.executed().map(|cell| {

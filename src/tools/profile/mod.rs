@@ -24,15 +24,15 @@ pub struct Report<'a> {
     source: &'a Source,
     /// The cells that ran or were written, row by row.
     cells: Vec<Counts>,
-    /// Those that were both written and executed, with the other values than the source's that they ran with.
+    /// The cells that were both written and executed, each with the values, other than the source's, that it ran with.
     rewritten: BTreeMap<Pos, Vec<i64>>,
-    /// Those of pointers that flew, or were outside the source.
+    /// The steps of pointers that flew or were outside the source, which belong to no cell here.
     steps_elsewhere: u64,
-    /// Hottest first.
+    /// The hottest loops, hottest first.
     loops: Vec<Loop>,
-    /// The busiest first.
+    /// The `p`s that wrote outside the torus, busiest first.
     outside: Vec<OutsideWrites>,
-    /// By kind, and the most frequent first.
+    /// The suspect steps, sorted by kind and then with the most frequent first.
     suspects: Vec<Suspect>,
     /// The cells that reflected, with how often. The most frequent is first.
     reflections: Vec<(Reflection, u64)>,
@@ -60,9 +60,9 @@ struct Loop {
 pub struct Profiler<'a> {
     source: &'a Source,
     profile: Profile,
-    /// The way from the start to here, with every finished lap cut out.
+    /// The path from the start to the present state, with every finished lap cut out.
     trail: Vec<Visit>,
-    /// For each of the profile's cells, by direction and mode: one more than that state's place in the trail, or 0.
+    /// For each of the profile's cells and each of its eight states: one more than the state's index in `trail`, or 0.
     places: Vec<[u32; 8]>,
     loops: FxHashMap<State, Loop>,
     suspects: FxHashMap<(suspects::Kind, Pos), u64>,
@@ -93,7 +93,7 @@ impl<'a> Profiler<'a> {
     }
 
     pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
-        // The most that one step can add.
+        // Reserving all that one step can add turns a lack of memory into an error instead of an abort.
         self.places.try_reserve(2)?;
         self.trail.try_reserve(1)?;
         self.loops.try_reserve(1)?;
@@ -102,7 +102,7 @@ impl<'a> Profiler<'a> {
         self.fetched.try_reserve(1)?;
         let (next, before) = (machine.upcoming(), machine.steps);
         let (kinds, fetched) = (suspects::of_next_step(machine, next), fetched_by(machine, next));
-        // The steps of several threads make no laps.
+        // Loops are not tracked while several threads interleave their steps.
         let is_alone = machine.funge.as_ref().is_none_or(|funge| funge.machine.has_one_pointer());
         let is_repeat = machine.funge.as_ref().is_some_and(|funge| funge.machine.is_repeating());
         let result = self.profile.step(machine, console);

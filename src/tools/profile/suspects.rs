@@ -1,4 +1,4 @@
-//! What a run did that is legal, but probably unmeant.
+//! Steps that are legal but probably mistakes, such as popping an empty stack.
 
 use crate::geometry::Pos;
 use crate::instruction::Instruction;
@@ -14,7 +14,7 @@ pub enum Kind {
     OutsideWrite,
 }
 
-/// How often one cell did one such thing.
+/// How often one cell took one kind of suspect step.
 pub struct Suspect {
     pub kind: Kind,
     pub pos: Pos,
@@ -22,7 +22,7 @@ pub struct Suspect {
 }
 
 impl Kind {
-    /// In JSON.
+    /// The kind as the profile's JSON spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::EmptyPop => "empty_pop",
@@ -46,7 +46,7 @@ impl Kind {
     }
 }
 
-/// What the machine's next step would do of these.
+/// The kinds of suspect step that the machine's next step would be: an empty pop, and at most one other.
 pub fn of_next_step(machine: &Machine, next: Upcoming) -> [Option<Kind>; 2] {
     let Ok(byte) = u8::try_from(next.value) else { return [None; 2] };
     if next.quoted || machine.rules().is_befungulator() {

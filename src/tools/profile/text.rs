@@ -47,7 +47,7 @@ fn field_name(profile: &Report) -> &'static str {
     if profile.source.rules.is_funge98() { "source" } else { "torus" }
 }
 
-/// All of them, since one may be a pointer that has strayed into data.
+/// Lists every cell that was both written and executed, since any may show a pointer that has strayed into data.
 fn rewritten(profile: &Report) -> String {
     let mut list = String::from(if profile.rewritten.is_empty() { "" } else { "\nBoth written and executed:\n" });
     for (&pos, values) in &profile.rewritten {
@@ -99,7 +99,7 @@ fn suspects(profile: &Report) -> String {
     list
 }
 
-/// The last line of a list of this many cells.
+/// The closing "and at N more cells" of a list of `cells` cells, if some were left out.
 fn unlisted(cells: usize, indent: &str) -> String {
     match cells.saturating_sub(LISTED) {
         0 => String::new(),
@@ -122,7 +122,7 @@ fn heat_map(profile: &Report, hottest: &Counts, columns: u32, colour: bool) -> S
     let width = profile.executed().map(|cell| cell.pos.x + 1).max().unwrap_or(0);
     let left = hottest.pos.x.saturating_sub(columns / 2).min(width.saturating_sub(columns));
     let shown = left..width.min(left + columns);
-    // Counts span many orders of magnitude.
+    // The scale is logarithmic, since counts span many orders of magnitude.
     let level = |runs: u64| {
         ((HEAT.len() - 1) as f64 * (runs as f64).ln() / (hottest.total().max(2) as f64).ln()).round() as usize
     };
