@@ -44,7 +44,7 @@ fn diagnose(origin: &Origin, language: &Language) -> Result<Vec<Diagnostic>, Err
     Ok([program.warnings(), &program.findings()?].concat())
 }
 
-/// Its fields are a promise: see docs/commands.md.
+/// One diagnostic as a line of JSON. Its fields are a stable interface: see docs/commands.md.
 fn json_line(diagnostic: &Diagnostic, file_name: &str) -> String {
     let severity = match diagnostic.severity() {
         Severity::Error => "error",

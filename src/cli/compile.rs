@@ -55,7 +55,7 @@ impl Job<'_> {
         self.in_scratch(build.target, |scratch| scratch.link(object, build))
     }
 
-    /// Holds signals for as long as the scratch folder exists.
+    /// Runs `work` in a scratch folder. Signals are deferred until the folder has been removed.
     fn in_scratch<T>(&self, target: Target, work: impl FnOnce(&Scratch) -> Result<T, Error>) -> Result<T, Error> {
         self.signals.hold();
         let result = Scratch::new(target, self.program.dialect(), &|| self.signals.was_caught())
@@ -64,7 +64,8 @@ impl Job<'_> {
         result
     }
 
-    /// Becomes the program, by way of a file that is already deleted. So its exit status and its signals are befc's own.
+    /// Compiles the program and `exec`s it, through the descriptor of a deleted file. So no file is left, and the
+    /// program's exit status and signals are befc's own.
     pub(super) fn run(&self, feed: &Feed, toolchain: &Toolchain) -> Result<(), Error> {
         let stdin = self.open_input(feed)?;
         let build = toolchain.build(Target::default(), self.quiet)?;

@@ -1,10 +1,10 @@
-//! Completion scripts. clap's know options and commands, but not that a program may stand in a command's place.
+//! Completion scripts. Those that clap generates do not know that a program may stand in a command's place.
 
 use super::args::Cli;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-/// Where clap's function would offer options for a word without a dash, this offers files.
+/// Wraps clap's bash function, to offer files where that would offer options for a word without a dash.
 const BASH_FILES: &str = r#"
 _befc_or_files() {
     _befc "$1" "" "$3"

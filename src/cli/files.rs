@@ -19,7 +19,7 @@ pub const NO_INPUT: &str = "/dev/null";
 #[derive(Clone)]
 pub enum Origin {
     Path(PathBuf),
-    /// It is the argument of `-e`.
+    /// The text is the argument of `-e`.
     Code(OsString),
 }
 
@@ -50,7 +50,7 @@ pub fn read_bounded(file: &File) -> io::Result<Vec<u8>> {
 }
 
 impl Origin {
-    /// Code on the command line goes by the name of its flag.
+    /// The source's path. Code on the command line goes by the name `-e`.
     pub fn path(&self) -> &Path {
         if let Self::Path(path) = self { path } else { Path::new("-e") }
     }
@@ -81,7 +81,7 @@ impl SourceFile {
         (self.metadata.is_some() && !self.is_stdin()).then(|| self.origin.path())
     }
 
-    /// If it can be read again, and edited.
+    /// The source's path if it is a regular file, which can be read again and edited.
     pub fn regular_path(&self) -> Option<&Path> {
         self.path().filter(|_| self.metadata.as_ref().is_some_and(Metadata::is_file))
     }
@@ -147,7 +147,7 @@ pub fn replace(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Error>
     write_and_rename(&beyond_links(path), bytes, executable).map_err(cannot_write(path))
 }
 
-/// Where a symbolic link leads, whether or not a file is there, so that the link stays one.
+/// Follows symbolic links, even to a missing file, so that an output replaces a link's target and not the link.
 fn beyond_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
@@ -157,7 +157,7 @@ fn beyond_links(path: &Path) -> PathBuf {
 fn write_and_rename(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
     let mode = Permissions::from_mode(if executable { 0o777 } else { 0o666 });
     let created = tempfile::Builder::new().prefix(".befc-").permissions(mode).tempfile_in(folder_of(path));
-    // Its own message names the temporary file, which the user never chose.
+    // tempfile's own message names the temporary file, which the user never chose.
     let mut file = created.map_err(|error| io::Error::from(error.kind()))?;
     file.as_file_mut().write_all(bytes)?;
     file.persist(path).map(drop).map_err(|failure| failure.error)

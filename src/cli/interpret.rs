@@ -103,12 +103,12 @@ impl Job<'_> {
     }
 }
 
-/// Nothing is buffered, so that lines, output and warnings keep their order.
+/// Takes a step for `--trace`. Nothing is buffered, so that the log, the output and the warnings keep their order.
 fn traced_step(machine: &mut Machine, console: &mut Stdio) -> Result<(), Stop> {
     let (result, line) = step_log::step(machine, console);
     if let Some(line) = line {
         terminal::start_line();
-        // A closed pipe then ends the run, as it does on standard output.
+        // A failed write counts as one of the output, so that a closed pipe ends the run here too.
         Blocking(io::stderr()).write_all(line.as_bytes()).map_err(Stop::Output)?;
     }
     console.streams.flush().and(result)

@@ -22,7 +22,7 @@ pub fn page() -> io::Result<Vec<u8>> {
         Roff::new().control("SS", [name.as_str()]).text([roman(about)]).to_writer(&mut page)?;
         let mut options = Vec::new();
         Man::new(command.clone().disable_help_flag(true)).render_options_section(&mut options)?;
-        // They belong under the command's heading, not under one of their own.
+        // The options belong under the command's heading, not under one of their own.
         page.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS\n", "").bytes());
     }
 

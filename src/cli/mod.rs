@@ -1,4 +1,4 @@
-//! Arguments, files and the terminal. With `link`, this is the only code that does I/O of its own.
+//! Arguments, files and the terminal. Outside this module, only `link` and a program's effects touch the system.
 
 mod args;
 mod blocking;
@@ -82,7 +82,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
     }
 }
 
-/// For an error that may point into the source.
+/// Reports an error, with an excerpt of the source if the error points into it.
 fn report_on(origin: &Origin, error: &Error) -> ExitCode {
     let Error::Source(diagnostic) = error else { return report(error) };
     show(diagnostic, &origin.name());

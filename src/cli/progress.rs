@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// Work that is over by now shows nothing.
+/// No progress is shown for work that ends within this time.
 const QUIET_TIME: Duration = Duration::from_secs(1);
 const FRAMES_A_SECOND: u8 = 10;
 
@@ -42,14 +42,14 @@ pub fn with_progress<T>(build: &Build, compile: impl FnOnce() -> T) -> T {
         bar.finish_and_clear();
     };
     thread::scope(|scope| {
-        // Without a thread there is only no progress to see.
+        // If the thread cannot start, the compile just shows no progress.
         _ = thread::Builder::new().spawn_scoped(scope, show);
         let _running = running;
         compile()
     })
 }
 
-/// The steps of a run so far. It waits while the program prints on the terminal.
+/// A status line with the steps of a run so far. It stays hidden while the program prints on the terminal.
 pub struct StepCount {
     is_wanted: bool,
     printed: u64,

@@ -19,7 +19,7 @@ pub struct Signals {
     fatal: Arc<AtomicBool>,
     handled: Vec<i32>,
     wakeup: PipeReader,
-    /// Kept open even if no signal is handled, since a closed pipe is always readable.
+    /// The write end of `wakeup`. It stays open even if no signal is handled, since a closed pipe is always readable.
     waker: PipeWriter,
 }
 
@@ -34,14 +34,14 @@ impl Signals {
             flag::register_usize(signal, signals.caught.clone(), signal as usize)?;
             low_level::pipe::register(signal, signals.waker.try_clone()?)?;
         }
-        // A file size limit then makes a write fail, like a full disk.
+        // With SIGXFSZ handled, a file size limit makes a write fail, as a full disk does.
         flag::register(SIGXFSZ, Arc::default())?;
-        // Were it left ignored, the system would discard the linker's exit status.
+        // If befc inherited an ignored SIGCHLD, the system would discard the linker's exit status.
         flag::register(SIGCHLD, Arc::default())?;
         Ok(signals)
     }
 
-    /// From now on a signal is only noted.
+    /// Defers signals: from now until `release`, a signal is only recorded.
     pub fn hold(&self) {
         self.fatal.store(false, SeqCst);
     }
@@ -61,8 +61,8 @@ impl Signals {
         Ok(())
     }
 
-    /// For work that may be too busy to notice a signal. If one comes, and the returned sender is not dropped soon after,
-    /// another thread does `last_act`, and the signal then ends befc.
+    /// Starts a watchdog for work that may be too busy to notice a signal. If a signal comes, and the returned sender
+    /// is not dropped soon after, another thread runs `last_act`, and the signal then ends befc.
     pub fn watch_over(&self, last_act: impl FnOnce() + Send + 'static) -> io::Result<Sender<()>> {
         let (mut arrivals, (sender, answer)) = (iterator::Signals::new(&self.handled)?, mpsc::channel());
         std::thread::Builder::new().spawn(move || {
@@ -88,12 +88,12 @@ impl Signals {
         _ = self.caught.compare_exchange(SIGINT as usize, 0, SeqCst, SeqCst);
     }
 
-    /// Readable once a signal was caught, so that `poll` can wait for that too.
+    /// A descriptor that is readable once a signal was caught, so that `poll` can wait for signals too.
     pub fn wakeup(&self) -> BorrowedFd<'_> {
         self.wakeup.as_fd()
     }
 
-    /// Ends befc as a noted signal would have, and lets later ones do so at once.
+    /// Ends befc by the deferred signal, if there is one, and makes later signals fatal at once.
     pub fn release(&self) {
         self.fatal.store(true, SeqCst);
         if self.was_caught() {

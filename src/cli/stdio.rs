@@ -13,12 +13,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 const BUFFER: usize = 1 << 16;
 
-/// Without the standard library's buffer.
+/// Standard input, without the standard library's buffer.
 pub fn stdin() -> io::Result<File> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
-/// Without the standard library's line buffering.
+/// Standard output, without the standard library's line buffering.
 pub struct Stdout {
     file: Blocking<File>,
     is_terminal: bool,
@@ -86,7 +86,7 @@ impl<'a> Stdio<'a> {
         Ok(Self { streams, output, minds_crlf: !quiet, quiet })
     }
 
-    /// After the output so far, where both are seen.
+    /// Gives a warning. Output to a terminal is flushed first, so that the two appear in order.
     fn warn(&mut self, text: &str) {
         if io::stdout().is_terminal() {
             // What cannot be written stays in the buffer, and fails again at the next flush.
@@ -95,7 +95,8 @@ impl<'a> Stdio<'a> {
         super::say(text);
     }
 
-    /// Leaves a file just past the last byte that the program took. A pipe or a terminal refuses.
+    /// Seeks the input back to just past the last byte that the program took. This does nothing to a pipe or a
+    /// terminal.
     pub fn give_back(&self) {
         let input = self.streams.input();
         _ = (&input.get_ref().reader).seek_relative(-(input.buffer().len() as i64));

@@ -22,7 +22,7 @@ pub fn start_line() {
     }
 }
 
-/// A bar that has the line until anything else is written.
+/// The progress bar that occupies the last line until anything else is written. `new` makes it if there is none.
 pub fn status_line(new: impl FnOnce() -> ProgressBar) -> ProgressBar {
     let bar = STATUS.take().unwrap_or_else(|| {
         start_line();

@@ -57,7 +57,7 @@ impl Job<'_> {
         Ok(breakpoints.iter().copied().collect())
     }
 
-    /// `None` if the user is to type it.
+    /// Reads the program's whole input. Returns `None` if that is a terminal, where the user types it as it is needed.
     fn whole_input(&self, feed: &Feed) -> Result<Option<Vec<u8>>, Error> {
         let file = self.open_input(feed)?;
         if file.is_terminal() {
@@ -88,7 +88,7 @@ impl Job<'_> {
         }
     }
 
-    /// Returns the reloaded program, or `None` to end.
+    /// The event loop. Returns the new program if the file was reloaded, or `None` to quit.
     fn converse(
         &self,
         terminal: &mut Terminal,

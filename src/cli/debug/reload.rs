@@ -10,7 +10,7 @@ pub enum Change {
     Broken(Error),
 }
 
-/// What a save changes, whether the editor rewrites the file or replaces it.
+/// The metadata that a save changes, whether the editor rewrites the file or replaces it.
 #[derive(PartialEq)]
 struct Stamp {
     inode: u64,

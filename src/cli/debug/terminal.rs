@@ -1,4 +1,4 @@
-//! The terminal, taken over for the debugger and given back however that ends.
+//! The terminal, which is taken over for the debugger and restored however the debugger ends.
 
 use crate::tools::debug::Debugger;
 use ratatui::DefaultTerminal;
@@ -15,10 +15,10 @@ use std::time::Duration;
 const GRACE: Duration = Duration::from_millis(50);
 
 pub struct Terminal {
-    /// Dropping it would panic on a terminal that has closed.
+    /// The screen is never dropped, since that would panic on a terminal that has closed.
     screen: ManuallyDrop<DefaultTerminal>,
-    /// Keys are read on a thread, since reading a terminal that has closed never returns. It reads only when
-    /// asked, so that it takes none from an editor.
+    /// Keys are read on a thread, since reading a terminal that has closed never returns. The thread reads only when it
+    /// is sent a time to wait, so that it takes no keys from an editor.
     requests: Sender<Duration>,
     keys: Receiver<io::Result<Option<KeyEvent>>>,
     is_answer_due: bool,
@@ -35,7 +35,7 @@ impl Terminal {
         std::thread::Builder::new()
             .spawn(move || requested.iter().try_for_each(|wait| answers.send(read_key(wait))))?;
 
-        // ratatui's own hook, which runs before this one, restores all but the cursor.
+        // ratatui's own panic hook, which runs before this one, restores all but the cursor.
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             _ = execute!(io::stdout(), cursor::Show);
@@ -68,7 +68,7 @@ impl Terminal {
         let result = work();
         enable_raw_mode()?;
         execute!(io::stdout(), EnterAlternateScreen)?;
-        // Clears the screen and draws all of it anew. Unlike `clear`, it does not ask the terminal where its cursor is.
+        // `resize` forces a full redraw. Unlike `clear`, it does not ask the terminal where its cursor is.
         let area = self.screen.size()?.into();
         self.screen.resize(area)?;
         Ok(result)

@@ -38,7 +38,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, Error> {
             listings.insert(folder.to_owned(), list(folder).map_err(files::cannot_read(folder))?);
         }
         let cases = cases_of(&program, &listings[folder]);
-        // Many a `.b98` file is one that another program loads.
+        // Many `.b98` files are only loaded by other programs, so one is tested only if it is named or has a case.
         let is_wanted = !has_extension(&program, "b98") || paths.contains(&program);
         if is_wanted || cases.iter().any(|case| case.has_expected || case.input.is_some()) {
             let stem = program.file_stem().unwrap_or_default().as_bytes();

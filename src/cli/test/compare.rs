@@ -9,7 +9,8 @@ const MAX_LINES: usize = 20;
 /// Bytes shown of a line.
 const WIDTH: usize = 96;
 
-/// `None` if they agree. Lines that only `expected` has start with `-`, and those of `actual` with `+`.
+/// Describes how two outputs differ, or returns `None` if they agree. Lines that only `expected` has start with `-`,
+/// and lines that only `actual` has start with `+`.
 pub fn difference(expected: &[u8], actual: &[u8], exact: bool) -> Option<String> {
     let (mut old, mut new, mut line) = (lines(expected, exact), lines(actual, exact), 0usize);
     let column = loop {
@@ -41,7 +42,7 @@ pub fn difference(expected: &[u8], actual: &[u8], exact: bool) -> Option<String>
     Some(format!("the first difference is on line {line}, at byte {}\n{}", column + 1, shown.join("\n")))
 }
 
-/// Unless `exact`, without the blanks and line ends that judges ignore.
+/// Splits an output into lines. Unless `exact`, trailing blanks and line ends are dropped, as judges ignore them.
 fn lines(output: &[u8], exact: bool) -> impl Iterator<Item = &[u8]> {
     let trim = move |bytes| if exact { bytes } else { without_trailing_blanks(bytes) };
     trim(output).split_inclusive(|&byte| byte == b'\n').map(trim)

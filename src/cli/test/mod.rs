@@ -20,13 +20,13 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use verdict::{Subject, Tester};
 
-/// Fixed, so that a blessed program with `?` passes again.
+/// The seed is fixed, so that a blessed program with `?` passes again.
 const DEFAULT_SEED: &str = "1";
 
 pub fn run(args: &Test, language: &Language, signals: &Signals) -> Result<ExitCode, Error> {
     let mut queue = Vec::new();
     for Found { program, flags, cases } in cases::find(&args.paths)? {
-        // Its executable is deleted with its last case.
+        // A program's executable is deleted when the last of its cases drops this `Arc`.
         let subject = Arc::new(Subject::new(program, flags));
         queue.extend(cases.into_iter().map(|case| (subject.clone(), case)));
     }
@@ -45,7 +45,8 @@ pub fn run(args: &Test, language: &Language, signals: &Signals) -> Result<ExitCo
     Ok(if total > 0 && passed == total { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Returns how many passed. Unlike `parallel::map`, it reports each result as soon as it can, and stops at a signal.
+/// Runs the cases, and returns how many passed. Unlike `parallel::map`, this reports each result as soon as it can, and
+/// stops at a signal.
 fn run_all(tester: &Tester, queue: Vec<(Arc<Subject>, Case)>) -> Result<usize, Error> {
     let workers = thread::available_parallelism().map_or(1, usize::from).min(queue.len());
     let (queue, signals) = (Mutex::new(queue.into_iter().enumerate()), tester.runner.signals);

@@ -19,13 +19,13 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-/// An endless loop prints gigabytes before its time is up.
+/// The bound on a case's output, since an endless loop prints gigabytes before its time is up.
 const MAX_OUTPUT: u64 = 256 << 20;
 /// How much of a case's standard error is shown.
 const MAX_SAID: u64 = 4096;
 /// How long the interpreter looks for the place of a failure.
 const SEARCH: Duration = Duration::from_secs(1);
-/// Holds the id of the befc that has started this one to become a case.
+/// The environment variable that tells befc to become a case. It holds the process id of the `befc test` that asks.
 const PARENT: &str = "BEFC_CASE_OF";
 
 /// Why a case failed.
@@ -59,8 +59,10 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// Only a process itself can ask to die with its parent. So a case starts as befc, asks, and then becomes the program.
-/// Returns `None` if this befc is no case.
+/// Replaces this process with a case's executable, if `befc test` started it for that, and otherwise returns `None`.
+///
+/// A case must die with its parent, and only a process itself can ask for that. So it starts as befc, asks, and
+/// `exec`s.
 pub fn become_case() -> Option<Error> {
     let (parent, executable) = (std::env::var(PARENT).ok()?.parse().ok()?, std::env::args_os().nth(1)?);
     let error = match set_parent_process_death_signal(Some(Signal::KILL)) {
@@ -72,7 +74,7 @@ pub fn become_case() -> Option<Error> {
 }
 
 pub struct Runner<'a> {
-    /// As `BEFC_SEED` spells it.
+    /// The seed, as `BEFC_SEED` spells it.
     pub seed: String,
     pub timeout: Duration,
     pub signals: &'a Signals,
@@ -108,7 +110,7 @@ impl Runner<'_> {
         let status = child.wait().map_err(failed())?;
         log.rewind().and_then(|()| log.take(MAX_SAID).read_to_end(said)).map_err(failed())?;
         let output = output?;
-        // A status that `q` chose comes with no error.
+        // A status other than 0 passes if `q` chose it, which shows in the lack of an error message.
         let has_error = said.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"error: "));
         if status.success() || status.code().is_some() && !has_error {
             Ok(output)
@@ -139,7 +141,8 @@ impl Runner<'_> {
         Ok(output)
     }
 
-    /// Where a case is after a while. Native code does not know, so the interpreter runs it again, up to any effect.
+    /// Finds where a case that timed out is after a while. Native code cannot tell, so the interpreter runs the case
+    /// again, and gives up at any effect.
     pub fn locate(&self, program: &Program, arguments: &[OsString], input: File) -> Option<Place> {
         let mut console = Streams::new(BufReader::new(input), io::sink());
         match self.interpret_within(self.timeout.min(SEARCH), program, arguments, |machine| machine.step(&mut console))
@@ -149,7 +152,7 @@ impl Runner<'_> {
         }
     }
 
-    /// The first reflection that has no bridge before it, and its step. The interpreter looks as it does in `locate`.
+    /// Finds the first reflection that has no bridge before it, and its step, by running the case as `locate` does.
     pub fn first_stray_reflection(
         &self,
         program: &Program,

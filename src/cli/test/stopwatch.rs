@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-/// How often a stopwatch is to be read, at least.
+/// A stopwatch must be read at least this often.
 pub const TICK: Duration = Duration::from_millis(50);
 /// A longer gap between two readings was a suspension.
 const LONGEST_GAP: Duration = Duration::from_millis(200);

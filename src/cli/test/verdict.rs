@@ -86,13 +86,14 @@ impl Tester<'_> {
         let Job { program, quiet, signals, .. } = Job::open(origin, &language, self.runner.signals)?;
         let build = self.args.toolchain.build(Target::default(), quiet)?;
         let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
-        // It runs where the linker wrote it. A copy written here could be held open by another thread's child.
+        // The executable runs where the linker wrote it. A copy written by this process could be held open by another
+        // thread's child, and would then fail to start with ETXTBSY.
         let scratch = Scratch::new(build.target, program.dialect(), &is_interrupted)?;
         let executable = scratch.link_file(&object, &build)?;
         Ok(Built { program, language, arguments, executable, _folder: scratch.into_folder() })
     }
 
-    /// Returns a remark on how it passed.
+    /// Runs and checks a case. Returns the remark to print after its name if it passes.
     fn try_case(&self, built: &Built, case: &Case, said: &mut Vec<u8>) -> Result<&'static str, Failure> {
         let input = || File::open(input_of(case)).map_err(files::cannot_read(input_of(case)));
         let output = match self.runner.execute(&built.executable, &built.arguments, input()?, said) {
@@ -118,7 +119,7 @@ impl Tester<'_> {
             let interpreted = self.runner.interpret(&built.program, &built.arguments, input()?);
             (interpreted.map_err(|failure| Failure::InInterpreter(failure.into()))?, "the interpreter's".into())
         };
-        // Nothing excuses a difference from the interpreter.
+        // A comparison with the interpreter is always exact.
         match compare::difference(&expected, &output, self.args.exact || !case.has_expected) {
             Some(difference) => Err(Failure::Differs { reference, difference }),
             None => Ok(if case.has_expected { "" } else { " (same as the interpreter)" }),
