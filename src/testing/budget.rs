@@ -8,7 +8,7 @@ use crate::{Build, Dialect, Options, Program, compile};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-/// Returns all the work, from reading on, and whether the budget left anything out.
+/// Compiles a source, and checks the bound. Returns all the work done, and whether the budget left anything out.
 fn compile_within_the_budget(text: &str, options: &Options) -> (Work, bool) {
     let (source, build) = (Program::read(text.as_bytes(), options).unwrap().source, Build::default());
     let profile = compile::warm_up(&source, &build);

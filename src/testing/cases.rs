@@ -1,4 +1,4 @@
-//! A random program with all that a run of it depends on, and all that its compilation may be tried with.
+//! Test cases: a random program, with its options, input and seed, and the budgets and hints to compile it with.
 
 use super::generator::{self, Dice, LADDERS, Lanes, Recipe, Wiring};
 use super::idioms;
@@ -99,7 +99,7 @@ pub fn generated(wirings: &[Wiring]) -> impl Strategy<Value = String> + use<> {
     (recipes(), select(wirings.to_vec())).prop_map(|(recipe, wiring)| generator::program(&recipe, wiring))
 }
 
-/// Those whose jumps write arrows, in both languages.
+/// Generated programs whose jumps write arrows, in both languages.
 pub fn written_arrows() -> impl Strategy<Value = Case> {
     let texts =
         recipes().prop_map(|recipe| generator::with_written_arrows(&recipe, Lanes::any(&mut Dice(recipe.seed))));
@@ -135,7 +135,7 @@ pub fn options() -> impl Strategy<Value = Options> {
     options_with(dialect, memory, 0.4)
 }
 
-/// For programs that are too large for the classic torus.
+/// Options for programs that are too large for the classic torus.
 pub fn large_options(memory: Vec<Option<Memory>>) -> impl Strategy<Value = Options> {
     options_with(prop_oneof![7 => Just(Dialect::Befunge93), 1 => Just(Dialect::Bef)], select(memory), 1.0)
 }
@@ -161,7 +161,7 @@ fn options_with(
     )
 }
 
-/// Often so small that a program is cut into several functions, or left partly to the fallback.
+/// Random budgets, often so small that a program is cut into several regions, or left partly to the fallback.
 fn budgets() -> impl Strategy<Value = Budgets> {
     let usual = Budgets::default();
     let or_less =
@@ -183,7 +183,7 @@ fn budgets() -> impl Strategy<Value = Budgets> {
 }
 
 impl Case {
-    /// With a step limit, if the program needs one.
+    /// The case's source, with a step limit added if the program does not end without one.
     pub fn source(&self) -> Source {
         if self.options.dialect == Some(Dialect::Befungulator) {
             return super::source(&self.text, &self.options);
@@ -209,7 +209,7 @@ impl Case {
     }
 }
 
-/// Hints that no run gave.
+/// Adds arbitrary hints, which no run gave, since hints must never decide correctness.
 fn add_noise(profile: &mut Profile, source: &Source, dice: &mut Dice) {
     let size = source.grid.size;
     let number = |dice: &mut Dice| dice.pick(&[0, 1, -1, 9, 100, 6561, 1 << 31, i64::MIN, i64::MAX]);

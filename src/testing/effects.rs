@@ -1,4 +1,4 @@
-//! Holds each fingerprint's row of effects against the machine.
+//! Checks each fingerprint's row of effects against the machine.
 
 use super::generator::Dice;
 use crate::common::vector::Vector;
@@ -6,7 +6,8 @@ use crate::interpret::{Machine, Streams};
 use crate::machine::fingerprints::{Effect, Fingerprint, Letters};
 use crate::{Dialect, Options};
 
-/// Runs a letter on a random stack, and checks it. Returns whether it did what sets its effect apart from the plainest.
+/// Runs a letter on a random stack, and checks that it keeps within its `Effect`. Returns whether it did more than
+/// `Effect::OnValues` allows.
 fn try_letter(fingerprint: Fingerprint, letter: u8, dice: &mut Dice) -> bool {
     let name: String = fingerprint.name().iter().rev().map(|&byte| char::from(byte)).collect();
     let options = Options { dialect: Some(Dialect::Befunge98), ..Options::default() };

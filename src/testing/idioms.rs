@@ -8,7 +8,7 @@ use proptest::sample::select;
 const DATA_ROWS: usize = 4;
 const MAX_BLOCKS: usize = 7;
 
-/// A row of code, and where it goes on zero and otherwise.
+/// A row of code, with the blocks that it branches to on zero and on any other value.
 #[derive(Clone, Debug)]
 pub struct Block {
     pub code: Vec<String>,
@@ -151,7 +151,7 @@ pub fn diamond() -> BoxedStrategy<String> {
         .boxed()
 }
 
-/// The same as `structured`, rewriting its own path.
+/// Programs like those of `structured`, which also rewrite their own code.
 pub fn self_modifying() -> BoxedStrategy<String> {
     let code = prop_oneof![4 => computation(), 1 => rewrite()].boxed();
     (rewrite(), any::<prop::sample::Index>(), vec(block(code, 5), 1..4))
@@ -170,14 +170,14 @@ pub fn noise() -> BoxedStrategy<String> {
     r##"([-0-30-9+*/%!`<>^v?_|":\\$.,#gpp&~@ ]{1,9}\n){1,5}"##.boxed()
 }
 
-/// With a header, since a first row such as `0 -0` would be taken for one.
+/// Befungulator grids. Each has a header, since a first row such as `0 -0` would be taken for one.
 pub fn befungulator() -> BoxedStrategy<String> {
     let with_header =
         |grid: String| format!("{} {}\n{grid}", grid.lines().count(), grid.lines().map(str::len).max().unwrap());
     r"[0-9](([-+*/%][0-9]){0,12}|(([-+*/%][0-9]|[<>^v. X0-9+]){1,5}\n){1,5})[Xv]".prop_map(with_header).boxed()
 }
 
-/// Numbers, some of them extreme, among instructions.
+/// Random input: numbers, some of them extreme, mixed with the characters of instructions.
 pub fn input() -> BoxedStrategy<Vec<u8>> {
     let word = prop_oneof![
         6 => "-?[0-9]{1,2} ".prop_map(String::into_bytes),

@@ -17,7 +17,7 @@ use crate::source::Source;
 use crate::{Options, trace};
 use proptest::test_runner::{Config, RngSeed};
 
-/// Seeded. `PROPTEST_CASES` makes a run longer, and `PROPTEST_RNG_SEED` different.
+/// A proptest configuration with a fixed seed. `PROPTEST_CASES` makes a run longer, and `PROPTEST_RNG_SEED` different.
 pub fn config() -> Config {
     let mut config = Config { failure_persistence: None, ..Config::default() };
     if config.rng_seed == RngSeed::Random {

@@ -18,11 +18,11 @@ struct Behaviour {
     output: String,
     ending: String,
     lost_write: Option<LostWrite>,
-    /// Unless the run stopped in the middle of a block: the steps where they are counted, the stacks, and the torus.
+    /// The final step count (only under a step limit), stacks and torus. `None` if the run may have stopped mid-block.
     at_rest: Option<(Option<i64>, Stacks, Vec<i64>)>,
 }
 
-/// With the registers of each pointer.
+/// Every stack of every pointer. In Befunge-98, each pointer's registers follow its stacks as one more list.
 type Stacks = Vec<Vec<i64>>;
 
 fn stacks(machine: &Machine) -> Stacks {
@@ -53,7 +53,7 @@ fn interpreted(case: &Case, source: &Source) -> Behaviour {
     behaviour(&machine, machine.steps as i64, stop, &output)
 }
 
-/// Also returns whether the run turned to a general version.
+/// Runs the versions in the evaluator. Returns the behaviour, and whether the run turned to the general version.
 fn evaluated(case: &Case, source: &Source, versions: &[Sealed]) -> (Behaviour, bool) {
     let mut output = Vec::new();
     let mut evaluator =
@@ -76,7 +76,7 @@ struct Tally {
     changed: BTreeMap<&'static str, u32>,
 }
 
-/// Holds the graph against the interpreter as it is traced, and again after each pass.
+/// Compares the graph with the interpreter, first as it is traced, and again after each pass.
 fn check_passes(case: &Case, passes: &[Pass], tally: &mut Tally) {
     let source = case.source();
     let expected = interpreted(case, &source);

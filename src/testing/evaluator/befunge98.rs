@@ -1,4 +1,4 @@
-//! The operations and the ends that only Befunge-98 has, and those that there work on its own machine.
+//! Evaluates the ops and block ends that only Befunge-98 has, and those that there act on its machine, such as I/O.
 
 use super::{Evaluator, Next};
 use crate::common::abi::{self, Register};
@@ -10,7 +10,7 @@ use crate::ir::{Block, BlockId, Line, Op, Restack};
 use crate::machine::fingerprints::Fingerprint;
 use crate::machine::{Pointer, Stack, numbers};
 
-/// Where native code would have the pointer, if it could have it.
+/// The pointer's state as native code would have it, or `None` if native code could not run this pointer.
 pub fn state(machine: &Machine) -> Option<State> {
     let Some(funge) = &machine.funge else { return Some(machine.state) };
     let pointer = Some(funge.machine.pointer()).filter(|_| funge.machine.has_one_pointer())?;
@@ -86,7 +86,8 @@ impl<C: Console> Evaluator<'_, C> {
         })
     }
 
-    /// An executable leaves if any watched cell has changed. This one goes on for as long as it soundly can.
+    /// Evaluates `End::Call`. An executable exits if the call changed any watched cell, but the evaluator goes on for
+    /// as long as that is sound.
     pub(super) fn call(
         &mut self,
         id: BlockId,

@@ -1,8 +1,8 @@
 //! Runs a program's versions without lowering them, and checks every claim that the compiler makes on the way.
 //!
-//! It keeps the protocol of an executable. A stale flag is tested only on the way into a zone, and the step counter
-//! only at an entry. The interpreter holds the machine's state, and stands in for the fallback, which comes back at
-//! entries, counts misses, and turns to the general version.
+//! The evaluator follows the protocol of an executable. A stale flag is tested only on the way into a zone, and the
+//! step counter only at an entry. The interpreter holds the machine's state, and stands in for the fallback, which
+//! comes back at entries, counts misses, and turns to the general version.
 
 mod befunge98;
 
@@ -25,12 +25,12 @@ pub struct Evaluator<'a, C> {
     graph: &'a Sealed<'a>,
     /// The general version, until the run turns to it.
     pub general: Option<&'a Sealed<'a>>,
-    /// The cells that its blocks assume, watched or not.
+    /// The cells that the blocks of `graph` assume, watched or not.
     assumed: CellSet,
     misses: u64,
     pub machine: Machine<'a>,
     console: C,
-    /// A refund may take it below zero for a while.
+    /// The steps taken. An `Op::Refund` may take this below zero for a while.
     pub steps: i64,
     pub native_blocks: u64,
     temps: PrimaryMap<Temp, i64>,
@@ -41,9 +41,9 @@ pub struct Evaluator<'a, C> {
 
 /// Where control goes after a block.
 enum Next {
-    /// With the block that leads there.
+    /// The next block, and its predecessor unless it is entered from the fallback.
     Block(BlockId, Option<BlockId>),
-    /// From this state, or from where a call has left the pointer.
+    /// The fallback goes on from this state, or if there is none, from where a call has left the pointer.
     Fallback(Option<State>),
 }
 
@@ -126,7 +126,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             && facts.registers.iter().zip(befunge98::registers(machine)).all(|(range, value)| range.contains(value))
     }
 
-    /// What the zone's stale flag says.
+    /// Whether all of a zone's assumptions hold, which is what its stale flag would say.
     fn is_fresh(&mut self, zone: Option<ZoneId>) -> bool {
         let graph = self.graph;
         zone.is_none_or(|zone| graph.zones[zone].iter().all(|&assumption| self.still_holds(assumption)))
@@ -191,7 +191,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
         Ok(Next::Block(target, Some(id)))
     }
 
-    /// The result, or `None` if it leaves.
+    /// Evaluates one instruction. Returns its result, or `None` if it takes its exit.
     fn inst(&mut self, inst: &Inst) -> Result<Option<i64>, Stop> {
         let address = |x: Value, y: Value| Address { x: self.value(x), y: self.value(y) };
         Ok(Some(match inst.op {
@@ -268,8 +268,8 @@ impl<'a, C: Console> Evaluator<'a, C> {
         Ok(Some(0))
     }
 
-    /// Has the interpreter do an instruction's input, output or choice, on a stack of one value. Returns the new top.
-    /// The cell need not hold it: a store that a later one overwrites is dropped.
+    /// Has the interpreter run an instruction of input, output or `?`, on a stack of one value. Returns the new top.
+    /// The instruction is passed in, since its cell need not hold it: a dead store to that cell may have been dropped.
     fn execute(&mut self, pos: Pos, instruction: u8, top: i64) -> Result<i64, Stop> {
         let stack = std::mem::replace(&mut self.machine.stack, vec![top]);
         self.machine.state = State::new(pos, Direction::Right);

@@ -15,9 +15,9 @@ pub enum End {
     #[default]
     Halt,
     Jump(usize),
-    /// Pops, and goes to the first on zero.
+    /// Pops a value, and goes to the first block on zero, else to the second.
     Branch(usize, usize),
-    /// Goes to the first, which returns to the second.
+    /// Calls the first block, which returns to the second.
     Call(usize, usize),
     Return,
 }

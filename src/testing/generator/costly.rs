@@ -17,9 +17,9 @@ pub fn random_grid(seed: u64, alphabet: &str, width: usize, height: usize) -> St
     text
 }
 
-/// A game that may draw this character on any cell, or on any cell of some rows, and whose code snakes over a wide grid.
+/// A game whose code snakes over a wide grid, and may draw `character` on any cell, or on any cell of some rows.
 pub fn drawing(character: char, on_rows: bool, width: usize, height: usize) -> String {
-    // Without input it ends at once, so the warm-up sees no drawing.
+    // Without input the game ends at once, so the warm-up sees no drawing.
     let mut text = format!("&1+!#@_{:>1$}\n", 'v', width - 7);
     for y in 0..height / 2 {
         let row = if on_rows { super::number(2 * y as i64 + 1).concat() } else { "&".into() };

@@ -15,24 +15,24 @@ const TOP: usize = DATA_ROWS + 1;
 pub struct Lanes {
     /// With more than one, a jump writes two arrows: one in the top row to choose a lane, and one in that lane.
     pub count: usize,
-    /// From one block's row to the next.
+    /// The distance from one block's row to the next.
     pub spacing: usize,
     pub way_back: WayBack,
-    /// A jump also writes the next block's arrow, which it never reaches.
+    /// Whether a jump also writes the next block's arrow, which the pointer never reaches.
     pub leaves_one_standing: bool,
     /// Code that pushes what an arrow is erased with.
     pub eraser: &'static str,
-    /// Rows become columns.
+    /// Whether the grid is transposed, so that lanes are rows.
     pub is_transposed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WayBack {
-    /// Across the lane, and up beside it.
+    /// The way back crosses the lane, and runs up beside it.
     Up,
-    /// Down beside the lane, which then runs up from the bottom.
+    /// The way back runs down beside the lane, which then runs up from the bottom.
     Down,
-    /// Into the lane itself, and round the torus.
+    /// The way back joins the lane itself, and wraps round the torus.
     Round,
 }
 
@@ -80,7 +80,7 @@ impl Lanes {
 
 struct Grid {
     lanes: Lanes,
-    /// From one lane to the next.
+    /// The distance from one lane to the next.
     width: usize,
 }
 
@@ -102,7 +102,7 @@ impl Grid {
         }
     }
 
-    /// From a block's arrow to the one that is left standing, further along the lane.
+    /// Given the row of a block's arrow, returns that of the arrow that is left standing, further along the lane.
     fn further(&self, y: usize) -> usize {
         if self.lanes.way_back == WayBack::Down { y - self.lanes.spacing } else { y + self.lanes.spacing }
     }
@@ -127,7 +127,7 @@ impl Grid {
         self.with_addresses_turned(&code)
     }
 
-    /// Takes a block's number from the stack.
+    /// Code that pops a block's number, and writes the arrows that lead to that block.
     fn jump(&self) -> String {
         let Lanes { count, spacing, leaves_one_standing, .. } = self.lanes;
         let column = format!("{count}%{}*{}+", push(self.width), push(MARGIN));

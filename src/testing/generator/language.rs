@@ -57,11 +57,12 @@ pub enum Statement {
 pub struct Recipe {
     pub seed: u64,
     pub functions: usize,
-    /// About how many statements a function has at its top.
+    /// About how many top-level statements a function has.
     pub statements: usize,
-    /// Whether it uses cells outside the torus.
+    /// Whether the program uses cells outside the torus.
     pub uses_outside: bool,
-    /// Whether it uses input and extreme values, and indices that miss their arrays. Without, it keeps to its data.
+    /// Whether the program uses input, extreme values, and indices that miss their arrays. If not, it keeps to its
+    /// data.
     pub is_wild: bool,
     pub rewrites_itself: bool,
 }
@@ -73,7 +74,7 @@ struct Author<'a> {
 }
 
 impl Recipe {
-    /// The first is the main one.
+    /// Generates the body of each function. The first is the main function.
     pub(super) fn functions(&self, has_calls: bool) -> Vec<Vec<Statement>> {
         let count = if has_calls { self.functions } else { 0 };
         let mut author = Author { recipe: self, dice: Dice(self.seed), callees: 1..count.min(GROUP) + 1 };
@@ -133,7 +134,7 @@ impl Author<'_> {
         if self.dice.below(3) == 0 { Expression::Unary("!", comparison.into()) } else { comparison }
     }
 
-    /// Aims at the start-up code, the rungs and the first columns of code, at a constant address or a computed one.
+    /// A `p` aimed at the start-up code, the rungs or the first columns of code, with a constant or a computed address.
     fn rewrite(&mut self) -> Statement {
         let instruction = Expression::Number(self.dice.pick(b"  x12+-:$!>v<^_#").into());
         let value = if self.dice.below(4) == 0 { self.expression(1) } else { instruction };
@@ -146,7 +147,7 @@ impl Author<'_> {
         Statement::Rewrite(value, column, self.dice.below(rows) as i64)
     }
 
-    /// One that is computed with nothing above the loop's counter.
+    /// An expression that is computed while the loop's counter is on top of the stack, and so may use `Counter`.
     fn first_expression(&mut self) -> Expression {
         match self.dice.below(5) {
             0 if self.recipe.is_wild => {
@@ -198,7 +199,7 @@ impl Author<'_> {
         match (self.recipe.is_wild, self.recipe.uses_outside) {
             (true, true) if self.dice.below(3) > 0 => self.dice.pick(&ARRAYS_OUTSIDE),
             (true, _) => self.dice.pick(&ARRAYS),
-            // Past the last row of any torus.
+            // This array lies past the last row of any torus.
             (false, true) => "99*:*%99*:*:*+0\\",
             (false, false) => ARRAYS[0],
         }

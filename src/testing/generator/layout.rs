@@ -18,7 +18,7 @@ impl Canvas {
         row[x..x + text.len()].copy_from_slice(text.as_bytes());
     }
 
-    /// With each instruction that has a direction turned to match.
+    /// Swaps rows and columns, and turns each arrow and branch to match.
     pub fn transposed(&self) -> Self {
         let mut canvas = Self::default();
         for (y, row) in self.0.iter().enumerate() {
@@ -109,7 +109,7 @@ impl Ladder {
         self.canvas
     }
 
-    /// Leaves the pointer at the start of the block's code, or goes on along the lane.
+    /// Draws a block's rung, which sends the pointer to the start of the block's code or on along the lane.
     fn rungs(&mut self, id: usize) {
         let test = match self.wiring {
             Wiring::CountUp => "1+:".into(),
@@ -146,7 +146,7 @@ impl Ladder {
         }
     }
 
-    /// Runs left along the next row, as far as `arrow`.
+    /// Draws a path that runs left along the next row, and ends in `arrow` at `column`.
     fn turn_back(&mut self, column: usize, arrow: &str) {
         self.canvas.write(self.x, self.y, "v");
         self.canvas.write(self.x, self.y + 1, "<");

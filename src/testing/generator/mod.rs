@@ -15,15 +15,15 @@ pub use language::Recipe;
 /// How control passes from one block to another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wiring {
-    /// By arrows, with a column for each block. There are no calls.
+    /// Blocks are joined by arrows, with a column for each block. There are no calls.
     Direct,
-    /// By a ladder that counts a block's number down to 0.
+    /// A ladder counts a block's number down to 0.
     CountDown,
-    /// By one that counts a negative number up to 0.
+    /// A ladder counts a negative number up to 0.
     CountUp,
-    /// By one that compares a block's number with each in turn. They are in no order.
+    /// A ladder compares a block's number with each label in turn. The labels are not sorted.
     Compare,
-    /// By the distance to the block, counted down one ladder or up another.
+    /// A jump carries the distance to its block, which one ladder counts downwards and another upwards.
     Relative,
 }
 
