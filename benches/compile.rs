@@ -14,11 +14,12 @@ use std::time::Instant;
 
 const ROUNDS: usize = 5;
 
-/// The bound on a compile, in bare links: so many, and one for each KB. A source under 1 MB may take so many MiB.
+/// A compile may take as long as this many bare links, plus one for each KB of source. A source under 1 MB may use
+/// `MAX_MIB` of memory.
 const LINKS_FOR_ANY_SOURCE: f64 = 40.0;
 const MAX_MIB: f64 = 300.0;
 
-/// With folders it measures their cases, and without any its own sources.
+/// Measures the cases of the folders that are given, or without any, its own sources.
 fn main() -> Result<()> {
     let folders: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let scratch = tempfile::tempdir()?;
@@ -116,7 +117,7 @@ fn generated(bytes: usize, wiring: Wiring) -> String {
     };
     let sample = generator::program(&recipe(100), wiring).len();
     let functions = 100 * bytes / sample;
-    // Labels grow longer with the program.
+    // Labels grow longer with the program, so the first estimate is corrected once.
     let first_try = generator::program(&recipe(functions), wiring).len();
     generator::program(&recipe(functions * bytes / first_try), wiring)
 }

@@ -11,7 +11,7 @@ pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub const BEFC: &str = env!("CARGO_BIN_EXE_befc");
 pub const OWN_PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs");
 
-/// A line of `cases.jsonl`. Its strings stand for bytes, one a character.
+/// A line of `cases.jsonl`. Its strings stand for bytes, with one character for each byte.
 pub struct Case {
     pub name: String,
     pub file: PathBuf,
@@ -50,7 +50,7 @@ impl Case {
         bytes(&self.json["easy_stdin"])
     }
 
-    /// What `{grid}` stands for: a torus that holds all its data.
+    /// What `{grid}` stands for: the size of a torus that holds all the program's data.
     pub fn grid(&self) -> &str {
         self.json["grid"].as_str().unwrap_or("source")
     }
@@ -63,7 +63,7 @@ impl Case {
         bytes(&self.json["stdin"]).unwrap_or_default().repeat(self.json["stdin_repeat"].as_u64().unwrap_or(1) as usize)
     }
 
-    /// Writes the files that it expects in its working folder.
+    /// Writes the files that the program expects in its working folder.
     pub fn write_files(&self, folder: &Path) -> Result<()> {
         for (name, text) in self.json["files"].as_object().into_iter().flatten() {
             let path = folder.join(name);

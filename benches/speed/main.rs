@@ -49,9 +49,9 @@ struct Runner {
     column: usize,
     is_peer: bool,
     command: Vec<String>,
-    /// The file that it reads, if that is not the case's input. Its output is then not checked.
+    /// The file that the command reads, if that is not the case's input. Its output is then not checked.
     other_input: Option<PathBuf>,
-    /// Its least time so far.
+    /// The command's shortest time so far, in seconds.
     best: Option<f64>,
 }
 
@@ -61,7 +61,7 @@ impl Runner {
     }
 }
 
-/// A run that takes longer than this is timed once.
+/// A peer that takes more seconds than this is timed only once.
 const LONG: f64 = 4.0;
 
 fn main() -> Result<()> {
