@@ -53,6 +53,8 @@ impl Lists {
 
 pub struct Zones {
     field: Field,
+    /// If no column is watched, a write outside the torus need not test the columns' marks.
+    pub may_watch_columns: bool,
     /// The flags that native code tests.
     stale: &'static [Cell<u8>],
     /// Each assumption's doubted spans. `dependencies` has each zone's doubted dependencies.
@@ -70,6 +72,7 @@ impl Zones {
         let spans = Lists::new(assumptions, version.spans.len as usize);
         Self {
             field,
+            may_watch_columns: false,
             stale,
             spans,
             dependencies: Lists::new(stale.len(), rows),
@@ -80,6 +83,9 @@ impl Zones {
     /// Watches the assumed cells. Code that the program has yet to write starts stale.
     pub fn arm(&mut self, is_clear: IsClear) {
         self.stale.iter().for_each(|flag| flag.set(0));
+        // The spans are sorted, and those of columns have the greatest keys.
+        let first_column = 2 * self.field.cells.len() as u32 + abi::line(0, true, self.field.height);
+        self.may_watch_columns = image::spans().last().is_some_and(|span| span.key >= first_column);
         for (row, dependency) in image::dependencies().iter().enumerate() {
             self.trusting.add(dependency.assumption, row);
         }

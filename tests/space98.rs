@@ -54,3 +54,16 @@ fn a_string_may_hold_blanks_but_must_end() {
     each_prints("\"NRTS\"4(", &[("'a05p0ff*5p05GN.", "225 "), ("0'b'aA.", "97 "), ("'b0'aAD", "ab")]);
     each_reflects("\"NRTS\"4(", &["'a07p07G", "0aa*-0G"]);
 }
+
+/// Each `G` leaves its string on the stack, so some of them find the stack full.
+#[test]
+fn a_string_is_fetched_whole_when_the_stack_must_grow() {
+    let fetches = format!("0\"fedcba\"09P{}{}", "09G".repeat(30), "D".repeat(30));
+    each_prints("\"NRTS\"4(", &[(&fetches, &"abcdef".repeat(30))]);
+}
+
+/// The second string puts a `.` in column 1, which the pointer then wraps along.
+#[test]
+fn a_string_can_be_written_on_a_wrap() {
+    run(&format!("v@\n>\"NRTS\"4(0\"a\"01-9P0\".ba\"01-9P7v\n v{:28}<", ""), "").prints("7 ");
+}

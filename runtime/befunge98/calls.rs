@@ -2,13 +2,14 @@
 
 use super::cells::Arrays;
 use super::crossing::{collect, publish, publish_letters, publish_top};
-use super::{Context, Fallback, count_a_step, fallback};
+use super::{Context, Fallback, count_a_step, fallback, strings};
 use crate::abi::{self, Cause, Exit, Register};
 use crate::common::vector::Vector;
-use crate::machine::fingerprints::{Fingerprint, strn};
+use crate::machine::fingerprints::Fingerprint;
 use crate::machine::{Outcome, Space, Stop, numbers};
 use crate::{input, shared};
 
+#[inline(always)]
 fn with<T>(work: impl FnOnce(&mut Fallback) -> T) -> T {
     // SAFETY: native code is running, so nothing else uses the fallback.
     work(unsafe { fallback() })
@@ -67,16 +68,28 @@ fn change_stacks(change: impl FnOnce(&mut Fallback) -> Result<(), Stop>) {
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn befc_call(instruction: u8, state: u32, may: u64) -> u64 {
-    with(|this| match instruction {
-        b'(' | b')' if may >= abi::NAMES_A_FINGERPRINT => this.call_to_bind(instruction, state, may),
-        b'C' => this.call_if_strn::<b'C'>(state, may),
-        b'G' => this.call_if_strn::<b'G'>(state, may),
-        b'N' => this.call_if_strn::<b'N'>(state, may),
-        b'P' => this.call_if_strn::<b'P'>(state, may),
-        b'S' => this.call_if_strn::<b'S'>(state, may),
-        b'V' => this.call_if_strn::<b'V'>(state, may),
-        _ => this.call(instruction, state, may),
-    })
+    match instruction {
+        b'(' | b')' if may >= abi::NAMES_A_FINGERPRINT => with(|this| this.call_to_bind(instruction, state, may)),
+        b'C' => call_if_strn::<b'C'>(state, may),
+        b'G' => call_if_strn::<b'G'>(state, may),
+        b'N' => call_if_strn::<b'N'>(state, may),
+        b'P' => call_if_strn::<b'P'>(state, may),
+        b'S' => call_if_strn::<b'S'>(state, may),
+        b'V' => call_if_strn::<b'V'>(state, may),
+        _ => with(|this| this.call(instruction, state, may)),
+    }
+}
+
+/// Each letter has its own copy of this function. Under any other binding than STRN's, it goes on to `call`.
+#[inline(never)]
+fn call_if_strn<const LETTER: u8>(state: u32, may: u64) -> u64 {
+    if with(
+        #[inline(always)]
+        |this| strings::run_directly(this, LETTER, may),
+    ) {
+        return Exit::at(state).encode();
+    }
+    with(|this| this.call(LETTER, state, may))
 }
 
 /// Takes the stack from native code and counts the step. Returns the count of writes so far, for [`check_writes`].
@@ -100,26 +113,12 @@ fn check_writes(space: &Space<Arrays>, before: u64, may: u64) -> Result<(), Caus
 }
 
 impl Fallback {
-    /// These letters of STRN run in inner loops, so each has a copy of the call, in which nothing is looked up.
-    #[inline(never)]
-    fn call_if_strn<const LETTER: u8>(&mut self, state: u32, may: u64) -> u64 {
-        if !self.machine.pointer().bindings.letters.is(LETTER, Fingerprint::Strn) {
-            return self.call(LETTER, state, may);
-        }
-        self.call_in_place(
-            state,
-            may,
-            #[inline(always)]
-            |cx| strn::run(cx, LETTER),
-        )
-    }
-
-    /// Most letters only work on values and cells. Then the pointer need not be moved, and little can change.
+    /// Runs a letter that uses only values and cells, so the machine's pointer need not be moved to its cell first.
     #[inline(always)]
-    fn call_in_place(&mut self, state: u32, may: u64, run: impl FnOnce(&mut Context) -> Outcome) -> u64 {
+    fn call_in_place(&mut self, fingerprint: Fingerprint, letter: u8, state: u32, may: u64) -> u64 {
         let mut cx = self.context();
         let writes = begin_call(&mut cx);
-        let outcome = run(&mut cx);
+        let outcome = fingerprint.run(&mut cx, letter);
         let verdict = check_writes(cx.space, writes, may);
         if outcome.is_err() || verdict.is_err() {
             return self.end_in_place(state, outcome, verdict);
@@ -129,7 +128,7 @@ impl Fallback {
     }
 
     /// Runs a `(` or `)` whose fingerprint native code has named. The pointer and the stack stay with native code.
-    #[inline(always)]
+    #[inline(never)]
     fn call_to_bind(&mut self, instruction: u8, state: u32, may: u64) -> u64 {
         count_a_step();
         let (fingerprint, mut cx) = (Fingerprint::named_in(may), self.context());
@@ -143,7 +142,7 @@ impl Fallback {
         Exit::at(state).encode()
     }
 
-    /// Ends a call that has left the pointer behind, but has reflected, failed or done more than it may.
+    /// The slow end of a call that did not move the pointer, but reflected, failed or did more than `may` allows.
     #[cold]
     fn end_in_place(&mut self, state: u32, outcome: Outcome, verdict: Result<(), Cause>) -> u64 {
         self.move_to(state);
@@ -157,7 +156,7 @@ impl Fallback {
         let letters = &self.machine.pointer().bindings.letters;
         match instruction.is_ascii_uppercase().then(|| letters.get(instruction)).flatten() {
             Some(fingerprint) if !fingerprint.steers() && may & abi::MAY_JUMP == 0 => {
-                self.call_in_place(state, may, |cx| fingerprint.run(cx, instruction))
+                self.call_in_place(fingerprint, instruction, state, may)
             }
             _ => self.call_on_its_cell(instruction, state, may),
         }

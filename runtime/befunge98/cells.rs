@@ -41,23 +41,20 @@ impl Arrays {
     /// Whether a write to any of `count` cells from `at` rightwards would hit a watch or a lane. The cells lie all in
     /// the source or all outside it.
     #[inline(always)]
-    fn minds_a_write(&self, at: Vector, count: usize) -> bool {
+    fn minds_a_write(&mut self, at: Vector, count: usize) -> bool {
         let Field { width, height, cells, marks } = self.field;
-        let any = |first: usize, count: usize| {
-            marks[first..][..count].iter().fold(0, |all, mark| all | mark.get()) & (WATCHED | abi::SOUGHT) != 0
-        };
         if let Some(cell) = self.field.index(at.x, at.y) {
-            return any(cell as usize, count);
+            return any_minds(&marks[cell as usize..][..count]);
         }
         let line = |index: i64, is_vertical: bool| cells.len() + abi::line(index as u32, is_vertical, height) as usize;
-        let last = at.x.wrapping_add(count as i64 - 1).min(i64::from(width) - 1);
-        (at.y as u64) < height.into() && any(line(at.y, false), 1)
-            || last >= at.x.max(0) && any(line(at.x.max(0), true), (last - at.x.max(0) + 1) as usize)
-    }
-
-    #[inline(never)]
-    fn set_one(&mut self, at: Vector, value: i64) -> Result<bool, Stop> {
-        self.set(at, value)
+        if (at.y as u64) < height.into() && any_minds(&marks[line(at.y, false)..][..1]) {
+            return true;
+        }
+        if !self.native.get_mut().zones.may_watch_columns {
+            return false;
+        }
+        let (first, last) = (at.x.max(0), at.x.wrapping_add(count as i64 - 1).min(i64::from(width) - 1));
+        first <= last && any_minds(&marks[line(first, true)..=line(last, true)])
     }
 
     #[inline(never)]
@@ -81,6 +78,11 @@ impl Arrays {
         }
         true
     }
+}
+
+#[inline(always)]
+fn any_minds(marks: &[Cell<u8>]) -> bool {
+    marks.iter().any(|mark| mark.get() & (WATCHED | abi::SOUGHT) != 0)
 }
 
 impl Cells for Arrays {
@@ -124,16 +126,15 @@ impl Cells for Arrays {
     }
 
     #[inline(always)]
-    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), Stop> {
+    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<usize, usize> {
         let kept = self.cells_from(at);
         let count = values.len().min(kept.map_or_else(|lacking| lacking, |(cells, _)| cells.len()));
         if count == 0 || self.minds_a_write(at, count) {
-            return self.set_one(at, values[values.len() - 1]).map(|is_kept| (is_kept, 1));
+            return Ok(0);
         }
-        if let Ok((cells, mask)) = kept {
-            cells.iter().zip(values.iter().rev()).for_each(|(cell, value)| cell.set(value ^ mask));
-        }
-        Ok((kept.is_ok(), count))
+        let (cells, mask) = kept?;
+        cells.iter().zip(values.iter().rev()).for_each(|(cell, value)| cell.set(value ^ mask));
+        Ok(count)
     }
 
     fn close_windows(&mut self, mut keep: impl FnMut(Vector, i64) -> Result<(), Stop>) -> Result<(), Stop> {

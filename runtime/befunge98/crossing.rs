@@ -10,11 +10,11 @@ use crate::outside::space;
 use crate::stats::STATS;
 use crate::{image, shared};
 
-/// Going in and out takes as long as about 30 steps.
+/// The most steps that the fallback takes before it looks for an entry. A round trip costs about 30 steps.
 const MAX_PATIENCE: i64 = 1000;
 
 pub fn start() {
-    // SAFETY: it is not used once native code runs.
+    // SAFETY: the reference is not used once native code runs.
     let this = unsafe { fallback() };
     let (stacks, memory) = this.machine.stacks();
     memory.in_windows = space::mapped;
@@ -27,7 +27,7 @@ pub fn start() {
 
 /// Runs native code, if it has an entry at this state that may be taken.
 pub fn try_native(state: u32) {
-    // SAFETY: it is not used once native code runs.
+    // SAFETY: the reference is not used once native code runs.
     let this = unsafe { fallback() };
     let first = native::first_entry(state);
     if first.is_none() && this.last_cause != Cause::UnknownCode {
@@ -59,7 +59,7 @@ pub fn try_native(state: u32) {
 }
 
 fn enter(port: Port, held: usize, entry: Option<u32>) {
-    // SAFETY: it is not used once native code runs.
+    // SAFETY: the reference is not used once native code runs.
     let this = unsafe { fallback() };
     for slot in shared::get().handoff[..held].iter().rev() {
         slot.set(this.machine.pointer_mut().stacks.top().pop());
@@ -95,20 +95,20 @@ pub fn publish_letters(cx: &mut Context) {
     Register::LETTERS.into_iter().zip(words).for_each(|(register, word)| registers[register as usize].set(word));
 }
 
-/// The part that any letter may change.
+/// Copies the part that any letter may change: the top stack's pointers, and the random generator's state.
 #[inline(always)]
 pub fn publish_top(cx: &mut Context) {
     let (shared, StackState { top, floor, limit, .. }) = (shared::get(), &cx.pointer.stacks.top().0);
     shared.random.set(cx.globals.random);
     shared.stack_top.set(*top);
-    // Without the test, the top would be loaded together with the floor just after it was stored, which stalls.
+    // Copying these every time would load `top` and `floor` as one pair just after `top` was stored, which stalls.
     if (shared.stack_floor.get(), shared.stack_limit.get()) != (*floor, *limit) {
         shared.stack_floor.set(*floor);
         shared.stack_limit.set(*limit);
     }
 }
 
-/// The reverse of both, for what native code can change.
+/// The reverse of [`publish`]: copies back what native code can have changed.
 #[inline(always)]
 pub fn collect(cx: &mut Context) {
     let shared = shared::get();
@@ -131,7 +131,7 @@ impl Fallback {
         (pointer.delta, pointer.quoted) = (Vector::CARDINAL[direction as usize], quoted);
     }
 
-    /// Returns why native code left.
+    /// Moves the machine's pointer to where native code exited, and returns the cause.
     fn take_over(&mut self, exit: Exit) -> Cause {
         let field = self.machine.space.cells.field;
         if exit.cause == Cause::AfterACall {
@@ -149,7 +149,7 @@ impl Fallback {
         let mut cause = exit.cause;
         if exit.state == abi::IN_A_JUMP {
             self.context().pop_pointer();
-            // A call to column 0 starts outside the source, but leads into it.
+            // A SUBR call to column 0 rests at column -1, outside the source, but its next step is inside.
             let ahead = self.machine.pointer().ahead();
             let is_astray = |&why: &Cause| why == Cause::Flying || field.index(ahead.x, ahead.y).is_none();
             cause = self.state().err().filter(is_astray).unwrap_or(cause);

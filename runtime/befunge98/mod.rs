@@ -6,6 +6,7 @@ mod cells;
 mod crossing;
 pub mod machine;
 mod stack;
+mod strings;
 mod world;
 
 use crate::field::{ENTRY, Field};

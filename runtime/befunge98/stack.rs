@@ -8,7 +8,7 @@ use crate::machine::memory::{Held, OVERHEAD};
 use crate::machine::{Stack, Stop};
 use core::mem::MaybeUninit;
 
-/// Its pointers dangle, and are equal, until it has an allocation.
+/// A stack in native code's layout. Its three pointers dangle, and are equal, until it has an allocation.
 #[repr(transparent)]
 pub struct RawStack(pub StackState);
 
@@ -65,7 +65,7 @@ impl Stack for RawStack {
         has_room
     }
 
-    /// On a copy, which stays in registers.
+    /// Pushes through a local copy of the three pointers, which can stay in registers.
     #[inline(always)]
     fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
         let mut copy = core::mem::ManuallyDrop::new(Self(StackState { ..self.0 }));
@@ -92,13 +92,18 @@ impl Stack for RawStack {
         (self.0.limit.addr() - self.0.floor.addr()) / 8
     }
 
+    #[inline(always)]
+    fn room(&self) -> usize {
+        (self.0.limit.addr() - self.0.top.addr()) / 8
+    }
+
     fn grow(&mut self, capacity: usize) -> Result<(), Stop> {
         // SAFETY: the allocation is this stack's own, or null.
         let start = unsafe { realloc(self.allocation(), 8 * (ZEROS_UNDER_A_STACK + capacity)) }.cast::<i64>();
         if start.is_null() {
             return Err(Stop::OutOfMemory);
         }
-        // SAFETY: the allocation starts with room for them.
+        // SAFETY: the allocation starts with room for these zeros.
         unsafe { start.write_bytes(0, ZEROS_UNDER_A_STACK) };
         let floor = start.wrapping_add(ZEROS_UNDER_A_STACK);
         self.0 = StackState { top: floor.wrapping_add(self.len()), floor, limit: floor.wrapping_add(capacity) };
@@ -107,9 +112,8 @@ impl Stack for RawStack {
 
     #[inline(always)]
     fn append(&mut self, values: impl ExactSizeIterator<Item = i64>) {
-        let room = self.capacity() - self.len();
         // SAFETY: all from the top to the limit is allocated, and nothing else refers to it.
-        let slots = unsafe { core::slice::from_raw_parts_mut(self.0.top.cast::<MaybeUninit<i64>>(), room) };
+        let slots = unsafe { core::slice::from_raw_parts_mut(self.0.top.cast::<MaybeUninit<i64>>(), self.room()) };
         let count = slots.iter_mut().zip(values).map(|(slot, value)| _ = slot.write(value)).count();
         self.0.top = self.0.top.wrapping_add(count);
     }

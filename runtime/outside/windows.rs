@@ -150,29 +150,38 @@ impl Strip {
 /// `find` or `close` is next called.
 #[inline(always)]
 pub fn row_from(x: i64, y: i64) -> Result<&'static [Cell<i64>], u64> {
+    for (window, state) in image::windows().iter().zip(&shared::get().windows) {
+        if let Some((index, across)) = index_in(window, x, y)
+            && let published = state.cells.get() as usize
+            && index < published
+        {
+            let len = match (window.by_rows != 0, window.breadth) {
+                (true, breadth) => (breadth - across) as usize,
+                (false, 1) => published - index,
+                (false, _) => 1,
+            };
+            // SAFETY: so many cells are mapped there, and they move only in `find` or `close`.
+            return Ok(unsafe { core::slice::from_raw_parts(state.start.get().add(index).cast(), len) });
+        }
+    }
+    unpublished_row_from(x, y)
+}
+
+/// The rest of [`row_from`], for a cell that is in no part of a window that native code has been told of.
+#[inline(never)]
+fn unpublished_row_from(x: i64, y: i64) -> Result<&'static [Cell<i64>], u64> {
     let mut lacking = u64::MAX;
-    for (number, window) in image::windows().iter().enumerate() {
-        let run = match index_in(window, x, y) {
-            Some((index, across)) if index < published(number) => match (window.by_rows != 0, window.breadth) {
-                (true, breadth) => Some((index, (breadth - across) as usize)),
-                (false, 1) => Some((index, published(number) - index)),
-                (false, _) => Some((index, 1)),
-            },
-            Some((index, _)) => unpublished(number, index),
+    for (window, strip) in image::windows().iter().zip(STRIPS.borrow().iter()) {
+        match index_in(window, x, y) {
+            Some((index, _)) if strip.written.contains(&index) => {
+                // SAFETY: a cell that was written is mapped, and moves only in `find` or `close`.
+                return Ok(unsafe { core::slice::from_raw_parts(strip.cells.start().add(index).cast(), 1) });
+            }
+            Some((index, _)) if index < strip.cells.len() || !strip.is_closed => return Ok(&[]),
             None if window.x > x && index_in(window, window.x, y).is_some() => {
                 lacking = lacking.min(window.x.abs_diff(x));
-                None
             }
-            None => None,
-        };
-        match run {
-            Some((_, 0)) => return Ok(&[]),
-            Some((index, len)) => {
-                let first = shared::get().windows[number].start.get().wrapping_add(index);
-                // SAFETY: so many cells are mapped there, and they move only in `find` or `close`.
-                return Ok(unsafe { core::slice::from_raw_parts(first.cast(), len) });
-            }
-            None => {}
+            _ => {}
         }
     }
     let slot = image::pinned().partition_point(|pinned| (pinned.y, pinned.x) < (y, x));
@@ -180,15 +189,6 @@ pub fn row_from(x: i64, y: i64) -> Result<&'static [Cell<i64>], u64> {
         Some(pinned) if pinned.x == x => Ok(&crate::field::pinned_cells()[slot..=slot]),
         next => Err(next.map_or(lacking, |pinned| lacking.min(pinned.x.abs_diff(x)))),
     }
-}
-
-/// For a cell past the published part, returns its index and the length of its run, which is 1 only if the cell may
-/// have been written. Returns `None` if the window was closed short of the cell, which leaves the rest of its row to
-/// the pages.
-#[inline(never)]
-fn unpublished(number: usize, index: usize) -> Option<(usize, usize)> {
-    let strip = &STRIPS.borrow()[number];
-    (index < strip.cells.len() || !strip.is_closed).then(|| (index, strip.written.contains(&index).into()))
 }
 
 /// The two ranges of a window's indices that may hold data: the published part, and what was written beyond it.

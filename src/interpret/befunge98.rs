@@ -198,9 +198,8 @@ impl Cells for Playfield<'_> {
         self.in_source(at).map(Run::of_one).ok_or(to_the_source as usize)
     }
 
-    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), machine::Stop> {
-        let count = self.run(at).err().unwrap_or(1).min(values.len());
-        Ok((Cells::set(self, at, values[values.len() - 1])?, count))
+    fn set_run(&mut self, at: Vector, _: &[i64]) -> Result<usize, usize> {
+        self.run(at).map(|_| 0)
     }
 
     fn patches(&self) -> impl Iterator<Item = Patch> {

@@ -18,7 +18,7 @@ pub mod memory;
 pub mod numbers;
 mod pointer;
 mod reflection;
-mod rows;
+pub mod rows;
 mod search;
 mod space;
 mod stacks;

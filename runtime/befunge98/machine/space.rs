@@ -38,9 +38,9 @@ pub trait Cells {
     /// Writes a cell if the host keeps it, and returns whether it does. The host is told of writes to the pages too,
     /// since one may block code that wraps.
     fn set(&mut self, at: Vector, value: i64) -> Result<bool, Stop>;
-    /// Like `set`, for cells from `at` rightwards, which get `values` from the last one back. The host may handle only
-    /// the first few cells. Returns whether it keeps them, and how many they are.
-    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<(bool, usize), Stop>;
+    /// Writes the last values of a list to the right from a cell, and returns how many: none if the cell needs `set`.
+    /// The error is that of `run`.
+    fn set_run(&mut self, at: Vector, values: &[i64]) -> Result<usize, usize>;
     /// Rectangles that cover all the host's cells that are not blank. The source's is first.
     fn patches(&self) -> impl Iterator<Item = Patch>;
     /// Closes the windows, and hands each cell that they held to `keep`.

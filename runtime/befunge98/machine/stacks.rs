@@ -23,6 +23,11 @@ pub trait Stack: Default + Held {
     fn pop(&mut self) -> i64;
     fn truncate(&mut self, len: usize);
     fn capacity(&self) -> usize;
+    /// How many more values fit.
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.capacity() - self.values().len()
+    }
     /// Makes room for this many values in all.
     fn grow(&mut self, capacity: usize) -> Result<(), Stop>;
 }
@@ -78,7 +83,7 @@ impl<S: Stack> Stacks<S> {
     /// Pushes many values on the top stack, with one test for room.
     #[inline(always)]
     pub fn append(&mut self, values: impl ExactSizeIterator<Item = i64>, memory: &mut Memory) -> Result<(), Stop> {
-        if self.top().capacity() - self.values().len() < values.len() {
+        if self.top().room() < values.len() {
             self.reserve(self.level, values.len(), memory)?;
         }
         self.top().append(values);

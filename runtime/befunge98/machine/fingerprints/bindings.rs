@@ -13,7 +13,7 @@ const IN_A_WORD: usize = 12;
 pub struct Letters(pub [i64; 3]);
 
 impl Letters {
-    /// Stands for a letter that is bound to SUBR while its addresses are relative.
+    /// SUBR's mode is kept as a 27th letter, which is bound to SUBR while addresses are relative.
     pub const RELATIVE: u8 = b'Z' + 1;
 
     /// The word that holds a letter, and its bits there.
@@ -43,7 +43,7 @@ impl Letters {
 /// Meanings for some of the letters.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Layer {
-    /// The bits of those letters.
+    /// The bits of [`Letters`] that this layer sets.
     mask: [i64; 3],
     meanings: [i64; 3],
 }
@@ -70,7 +70,7 @@ impl Layer {
 #[derive(Clone, Default, PartialEq)]
 pub struct Bindings {
     pub letters: Letters,
-    /// For each load, what its letters meant before. The latest is last.
+    /// For each `(`, the meanings that it hid, for `)` to restore. The latest is last.
     hidden: Vec<Layer>,
 }
 

@@ -1,28 +1,50 @@
 //! STRN: strings that end in 0, with their first character on top.
 
 use super::{Break, Cause, Cells, Context, Outcome, Stack};
-use crate::common::text::{ROOM, write_decimal};
 use crate::common::vector::Vector;
 use crate::machine::context::last_string;
-use crate::machine::{BLANK, Run};
+use crate::machine::{BLANK, Run, Settings};
 use alloc::vec::Vec;
 
-#[inline(always)]
+/// The most values that `C`, `N`, `S` or `V` pushes: a sign, 19 digits and a 0.
+const MOST_PUSHED: usize = 21;
+
 pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
         b'A' => append(cx),
-        b'C' => compare(cx),
+        b'C' | b'N' | b'S' | b'V' => {
+            let stacks = &mut cx.pointer.stacks;
+            stacks.reserve(stacks.level, MOST_PUSHED, &mut cx.globals.memory)?;
+            try_on_values(stacks.top(), letter, cx.globals.settings);
+            // `N` has read a string without popping it, so no earlier push has paid for that.
+            if letter == b'N' { cx.admit(cx.peek(0) as u64).map(drop) } else { Ok(()) }
+        }
         b'G' => get(cx),
         b'I' => read_line(cx),
-        b'N' => length(cx),
         b'P' => put(cx),
-        b'S' => spell(cx),
-        b'V' => value(cx),
         _ => with_copies(cx, letter),
     }
 }
 
-#[inline(never)]
+/// Runs `C`, `N`, `S` or `V`, which use nothing but the top stack. Returns false if that may be too small.
+#[inline(always)]
+pub fn try_on_values(stack: &mut impl Stack, letter: u8, settings: Settings) -> bool {
+    if stack.room() < MOST_PUSHED {
+        return false;
+    }
+    let result = match letter {
+        b'C' => {
+            let (a, b) = pop_first_difference(stack);
+            if settings.follows_cfunge { a.wrapping_sub(b) } else { a.cmp(&b) as i64 }
+        }
+        b'N' => last_string(stack.values()).len() as i64,
+        b'S' => return spell(stack),
+        _ => pop_number(stack),
+    };
+    stack.try_push(result)
+}
+
+/// Runs one of the letters that pop their strings into temporary lists.
 fn with_copies(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
     match letter {
         b'D' => cx.pop_text().and_then(|text| cx.print(&text)),
@@ -56,8 +78,7 @@ fn pop_string(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Vec<i64>> {
     cx.pop_string_as(|value| value)
 }
 
-/// The two strings already lie in order, with the upper one's 0 between them.
-#[inline(never)]
+/// `A`. The two strings already lie in order, so only the 0 between them has to go.
 fn append(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (len, upper) = (cx.values().len(), cx.top_string().len());
     let between = len.saturating_sub(upper + 1);
@@ -76,18 +97,13 @@ fn append(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     Ok(())
 }
 
+/// `C`: pops two strings, and returns the first characters in which they differ, or two zeros.
 #[inline(always)]
-fn length(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let len = cx.admit(cx.top_string().len() as u64)?;
-    cx.push(len as i64)
-}
-
-/// A string that reaches the bottom of the stack ends there, and the next is empty.
-#[inline(always)]
-fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let mut first = cx.values().iter().rev();
+fn pop_first_difference(stack: &mut impl Stack) -> (i64, i64) {
+    let mut first = stack.values().iter().rev();
     let mut second = first.clone();
     second.find(|&&value| value == 0);
+    // A string that reaches the bottom of the stack ends there, and the next is empty.
     let (a, b) = loop {
         let (&a, &b) = (first.next().unwrap_or(&0), second.next().unwrap_or(&0));
         if a != b || a == 0 {
@@ -97,28 +113,14 @@ fn compare(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     if b != 0 {
         second.find(|&&value| value == 0);
     }
-    let depth = second.len();
-    cx.pointer.stacks.top().truncate(depth);
-    cx.push(if cx.globals.settings.follows_cfunge { a.wrapping_sub(b) } else { a.cmp(&b) as i64 })
+    stack.truncate(second.len());
+    (a, b)
 }
 
-/// Reflects if the string starts outside the bounds, or runs out of them.
-#[inline(always)]
+/// `G`, which reflects if the string starts outside the bounds, or runs out of them.
 fn get(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let first = cx.pop_address();
-    let Run { stored, mask } = cx.space.run(first);
-    let len = before_the_first(stored, mask);
-    if len == stored.len() || stored[0] ^ mask == BLANK {
-        return get_in_pieces(cx, first);
-    }
-    // The string and its 0 lie in one slice.
-    cx.globals.memory.exert(len as u64)?;
-    Ok(cx.pointer.stacks.append(stored[..=len].iter().rev().map(|&stored| stored ^ mask), &mut cx.globals.memory)?)
-}
-
-#[inline(never)]
-fn get_in_pieces(cx: &mut Context<impl Stack, impl Cells>, first: Vector) -> Outcome {
-    // The source's first cell usually shows that the bounds start far enough to the left.
+    // Finding the bounds is slow, and needless if (0, 0) is not blank and the string starts to its right.
     let may_be_outside = first.x < 0 || cx.space.get(Vector::ZERO) == BLANK;
     if may_be_outside && cx.space.get(first) == BLANK && first.x < cx.bounds()?.min.x {
         return Err(Break::Reflect(Cause::UnendedString));
@@ -153,7 +155,7 @@ fn get_in_pieces(cx: &mut Context<impl Stack, impl Cells>, first: Vector) -> Out
 
 /// How many values come before the first that is `end`. It tests four at a time, as [`last_string`] does.
 #[inline(always)]
-fn before_the_first(values: &[i64], end: i64) -> usize {
+pub fn before_the_first(values: &[i64], end: i64) -> usize {
     let mut len = 0;
     while let [a, b, c, d, ..] = values[len..]
         && a != end
@@ -166,7 +168,7 @@ fn before_the_first(values: &[i64], end: i64) -> usize {
     len + values[len..].iter().take_while(|&&value| value != end).count()
 }
 
-#[inline(always)]
+/// `P`.
 fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let (first, len) = (cx.pop_address(), cx.top_string().len());
     cx.admit(len as u64)?;
@@ -178,22 +180,28 @@ fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     if has_its_zero { Ok(()) } else { cx.put(first + Vector::RIGHT * len as i64, 0) }
 }
 
+/// `S`. A string is pushed from its end, so the digits come in the order in which division gives them.
 #[inline(always)]
-fn spell(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let mut digits = [0; ROOM];
-    let len = write_decimal(cx.pop(), &mut digits);
-    cx.push_string(&digits[..len])
+fn spell(stack: &mut impl Stack) -> bool {
+    let number = stack.pop();
+    let mut rest = number.unsigned_abs();
+    stack.try_push(0);
+    let mut push_digit = |digit: u8| stack.try_push((b'0' + digit).into());
+    // Taking two digits at a time halves the chain of divisions.
+    while rest >= 100 {
+        let pair = (rest % 100) as u8;
+        push_digit(pair % 10);
+        push_digit(pair / 10);
+        rest /= 100;
+    }
+    push_digit(rest as u8 % 10);
+    if rest >= 10 {
+        push_digit(rest as u8 / 10);
+    }
+    number >= 0 || stack.try_push(b'-'.into())
 }
 
-#[inline(always)]
-fn value(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let text = cx.top_string();
-    let (len, value) = (text.len(), number(text.iter().rev().map(|&value| value as u8)));
-    cx.discard(len + 1);
-    cx.push(value)
-}
-
-#[inline(never)]
+/// `I`.
 fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     cx.world.peek()?.ok_or(Break::Reflect(Cause::EndOfInput))?;
     let depth = cx.values().len();
@@ -205,17 +213,28 @@ fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     Ok(())
 }
 
-/// As C's `atol` reads it.
-fn number(text: impl Iterator<Item = u8>) -> i64 {
-    let mut text = text.skip_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).peekable();
-    let sign = if text.next_if(|byte| b"+-".contains(byte)) == Some(b'-') { -1 } else { 1 };
-    let digits = text.take_while(u8::is_ascii_digit);
-    let mut number: i64 = 0;
-    for digit in digits.map(|digit| sign * i64::from(digit - b'0')) {
-        match number.checked_mul(10).and_then(|shifted| shifted.checked_add(digit)) {
-            Some(longer) => number = longer,
-            None => return if sign < 0 { i64::MIN } else { i64::MAX },
-        }
+/// `V`: pops a string, and reads a number from its characters' low bytes, as C's `atol` does.
+#[inline(always)]
+fn pop_number(stack: &mut impl Stack) -> i64 {
+    let mut character = stack.pop();
+    while matches!(character as u8, b' ' | b'\t'..=b'\r') {
+        character = stack.pop();
     }
-    number
+    let is_negative = character as u8 == b'-';
+    if is_negative || character as u8 == b'+' {
+        character = stack.pop();
+    }
+    let mut size: u64 = 0;
+    // The loop ends early once one more digit is sure to pass every `i64`.
+    while (character as u8).is_ascii_digit() && size <= u64::MAX / 16 {
+        size = size * 10 + u64::from(character as u8 - b'0');
+        character = stack.pop();
+    }
+    if (character as u8).is_ascii_digit() {
+        size = u64::MAX;
+    }
+    while character != 0 {
+        character = stack.pop();
+    }
+    if is_negative { 0_i64.saturating_sub_unsigned(size) } else { 0_i64.saturating_add_unsigned(size) }
 }
