@@ -17,8 +17,8 @@ pub struct Hints {
     pub dividends: FxHashMap<Pos, Range>,
     /// For each `g` and `p`, the addresses that it used.
     pub footprints: FxHashMap<Pos, Footprint>,
-    /// The columns at which the tracer has seen tables of strings start, one string to a row.
-    pub string_columns: BTreeSet<i64>,
+    /// Where STRN's `P` and `G` find their strings: the column, and the row unless it is computed, as in a table.
+    pub strings: BTreeSet<(i64, Option<i64>)>,
 }
 
 /// The addresses that one `g` or `p` used.

@@ -21,6 +21,13 @@ pub fn choose(graphs: &[Sealed]) -> Windows {
     for (band, start) in wanted_bands(first) {
         add(&mut windows.all, band, start, first.grid.size);
     }
+    // A string at a constant address gets the rest of its row, unless that row crosses the torus.
+    let torus = Area::from(Rect::whole(first.grid.size));
+    for &(x, y) in &first.hints.strings {
+        if let Some(y) = y.filter(|y| !(torus.min.y..=torus.max.y).contains(y)) {
+            add(&mut windows.all, Band { by_rows: false, first: y, last: y }, x, first.grid.size);
+        }
+    }
 
     let mut constants = BTreeSet::new();
     for graph in graphs {
@@ -75,13 +82,11 @@ fn filled_band(seen: &Footprint) -> Option<(Band, Area)> {
 
 /// Widens a band of a few columns to hold short strings whole. Otherwise the window's edge would split each string.
 fn with_whole_strings(graph: &Graph, band: Band) -> Band {
-    let mut starts = graph
-        .hints
-        .string_columns
-        .range(band.last.saturating_sub(SHORT_STRING - 1)..)
-        .take_while(|&&x| x <= band.first);
-    match starts.next() {
-        Some(&first) if band.by_rows => Band { first, last: first.saturating_add(SHORT_STRING - 1), ..band },
+    let columns = (band.last.saturating_sub(SHORT_STRING - 1), None)..;
+    let mut tables =
+        graph.hints.strings.range(columns).take_while(|&&(x, _)| x <= band.first).filter(|(_, y)| y.is_none());
+    match tables.next() {
+        Some(&(first, _)) if band.by_rows => Band { first, last: first.saturating_add(SHORT_STRING - 1), ..band },
         _ => band,
     }
 }

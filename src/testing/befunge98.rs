@@ -12,13 +12,18 @@ use proptest::sample::select;
 /// The row of the first subroutine.
 const SUBROUTINES: usize = 30;
 
-/// What to load, and code for its letters.
-const THEMES: [(&str, &[&str]); 10] = [
+/// Each theme is a prelude that loads some fingerprints, and snippets that use their letters.
+const THEMES: [(&str, &[&str]); 11] = [
     ("", &["z"]),
     (r#""HTRF"4($$"#, &["D", "D.", "$$$D.", "O", "R", "2P", ":3%P", "2L", "0L", ":4%L", "02-L", "9L"]),
     (r#""LOOB"4($$"HTRF"4($$"#, &["7A", "9X", "N", "O", "1P"]),
     (r#""AMOR"4($$"UDOM"4($$"#, &["X", "C+", "7M", "5R", "3U", "ID"]),
     (r#""NRTS"4($$"#, &[":S", ":SD", ":SV", ":S92P", ":Sa9*2P", "0a9*2Pa9*2GN.", r#"0"ab"0"ac"C"#, r#"0".1"88P"#]),
+    // Strings below the source, at constant and computed addresses, which the runtime's direct calls serve.
+    (
+        r#""NRTS"4($$0"ab"0ff*P"#,
+        &[":S0ff*P", "0ff*GV", "0ff*GN", "0ff*G0ff*GC", ":S01-ff*P", ":S030g4%aa*+P", "030g4%aa*+#zG", "0ff*G30gS"],
+    ),
     (r#""SYOT"4($$"#, &["D", "I", "N", "E", "2H", "92201S", "X ", "B", "7k1N"]),
     (
         r#""PXIF"4($$"HTRO"4($$"#,
@@ -69,7 +74,7 @@ fn late_change() -> BoxedStrategy<String> {
 }
 
 fn blocks(letters: &'static [&'static str]) -> impl Strategy<Value = Vec<Block>> {
-    // The idioms' `x` does nothing in Befunge-93.
+    // The idioms use `x` as a cell that does nothing, but Befunge-98 needs `z` for that.
     let usual = idioms::computation().prop_map(|code| if code == "x" { "z".into() } else { code });
     let code = prop_oneof![8 => usual, 6 => instructions(), 4 => one_of(letters), 2 => late_change()];
     vec(idioms::block(code.boxed(), 6), 1..5).prop_map(|mut blocks| {
@@ -82,7 +87,7 @@ fn blocks(letters: &'static [&'static str]) -> impl Strategy<Value = Vec<Block>>
 fn lay_out(prelude: &str, blocks: Vec<Block>, wraps: bool) -> String {
     let mut rows: Vec<String> = idioms::lay_out(blocks).lines().map(String::from).collect();
     (rows[0], rows[1]) = (format!("{prelude} v"), format!("v{:1$}<", "", prelude.len()));
-    // The way from a branch to the column of its target can as well lead round the other side.
+    // With `wraps`, the pointer reaches its target's column by wrapping round the row instead.
     for row in rows.iter_mut().skip(2).filter(|row| wraps && row.trim_start().starts_with(['v', '^'])) {
         *row = row.replace('<', ">");
     }

@@ -48,12 +48,9 @@ fn natively(tracer: &mut Tracer, fingerprint: Fingerprint, letter: u8) -> Traced
             };
         }
         (Strn, b'G' | b'P') => {
-            let [x, y] = [1, 0].map(|depth| likely::operand(tracer, depth).constant());
-            tracer
-                .graph
-                .hints
-                .string_columns
-                .extend(x.filter(|_| y.is_none()).map(|x| x.wrapping_add(tracer.guess.offset.x)));
+            let [x, y] = [(1, tracer.guess.offset.x), (0, tracer.guess.offset.y)]
+                .map(|(depth, offset)| Some(likely::operand(tracer, depth).constant()?.wrapping_add(offset)));
+            tracer.graph.hints.strings.insert((x?, y));
             return None;
         }
         _ => return None,
