@@ -115,6 +115,7 @@ pub fn area(tracer: &Tracer, address: [Value; 2]) -> Area {
     Area { min: Address::new(x.low(), y.low()), max: Address::new(x.high(), y.high()) }
 }
 
+/// A rough range of a value. The IR's `Ranges` cannot serve here, since it needs a finished block.
 fn range(builder: &Builder, value: Value, depth: u32) -> Range {
     match (value, builder.op(value)) {
         (Const(n), _) => Range::exactly(n),
