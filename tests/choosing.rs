@@ -23,6 +23,7 @@ fn a_b98_file_is_befunge98_unless_it_is_only_befunge93_and_prose() {
         "~,#@",
         "1 add.@",
         "0=@",
+        "\"v\"55+0p   @\n          a\n          @",
     ];
     for program in befunge98 {
         assert_eq!([dialect("p.b98", program), dialect("P.B98", program)], [Dialect::Befunge98; 2], "{program}");
@@ -36,6 +37,7 @@ fn a_b98_file_is_befunge98_unless_it_is_only_befunge93_and_prose() {
         "1 (one) .@",
         "  v\nthe loop, at last\n  @",
         "1A2hlm\t.@",
+        "\"v\"00p@\nn",
         "~:1+!#@_,  every byte",
     ];
     for program in befunge93 {
@@ -72,7 +74,12 @@ fn another_file_is_warned_if_it_is_unlikely_to_work_as_befunge93() {
     for program in ["af+.@", "fedcba......@", "11x\n   .\n    @", "1.11x\n     @", ">#@~,"] {
         assert_eq!(warnings(program).matches("--dialect befunge98").count(), 1, "{program}");
     }
-    for program in [">#v~:1+!#@_,\n  @", "1 2+ add them .@", "1.x"] {
+    for program in [">#v~:1+!#@_,\n  @", "#v~v\n >0>:1+!#@_,", "1 2+ add them .@", "1.x"] {
         assert!(!warnings(program).contains("warning"), "{program}");
     }
+}
+
+#[test]
+fn an_option_about_the_torus_says_that_befunge93_is_meant() {
+    assert_eq!(Folder::with("#@~.@").sh("befc run p.bf --memory unbounded").prints("-1 ").stderr, "");
 }

@@ -50,7 +50,7 @@ fn turn_into_dead_code(survey: &Survey, state: State) -> Option<&'static str> {
             Some("turns right")
         }
         b'w' if stands_alone() && [left, right].into_iter().any(leads_to_dead_code) => Some("compares, and turns"),
-        b'~' | b'&' if is_bridged && !tests_for_minus_one(code) && leads_to_dead_code(delta * -1) => {
+        b'~' | b'&' if is_bridged && !tests_for_minus_one(survey, state) && leads_to_dead_code(delta * -1) => {
             Some("reflects at the end of the input")
         }
         _ => None,
@@ -58,8 +58,11 @@ fn turn_into_dead_code(survey: &Survey, state: State) -> Option<&'static str> {
 }
 
 /// Whether a read is followed by Befunge-93's test for the end of the input too, as in `#v~:1+!#v_`.
-fn tests_for_minus_one(read: Heading) -> bool {
-    let code: Vec<u8> = read.ahead().take(NEARBY).filter(|byte| !b" :".contains(byte)).collect();
+fn tests_for_minus_one(survey: &Survey, read: State) -> bool {
+    let grid = &survey.source.grid;
+    let next = |&state: &State| survey.instruction(state).successors(state, grid.size).next();
+    let path = std::iter::successors(next(&read), next).take(NEARBY).map(|state| grid.byte(state.pos));
+    let code: Vec<u8> = path.filter(|byte| !b" :<>^v".contains(byte)).collect();
     ["1+", "0`", "0\\`", "01-"].iter().any(|test| code.starts_with(test.as_bytes()))
 }
 

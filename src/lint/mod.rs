@@ -96,7 +96,7 @@ pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Dia
         wide_character_in_string(&survey),
         stuck,
         missing_instruction(&survey),
-        befunge98::check(&survey).filter(|_| !is_advised),
+        befunge98::check(&survey).filter(|_| !is_advised && !source.has_torus_option),
         edges::check(&survey),
     ];
     Ok(found.into_iter().flatten().collect())

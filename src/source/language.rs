@@ -3,7 +3,10 @@
 //! Befunge-93 programs are published under that name too. So the file is first walked as Befunge-93, in search of a
 //! *sign*: a cell on the pointer's way that only Befunge-98 would execute. Prose, as in `1 2+ add them .@`, is no sign.
 
+use super::written_arrows::with_written_arrows;
 use super::{Heading, Paths};
+use crate::budgets::Work;
+use crate::dialect::Rules;
 use crate::geometry::{Direction, Pos, State};
 use crate::grid::Grid;
 
@@ -15,8 +18,13 @@ const LONGEST_WORD: i64 = 20;
 const PHRASE_REACH: usize = 4;
 
 /// Whether Befunge-98 is the better reading. It is also chosen if the search ran out of budget.
-pub fn is_befunge98(grid: &Grid, paths: &Paths) -> bool {
-    !paths.complete || first_sign(grid, paths).is_some()
+pub fn is_befunge98(grid: &Grid, befunge93: &Rules, work: &mut Work) -> bool {
+    let paths = Paths::explore(grid, befunge93, work);
+    if !paths.complete || first_sign(grid, &paths).is_some() {
+        return true;
+    }
+    let Some(written) = with_written_arrows(grid, befunge93, &paths) else { return false };
+    first_sign(&written, &Paths::explore(&written, befunge93, work)).is_some()
 }
 
 pub fn first_sign(grid: &Grid, paths: &Paths) -> Option<Pos> {

@@ -8,6 +8,7 @@ pub mod language;
 mod paths;
 mod row_list;
 mod text;
+mod written_arrows;
 
 pub use heading::Heading;
 pub use paths::Paths;
@@ -36,6 +37,8 @@ pub struct Source {
     pub grid: Grid,
     /// The file's name without its folder, for Befunge-98's `y`. In other languages it is empty.
     pub name: Vec<u8>,
+    /// Whether `--grid`, `--cells` or `--memory` was given, which says that the user means Befunge-93.
+    pub has_torus_option: bool,
     /// Warnings about the file's form. `lint` makes those about what the program executes.
     pub warnings: Vec<Diagnostic>,
     /// The budget for compiling the program, with what reading it has already spent.
@@ -90,11 +93,8 @@ impl Source {
         let name = path.file_name().unwrap_or_default();
         let is_named_b98 = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("b98"));
         let mut dialect = options.dialect.unwrap_or(default);
-        if is_named_b98
-            && default == Dialect::Befunge93
-            && options.dialect.is_none()
-            && options.about_the_torus().is_none()
-        {
+        let has_torus_option = options.about_the_torus().is_some();
+        if is_named_b98 && default == Dialect::Befunge93 && options.dialect.is_none() && !has_torus_option {
             let befunge93 = Rules::new(dialect, options)?;
             if work.share(CHOOSING_SHARE, |work| rows.are_befunge98(&befunge93, work)) {
                 dialect = Dialect::Befunge98;
@@ -116,7 +116,7 @@ impl Source {
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
         let name = if dialect.is_funge98() { name.as_encoded_bytes().into() } else { Vec::new() };
-        Ok(Self { rules, grid: Grid::new(size, &rows), name, warnings, work, rows })
+        Ok(Self { rules, grid: Grid::new(size, &rows), name, has_torus_option, warnings, work, rows })
     }
 
     /// The rows, a line each.
@@ -135,6 +135,7 @@ impl Source {
             rules,
             grid: Grid::new(size, &rows),
             name: Vec::new(),
+            has_torus_option: self.has_torus_option,
             warnings: Vec::new(),
             work: self.work,
             rows,
@@ -172,8 +173,7 @@ impl Rows {
     /// Rows that do not even fit Befunge-93's torus are taken for Befunge-98.
     fn are_befunge98(&self, befunge93: &Rules, work: &mut Work) -> bool {
         let Ok(size) = grid::torus(self, befunge93, &mut Vec::new()) else { return true };
-        let grid = Grid::new(size, self);
-        language::is_befunge98(&grid, &Paths::explore(&grid, befunge93, work))
+        language::is_befunge98(&Grid::new(size, self), befunge93, work)
     }
 
     /// Each row's cells. Where a multi-byte character takes one cell, that holds its first byte, which is no
