@@ -201,7 +201,7 @@ impl Fallback {
         match verdict.and_then(|()| self.state()) {
             Ok(state) => Exit::at(state).encode(),
             Err(cause) => {
-                self.last_cause = cause;
+                self.cause_after_a_call = cause;
                 Exit { state: from, ..Exit::of(Cause::AfterACall) }.encode()
             }
         }

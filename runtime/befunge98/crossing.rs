@@ -12,6 +12,8 @@ use crate::{image, shared};
 
 /// The most steps that the fallback takes before it looks for an entry. A round trip costs about 30 steps.
 const MAX_PATIENCE: i64 = 1000;
+/// A fallback that has looked for an entry more often than this since an exit is in a loop that the version lacks.
+const FREE_LOOKS: u64 = 16;
 
 pub fn start() {
     // SAFETY: the reference is not used once native code runs.
@@ -30,7 +32,8 @@ pub fn try_native(state: u32) {
     // SAFETY: the reference is not used once native code runs.
     let this = unsafe { fallback() };
     let first = native::first_entry(state);
-    if first.is_none() && this.last_cause != Cause::UnknownCode {
+    this.looks += 1;
+    if first.is_none() && this.looks <= FREE_LOOKS {
         return;
     }
     let (space, pointer) = (&this.machine.space, this.machine.pointer());
@@ -71,7 +74,7 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
     // SAFETY: native code has returned.
     let this = unsafe { fallback() };
     let (cause, mut unused) = (this.take_over(exit), Backoff::NONE);
-    this.last_cause = cause;
+    this.looks = 0;
     // A loop that makes an excursion on each lap is faster in the fallback.
     this.excursions = if cause.is_an_excursion() { this.excursions + 1 } else { 0 };
     this.patience = (this.excursions / 16).min(MAX_PATIENCE);
@@ -136,8 +139,8 @@ impl Fallback {
         let field = self.machine.space.cells.field;
         if exit.cause == Cause::AfterACall {
             let (x, y) = field.before(exit.state);
-            STATS.enter_fallback(self.last_cause, || y * field.width + x);
-            return self.last_cause;
+            STATS.enter_fallback(self.cause_after_a_call, || y * field.width + x);
+            return self.cause_after_a_call;
         }
         collect(&mut self.context());
         let (stacks, memory) = self.machine.stacks();

@@ -30,8 +30,10 @@ struct Fallback {
     world: System,
     /// The backoff of each entry of the version in use.
     backoffs: Vec<Backoff>,
-    /// Why native code last exited, or why the call that is returning makes it exit.
-    last_cause: abi::Cause,
+    /// Why the latest call has made native code leave.
+    cause_after_a_call: abi::Cause,
+    /// How many times the fallback has looked for an entry since native code last left.
+    looks: u64,
     /// How many times in a row the pointer has gone where native code cannot follow.
     excursions: i64,
     /// How many steps to take before looking for an entry.
@@ -61,7 +63,8 @@ pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
         machine,
         world: System::new(arguments),
         backoffs: Vec::new(),
-        last_cause: abi::Cause::End,
+        cause_after_a_call: abi::Cause::End,
+        looks: 0,
         excursions: 0,
         patience: 0,
     };
