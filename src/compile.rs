@@ -7,13 +7,14 @@
 use crate::budgets::{Budgets, Work};
 use crate::build::Build;
 use crate::error::Error;
-use crate::geometry::{Direction, Pos};
+use crate::geometry::{Direction, Pos, State};
 use crate::ir::{End, Graph, Hazard, Loops, Op, Role, Sealed};
 use crate::lower::{self, Object};
 use crate::passes;
 use crate::profile::Profile;
 use crate::source::Source;
-use crate::trace::{self, Goal};
+use crate::trace::{self, Goal, Trace, VolatileRun};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::Write;
 
 /// Steps of the warm-up for each training input, unless the build says otherwise.
@@ -57,7 +58,8 @@ pub fn versions_within<'a>(
     work: &mut Work,
     inspect: passes::Inspect,
 ) -> Result<Vec<Sealed<'a>>, Error> {
-    let mut first = trace::trace(source, profile, &build.budgets, Goal::First, work)?.graph;
+    let Trace { graph: mut first, volatile_runs, .. } =
+        trace::trace(source, profile, &build.budgets, Goal::First, work)?;
     if !build.optimise {
         first.role = Role::General;
     }
@@ -65,7 +67,7 @@ pub fn versions_within<'a>(
     let first = passes::seal(first, inspect)?;
     let mut versions = vec![first];
     if versions[0].role == Role::First && versions[0].may_leave() {
-        let goal = Goal::General(&cells_tested_in_loops(&versions[0]));
+        let goal = Goal::General(&cells_tested_in_loops(&versions[0], &volatile_runs));
         let mut general = trace::trace(source, profile, &build.budgets, goal, work)?.graph;
         passes::run(passes::OPTIMISED, &mut general, &mut |_, _| ())?;
         versions.push(passes::seal(general, &mut |_, _| ())?);
@@ -90,7 +92,11 @@ pub fn check_the_bound(work: Work, versions: &[Sealed]) -> Result<(), String> {
 }
 
 /// The volatile cells at which a value that has no case could send each lap to the fallback.
-fn cells_tested_in_loops(graph: &Graph) -> Vec<Pos> {
+fn cells_tested_in_loops(graph: &Graph, runs: &[VolatileRun]) -> Vec<Pos> {
+    let volatile: FxHashSet<Pos> = runs.iter().map(|run| run.cell).collect();
+    // In Befunge-98, blanks may lie between a block's start and the first cell that it runs.
+    let first_cells: FxHashMap<State, Pos> =
+        runs.iter().filter(|run| run.steps == 0).map(|run| (run.block, run.cell)).collect();
     let (loops, mut cells) = (Loops::new(graph), Vec::new());
     for (id, block) in &graph.blocks {
         let is_in_loop = loops.innermost[id].is_some();
@@ -101,12 +107,12 @@ fn cells_tested_in_loops(graph: &Graph) -> Vec<Pos> {
         if let End::Leave(state) = block.end
             && follows_a_loop()
         {
-            cells.push(state.pos);
+            cells.extend(first_cells.get(&state));
         }
     }
     // A lane has too many cells to make each a wildcard.
     let lanes = Direction::ALL.map(|direction| graph.lane_cells(direction));
-    cells.retain(|&pos| !lanes.iter().flatten().any(|lane| lane.contains(pos.into())));
+    cells.retain(|&pos| volatile.contains(&pos) && !lanes.iter().flatten().any(|lane| lane.contains(pos.into())));
     cells
 }
 

@@ -4,7 +4,7 @@
 //! there. The runtime watches both. A *volatile* cell is loaded and tested where it runs, and needs no watch.
 
 use crate::budgets::MAX_CASES;
-use crate::geometry::{Direction, Pos, State};
+use crate::geometry::{Direction, Pos};
 use crate::instruction::Instruction;
 use crate::ir::is_inert;
 use crate::machine::BLANK;
@@ -58,10 +58,7 @@ impl<'a> Plan<'a> {
     pub fn new(source: &'a Source, profile: &Profile, wildcards: Option<&[Pos]>) -> Self {
         let (patched, outdated, volatile) = Default::default();
         let (is_general, flags) = (wildcards.is_some(), vec![0; source.grid.size.cells()]);
-        // Befunge-98 has no wildcards. Unknown values reflect there, so their case would lead backwards through all the
-        // code.
-        let wildcards =
-            wildcards.unwrap_or_default().iter().copied().filter(|_| source.rules.has_inert_cells).collect();
+        let wildcards = wildcards.unwrap_or_default().iter().copied().collect();
         let mut plan = Self { source, is_general, is_guessing: false, patched, outdated, volatile, wildcards, flags };
         // After training, the general version patches nothing, since another input may leave those cells unwritten.
         let may_patch = !(is_general && profile.is_trained);
@@ -142,8 +139,8 @@ impl<'a> Plan<'a> {
     }
 
     /// A cell in a string needs no wildcard, since one class serves all its values but the quote.
-    pub fn is_wildcard(&self, state: State) -> bool {
-        !state.quoted && self.wildcards.contains(&state.pos)
+    pub fn is_wildcard(&self, pos: Pos, quoted: bool) -> bool {
+        !quoted && self.wildcards.contains(&pos)
     }
 
     /// The values for which a wildcard has a case.

@@ -49,16 +49,16 @@ fn test(tracer: &mut Tracer, exact: &[i64], class: Option<Class>) -> Result<i64,
         return Err(next);
     }
     let value = tracer.builder.emit(Op::Load(tracer.cell.into()));
-    let is_wildcard = tracer.plan.is_wildcard(tracer.state);
+    let is_wildcard = tracer.plan.is_wildcard(tracer.cell, tracer.state.quoted);
     let arrows: Vec<i64> = exact.iter().copied().filter(|&value| value != BLANK).collect();
     let (untested, class) = match test {
         None => (exact, class),
         Some(Test::Class | Test::ClassAgain) => (&[][..], class),
         Some(Test::EveryInstruction) => return Err(switch(tracer, value, &tracer.plan.instructions(), Test::Inert)),
-        Some(Test::Inert) => (&[][..], Some(Class::Inert)),
+        Some(Test::Inert) if tracer.graph.rules.has_inert_cells => (&[][..], Some(Class::Inert)),
         Some(Test::Arrows) if arrows.len() > 1 => return Err(switch(tracer, value, &arrows, Test::Unknown)),
         Some(Test::Arrows) => (&arrows[..], None),
-        Some(Test::Unknown) => return Err(tracer.leave()),
+        Some(Test::Inert | Test::Unknown) => return Err(tracer.leave()),
     };
     let every_instruction = |tracer: &mut Tracer| tracer.arm(&[Given::Next(Test::EveryInstruction)], Rank::Possible);
     Err(match (untested, class) {
