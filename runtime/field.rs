@@ -123,7 +123,8 @@ pub fn pinned_cells() -> &'static [Cell<i64>] {
 pub fn list_instructions() {
     let forbidding_marks = &shared::get().forbidding_marks;
     forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
-    for &instruction in instructions::ALL {
+    // Befunge-98 watches only the cells of comments in this way, and only a `;` changes a comment.
+    for &instruction in if cfg!(befunge98) { b";" } else { instructions::ALL } {
         forbidding_marks[usize::from(instruction)].set(abi::WATCHED | abi::WATCHED_BLANK);
     }
 }

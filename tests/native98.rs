@@ -92,6 +92,28 @@ fn training_on_another_input_does_not_leave_a_loop_to_the_fallback() {
 }
 
 #[test]
+fn a_write_beside_the_first_row_does_not_keep_a_loop_out() {
+    let program = format!("{SUBR}&&01-0p01J\n 1-:!#@_:01-0g%2+0\\J\n 0$01J\n 1$01J\n 2$01J");
+    whole_program_stays_native(&program, &format!("{LAPS} 3"));
+}
+
+#[test]
+fn a_volatile_cell_may_hold_any_arrow() {
+    for cell in ['>', ' '] {
+        let program = format!("&v\nv<\n>1-:!#@_~d2p {cell}1$v\n^            <  <");
+        whole_program_stays_native(&program, &format!("{LAPS}{}", "v>".repeat(LAPS as usize)));
+    }
+}
+
+#[test]
+fn a_comment_in_a_loop_may_hold_data_but_ends_at_a_written_semicolon() {
+    stays_native("\"NRTS\"4($$", ";        ;:Se0P", "", "");
+    stays_native("&8fp", ";        ;::a%\\8fg%7+0p", "", "8");
+    // The values 62 to 59 are written in turn, and the last is a `;`. It uncovers the `.@`.
+    everywhere("&>; .@;:&0p1-v\n ^           <", "--dialect befunge98", "62 3 3 3 3").prints("58 ");
+}
+
+#[test]
 fn the_statistics_advise_training_only_where_it_would_help() {
     let statistics = |program: &str, input: &str| {
         let folder = Folder::with(program);

@@ -4,7 +4,7 @@
 
 use crate::abi::{self, WATCHED};
 use crate::common::vector::Vector;
-use crate::field::Field;
+use crate::field::{self, Field};
 use crate::machine::{BLANK, Cells, Patch, Run, Space, Stop};
 use crate::native::Native;
 use crate::outside::windows::{self, Found};
@@ -82,7 +82,7 @@ impl Arrays {
 
 #[inline(always)]
 fn any_minds(marks: &[Cell<u8>]) -> bool {
-    marks.iter().any(|mark| mark.get() & (WATCHED | abi::SOUGHT) != 0)
+    marks.iter().any(|mark| mark.get() & (WATCHED | abi::WATCHED_BLANK | abi::SOUGHT) != 0)
 }
 
 impl Cells for Arrays {
@@ -107,7 +107,9 @@ impl Cells for Arrays {
     #[inline(always)]
     fn set(&mut self, at: Vector, value: i64) -> Result<bool, Stop> {
         let Some(cell) = self.field.index(at.x, at.y) else { return Ok(self.set_outside(at, value)) };
-        if self.field.cells[cell as usize].replace(value) != value && self.field.has(cell, WATCHED) {
+        if self.field.cells[cell as usize].replace(value) != value
+            && self.field.has(cell, field::forbidding_marks(value))
+        {
             self.native.get_mut().zones.watched_cell_changed(cell);
             self.has_changed_code = true;
         }

@@ -75,7 +75,7 @@ pub const MAX_WINDOWS: usize = 16;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
-/// In a cell's mark: native code depends only on the cell being inert.
+/// In a cell's mark: native code depends only on the cell being inert, or in Befunge-98 on its not ending a comment.
 pub const WATCHED_BLANK: u8 = 2;
 /// In a cell's mark: the cell lies in a [`Lane`].
 pub const SOUGHT: u8 = 32;

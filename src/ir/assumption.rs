@@ -36,8 +36,8 @@ impl Line {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     pub cells: Rect,
-    /// Whether the cells must keep their exact values, as in a string and always in Befunge-98. Otherwise one inert
-    /// value may replace another.
+    /// Whether the cells must keep their exact values, as in a string. Otherwise any value that `Graph::may_pass`
+    /// accepts may replace another.
     pub is_exact: bool,
 }
 

@@ -92,6 +92,11 @@ impl<'a> Graph<'a> {
         if state.is_jumping { abi::IN_A_JUMP } else { abi::state(cell, state.direction as u32, state.quoted) }
     }
 
+    /// Whether a cell that is not assumed exactly may hold this value. In Befunge-98 those are the cells of comments.
+    pub fn may_pass(&self, value: i64) -> bool {
+        if self.rules.has_inert_cells { is_inert(value) } else { value != i64::from(b';') }
+    }
+
     pub fn on_torus(&self, address: Address) -> Option<Pos> {
         self.grid.size.locate(address.x, address.y)
     }

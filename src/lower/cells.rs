@@ -8,7 +8,7 @@ use super::functions::{Callee, Import};
 use crate::common::abi::{self, Cause, Shared};
 use crate::dialect::Outside;
 use crate::geometry::{Address, Pos, Rect};
-use crate::ir::{Exit, Expected, Range, Value, Window, is_inert};
+use crate::ir::{Exit, Expected, Range, Value, Window};
 use crate::machine::BLANK;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -235,8 +235,11 @@ impl Emitter<'_> {
         self.needs.watches = true;
         let (base, offset) = self.element(self.base, self.version.layout.marks, 1, index);
         let mark = self.b.ins().load(I8, TRUSTED, base, offset);
-        let watches =
-            if value.constant().is_some_and(is_inert) { abi::WATCHED } else { abi::WATCHED | abi::WATCHED_BLANK };
+        let watches = if value.constant().is_some_and(|value| self.graph.may_pass(value)) {
+            abi::WATCHED
+        } else {
+            abi::WATCHED | abi::WATCHED_BLANK
+        };
         let watch = self.b.ins().band_imm_u(mark, i64::from(watches));
         let is_free = Test(IntCC::Equal, watch, self.b.ins().iconst(I8, 0));
         let watched = |this: &mut Self| {

@@ -183,9 +183,14 @@ impl<'p, 'a> Tracer<'p, 'a> {
     /// Notes that a cell is traced as this value.
     #[inline]
     pub fn assume(&mut self, pos: Pos, value: i64) {
+        self.assume_as(pos, value, self.state.quoted || !self.graph.rules.has_inert_cells);
+    }
+
+    /// Like `assume`, with the meaning of [`Span::is_exact`].
+    #[inline]
+    pub fn assume_as(&mut self, pos: Pos, value: i64, is_exact: bool) {
         self.visit(pos);
         let (was_written, is_patched) = (self.profile.was_written(pos), value != self.plan.source.initial(pos));
-        let is_exact = self.state.quoted || !self.graph.rules.has_inert_cells;
         self.update_assumption(|assumption| {
             assumption.add(Span { cells: Rect::cell(pos), is_exact });
             assumption.may_be_data |= was_written;

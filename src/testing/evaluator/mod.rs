@@ -142,7 +142,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
         let holds = |pos: Pos, is_exact: bool| {
             let traced = self.graph.rules.cells.narrow(self.graph.traced_byte(pos).into());
             let now = self.machine.read(pos.into());
-            traced == now || !is_exact && is_inert(traced) && is_inert(now)
+            traced == now || !is_exact && self.graph.may_pass(traced) && self.graph.may_pass(now)
         };
         assumption.spans.iter().all(|span| (0..span.len()).all(|index| holds(span.cell(index), span.is_exact)))
             && assumption.lines.iter().all(|&line| befunge98::is_clear(&self.machine, line))

@@ -26,7 +26,7 @@ pub fn to_an_instruction(tracer: &mut Tracer, first: Pos, mut is_in_comment: boo
         tracer.assume_wrap_before(pos, tracer.state.direction);
         match tracer.plan.traced_as(pos, false) {
             TracedAs::Value(value) if is_in_comment || value == BLANK || value == COMMENT => {
-                tracer.assume(pos, value);
+                tracer.assume_as(pos, value, !is_in_comment);
                 is_in_comment ^= value == COMMENT;
             }
             TracedAs::Cases(..) if is_in_comment => is_in_comment = !guard_role(tracer, pos, COMMENT),
