@@ -26,7 +26,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    pub(crate) fn is_funge98(self) -> bool {
+    pub(crate) fn is_befunge98(self) -> bool {
         matches!(self, Self::Befunge98 | Self::Cfunge)
     }
 }
@@ -211,15 +211,15 @@ impl Rules {
             Dialect::Befunge98 =>    (source,         I64, true,  PushesZero, I64, None,          None),
             Dialect::Cfunge =>       (source,         I64, true,  PushesZero, I64, None,          None),
         };
-        let is_funge98 = dialect.is_funge98();
+        let is_befunge98 = dialect.is_befunge98();
         Self {
             dialect, torus, cells, full_instruction_set, zero_divisor, input, max_steps, max_output,
-            outside: if is_funge98 { Outside::Space } else { Outside::LostWithAWarning },
+            outside: if is_befunge98 { Outside::Space } else { Outside::LostWithAWarning },
             allow: Allow::default(),
-            has_exact_depth: is_funge98,
-            has_stack_of_stacks: is_funge98,
-            reads_reflect: is_funge98,
-            has_inert_cells: !is_funge98,
+            has_exact_depth: is_befunge98,
+            has_stack_of_stacks: is_befunge98,
+            reads_reflect: is_befunge98,
+            has_inert_cells: !is_befunge98,
         }
     }
 
@@ -228,7 +228,7 @@ impl Rules {
         let limit = limits.into_iter().find_map(|(option, is_given)| is_given.then_some(option));
         match (limit.or(options.about_the_torus()), options.about_the_torus()) {
             (Some(option), _) if dialect == Dialect::Befungulator => return Err(Error::UnsupportedOption(option)),
-            (_, Some(option)) if dialect.is_funge98() => return Err(Error::NoTorus(option)),
+            (_, Some(option)) if dialect.is_befunge98() => return Err(Error::NoTorus(option)),
             _ => {}
         }
         let limit = |given: Option<Limit>, default: Option<u64>| match given {
@@ -247,7 +247,7 @@ impl Rules {
                 Some(Memory::Torus) => Outside::Lost,
                 Some(Memory::Unbounded) => Outside::Kept,
             },
-            allow: if dialect.is_funge98() { options.allow } else { rules.allow },
+            allow: if dialect.is_befunge98() { options.allow } else { rules.allow },
             ..rules
         })
     }
@@ -256,8 +256,8 @@ impl Rules {
         self.outside.has_cells()
     }
 
-    pub fn is_funge98(&self) -> bool {
-        self.dialect.is_funge98()
+    pub fn is_befunge98(&self) -> bool {
+        self.dialect.is_befunge98()
     }
 
     pub fn settings(&self) -> Settings {

@@ -167,11 +167,11 @@ impl Profile {
             _ => {}
         }
         if let Some(funge) = &machine.funge {
-            self.record_funge98(funge, pos, instruction, top);
+            self.record_befunge98(funge, pos, instruction, top);
         }
     }
 
-    fn record_funge98(&mut self, funge: &Funge, pos: Pos, instruction: u8, top: [i64; 3]) {
+    fn record_befunge98(&mut self, funge: &Funge, pos: Pos, instruction: u8, top: [i64; 3]) {
         let pointer = funge.machine.pointer();
         if matches!(instruction, b'g' | b'p' | b'}' | b'(' | b')' | b'A'..=b'Z') && funge.machine.has_one_pointer() {
             self.contexts.entry(pos).or_insert((pointer.offset, pointer.bindings.letters));

@@ -117,7 +117,7 @@ pub fn folder_of(path: &Path) -> &Path {
 impl Job<'_> {
     /// The program's input. It is empty if standard input held the source.
     pub(super) fn open_input(&self, feed: &Feed) -> Result<File, Error> {
-        if let Some(word) = feed.arguments.first().filter(|_| !self.program.dialect().is_funge98()) {
+        if let Some(word) = feed.arguments.first().filter(|_| !self.program.dialect().is_befunge98()) {
             let message = format!("unexpected argument '{}': only a Befunge-98 program takes any", word.display());
             Cli::command().error(ErrorKind::UnknownArgument, crate::printable::line(&message)).exit();
         }

@@ -42,7 +42,7 @@ impl<'a> Funge<'a> {
 
 impl Machine<'_> {
     #[inline]
-    pub(super) fn step_funge98(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+    pub(super) fn step_befunge98(&mut self, console: &mut impl Console) -> Result<(), Stop> {
         self.with_world(console, step)
     }
 

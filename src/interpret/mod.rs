@@ -212,7 +212,7 @@ impl<'a> Machine<'a> {
             lost_write: None,
             stuck_at: None,
             calculator: Calculator::default(),
-            funge: source.rules.is_funge98().then(|| Funge::new(source, random).into()),
+            funge: source.rules.is_befunge98().then(|| Funge::new(source, random).into()),
             random,
         }
     }
@@ -302,7 +302,7 @@ impl<'a> Machine<'a> {
         self.written = None;
         match self.rules().dialect {
             Dialect::Befungulator => self.step_befungulator(console),
-            Dialect::Befunge98 | Dialect::Cfunge => self.step_funge98(console),
+            Dialect::Befunge98 | Dialect::Cfunge => self.step_befunge98(console),
             _ => self.step_befunge93(console),
         }
     }

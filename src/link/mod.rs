@@ -63,7 +63,7 @@ impl<'a> Scratch<'a> {
         // Symbols are a tenth of a small executable, and only debuggers want them.
         command.args(build.line_tables.is_none().then_some("-s"));
         command.args([&program, &runtime]).arg("-o").arg(&executable).args(build.link_statically.then_some("-static"));
-        command.args(self.dialect.is_funge98().then_some("-lm"));
+        command.args(self.dialect.is_befunge98().then_some("-lm"));
         let action = format!("read what `{}` should have linked", linker.name);
         self.run(linker, toolchain::linker_advice(self.target))?;
         fs::metadata(&executable).map_err(Error::io(action))?;
@@ -76,7 +76,7 @@ impl<'a> Scratch<'a> {
 
     /// The runtime's object file for the target.
     pub fn runtime(&self) -> Result<Cow<'static, [u8]>, Error> {
-        let number = usize::from(self.dialect.is_funge98());
+        let number = usize::from(self.dialect.is_befunge98());
         if self.target.is_host() {
             return Ok(HOST_RUNTIMES[number].into());
         }

@@ -77,7 +77,7 @@ pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Dia
         return Ok(Vec::from_iter(columns::check(source, &last_code, is_crossed, |_| false)));
     }
 
-    if source.rules.is_funge98() {
+    if source.rules.is_befunge98() {
         return warnings_of_befunge98(source, work);
     }
     let survey = Survey::new(source, work);

@@ -69,7 +69,7 @@ fn writes(graph: &Graph, id: BlockId, bits: &FxHashMap<Pos, u128>) -> Vec<(u32, 
 /// Whether some `p` could write an `@` on executed code, or change that code to lead to one.
 pub fn may_write_an_end(graph: &Graph, rewritten: &BTreeSet<Pos>) -> bool {
     let (watched, torus) = (graph.assumed_cells(), Rect::whole(graph.grid.size));
-    let ends: &[u8] = if graph.rules.is_funge98() { b"@q" } else { b"@" };
+    let ends: &[u8] = if graph.rules.is_befunge98() { b"@q" } else { b"@" };
     let has_an_end = graph.grid.bytes.iter().any(|byte| ends.contains(byte));
     graph.blocks.values().any(|block| {
         let ranges = Ranges::of(graph, block);

@@ -10,7 +10,7 @@ use crate::source::Source;
 const LONGEST_WORD: usize = 20;
 
 pub fn notes(source: &Source) -> Vec<Diagnostic> {
-    if source.rules.is_befungulator() || source.rules.is_funge98() {
+    if source.rules.is_befungulator() || source.rules.is_befunge98() {
         return Vec::new();
     }
     let survey = source.work.clone().share(super::SHARE, |work| Survey::new(source, work));

@@ -108,14 +108,14 @@ impl Source {
         let rules = Rules::new(dialect, options)?;
         rows.is_dropped = match dialect {
             Dialect::Befungulator if rows.text.is_utf8 => Some(is_continuation),
-            dialect if dialect.is_funge98() => Some(|byte| byte == b'\x0c'),
+            dialect if dialect.is_befunge98() => Some(|byte| byte == b'\x0c'),
             _ => None,
         };
         let size = match header {
             Some(header) => header.size(&rows, &mut warnings)?,
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
-        let name = if dialect.is_funge98() { name.as_encoded_bytes().into() } else { Vec::new() };
+        let name = if dialect.is_befunge98() { name.as_encoded_bytes().into() } else { Vec::new() };
         Ok(Self { rules, grid: Grid::new(size, &rows), name, has_torus_option, warnings, work, rows })
     }
 
@@ -152,7 +152,7 @@ impl Source {
     }
 
     pub fn can_hold_code(&self, cell: Address) -> bool {
-        self.rules.is_funge98() || self.grid.size.locate(cell.x, cell.y).is_some()
+        self.rules.is_befunge98() || self.grid.size.locate(cell.x, cell.y).is_some()
     }
 
     pub fn excerpt(&self, pos: Pos) -> Excerpt {

@@ -38,7 +38,7 @@ fn executable(case: &Case, source: &Source) -> Vec<u8> {
     // For another target, building the runtime takes seconds.
     static RUNTIMES: [OnceLock<Vec<u8>>; 2] = [const { OnceLock::new() }; 2];
     let scratch = link::Scratch::new(target, source.rules.dialect, &|| false).unwrap();
-    let runtime = RUNTIMES[usize::from(source.rules.is_funge98())].get_or_init(|| scratch.runtime().unwrap().into());
+    let runtime = RUNTIMES[usize::from(source.rules.is_befunge98())].get_or_init(|| scratch.runtime().unwrap().into());
     fs::read(scratch.link_with(&object, runtime, &build).unwrap()).unwrap()
 }
 

@@ -67,7 +67,7 @@ pub fn trace<'a>(
     }
     let wildcards = if let Goal::General(wildcards) = goal { Some(wildcards) } else { None };
     let tracer = Tracer::new(Plan::new(source, profile, wildcards), profile, *work);
-    let mut search = Search::new(tracer, if source.rules.is_funge98() { befunge98::step } else { befunge93::step });
+    let mut search = Search::new(tracer, if source.rules.is_befunge98() { befunge98::step } else { befunge93::step });
     let complete = search.run(Rank::Likely) && search.run(Rank::Unlikely);
 
     let cost = search.tracer.work.spent - work.spent;

@@ -159,7 +159,7 @@ impl Runner<'_> {
         arguments: &[OsString],
         input: File,
     ) -> Option<(u64, Reflection)> {
-        if !program.source.rules.is_funge98() {
+        if !program.source.rules.is_befunge98() {
             return None;
         }
         let (mut console, mut found) = (Streams::new(BufReader::new(input), io::sink()), None);

@@ -46,7 +46,7 @@ pub fn is_clear(machine: &Machine, line: Line) -> bool {
 }
 
 impl<C: Console> Evaluator<'_, C> {
-    pub(super) fn funge98_op(&mut self, op: Op) -> Result<i64, Stop> {
+    pub(super) fn befunge98_op(&mut self, op: Op) -> Result<i64, Stop> {
         let mut operand = 0;
         op.for_each_operand(|value| operand = self.value(value));
         self.machine.with_world(&mut self.console, |machine, world| {

@@ -210,12 +210,12 @@ impl<'a, C: Console> Evaluator<'a, C> {
                 _ => return self.write(address(x, y), self.value(value)),
             },
             Op::SetRegister(..) | Op::PopUnder | Op::PushUnder(_) | Op::HasByte | Op::HasNumber => {
-                self.funge98_op(inst.op)?
+                self.befunge98_op(inst.op)?
             }
             Op::ReadByte | Op::ReadNumber | Op::Random | Op::PrintByte(_) | Op::PrintNumber(..)
-                if self.graph.rules.is_funge98() =>
+                if self.graph.rules.is_befunge98() =>
             {
-                self.funge98_op(inst.op)?
+                self.befunge98_op(inst.op)?
             }
             // The IR has the byte before the dialect narrows it.
             Op::ReadByte => self.execute(inst.pos, b'~', 0).map(|byte| if byte < -1 { byte + 256 } else { byte })?,
@@ -240,7 +240,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
         if matches!(direction, Direction::Left | Direction::Up) {
             values.reverse();
         }
-        let is_passed = |&&value: &&i64| match self.graph.rules.is_funge98() {
+        let is_passed = |&&value: &&i64| match self.graph.rules.is_befunge98() {
             true => value == BLANK,
             false => is_inert(value) || value == i64::from(b">v<^"[direction as usize]),
         };
@@ -261,7 +261,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
         if self.assumed.contains(address) {
             self.verified.clear();
         }
-        match self.graph.rules.is_funge98() {
+        match self.graph.rules.is_befunge98() {
             true => self.machine.with_world(&mut self.console, |machine, _| machine.put(address, value))?,
             false => self.machine.field.write(address, value)?,
         }

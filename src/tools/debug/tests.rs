@@ -9,11 +9,11 @@ const COUNTER: &str = "5>:.:12p1-:v\n ^         _\"\x1b\",@";
 const OUTSIDE: &str = "3>::01-p1-:#v_@\n ^          <";
 
 /// Starts each program of Befunge-98.
-const FUNGE98: &str = ";98;";
+const BEFUNGE98: &str = ";98;";
 
 /// Presses keys, and after each lets a run that it started go on until it pauses.
 fn session(text: &str, memory: Option<Memory>, keys: &str, (columns, rows): (u16, u16)) -> String {
-    let dialect = text.starts_with(FUNGE98).then_some(Dialect::Befunge98);
+    let dialect = text.starts_with(BEFUNGE98).then_some(Dialect::Befunge98);
     let source =
         Source::read("".as_ref(), text.as_bytes(), &Options { memory, dialect, ..Options::default() }).unwrap();
     let settings = Settings { name: "test.bf".into(), colour: true, ..Settings::default() };

@@ -44,7 +44,7 @@ pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
 }
 
 fn field_name(profile: &Report) -> &'static str {
-    if profile.source.rules.is_funge98() { "source" } else { "torus" }
+    if profile.source.rules.is_befunge98() { "source" } else { "torus" }
 }
 
 /// Lists every cell that was both written and executed, since any may show a pointer that has strayed into data.
@@ -66,7 +66,7 @@ fn rewritten(profile: &Report) -> String {
 pub fn outside(profile: &Report) -> String {
     let Some(area) = profile.outside.iter().map(|writes| writes.area).reduce(Area::hull) else { return String::new() };
     let rules = &profile.source.rules;
-    let fate = if rules.is_unbounded() || rules.is_funge98() { "" } else { ", and lost" };
+    let fate = if rules.is_unbounded() || rules.is_befunge98() { "" } else { ", and lost" };
     let mut list = format!("\nWritten outside the {}{fate}: within {area}\n", field_name(profile));
     for OutsideWrites { put, area, writes } in profile.outside.iter().take(LISTED) {
         list += &format!("  {area}: {} by the `p` at {put}\n", counted(*writes, "write"));
