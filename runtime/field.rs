@@ -120,7 +120,7 @@ pub fn pinned_cells() -> &'static [Cell<i64>] {
     unsafe { shared::part(offset, image::pinned().len()) }
 }
 
-pub fn list_instructions() {
+pub fn set_forbidding_marks() {
     let forbidding_marks = &shared::get().forbidding_marks;
     forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
     // Befunge-98 watches only the cells of comments in this way, and only a `;` changes a comment.
@@ -135,9 +135,9 @@ pub fn forbidding_marks(value: i64) -> u8 {
     shared::get().forbidding_marks[(value as u64).min(127) as usize].get()
 }
 
-/// Whether a cell with this value does nothing.
+/// Whether a cell that is not watched exactly may hold this value: an inert one, or in Befunge-98 any but `;`.
 #[inline(always)]
-pub fn is_inert(value: i64) -> bool {
+pub fn may_pass(value: i64) -> bool {
     forbidding_marks(value) == abi::WATCHED
 }
 

@@ -101,7 +101,7 @@ extern "C" fn befc_seek(first_bit: usize, len: usize, first_cell: isize, stride:
     while let Some(bit) = bits.next(from, first_bit + len) {
         let distance = bit - first_bit;
         let value = cells[(first_cell + distance as isize * stride) as usize].get();
-        let is_passed = value == b' '.into() || cfg!(befunge93) && (value == arrow || field::is_inert(value));
+        let is_passed = value == b' '.into() || cfg!(befunge93) && (value == arrow || field::may_pass(value));
         if !is_passed {
             return distance;
         }

@@ -36,7 +36,7 @@ pub struct Native {
     pub zones: Zones,
     /// The general version's zones, until the run turns to that version.
     general_zones: Option<Zones>,
-    /// How often a guess has made native code leave, or kept it from being entered.
+    /// How often a guess has made native code leave or kept it from being entered, plus the laps that `pass_by` counts.
     misses: u64,
 }
 
@@ -52,7 +52,7 @@ impl Native {
     #[inline(never)]
     pub fn set_up(&mut self, is_clear: IsClear) {
         self.field.load(usize::MAX);
-        field::list_instructions();
+        field::set_forbidding_marks();
         self.zones.arm(is_clear);
         lanes::arm(self.field);
         if cfg!(befunge93) {

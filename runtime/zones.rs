@@ -150,7 +150,7 @@ impl Zones {
 }
 
 /// Checks that a span's cells mean what they did when they were traced, and watches them up to the first that does not.
-/// Inert cells get `blank_mark`. Returns whether all cells passed.
+/// Inert cells, or in Befunge-98 those of comments, get `blank_mark`. Returns whether all cells passed.
 #[inline(never)]
 fn watch(field: &Field, span: &Span, blank_mark: u8, is_clear: IsClear) -> bool {
     let cells = field.cells.len() as u32;
@@ -160,8 +160,8 @@ fn watch(field: &Field, span: &Span, blank_mark: u8, is_clear: IsClear) -> bool 
     let (mut cell, stride) = abi::span_cells(span.key, field.width, field.height);
     for &byte in &image::text()[span.text as usize..][..span.len.into()] {
         let (expected, value) = (field::narrow(byte.into()), field.get(cell));
-        let is_blank = span.is_exact == 0 && field::is_inert(expected);
-        if value != expected && !(is_blank && field::is_inert(value)) {
+        let is_blank = span.is_exact == 0 && field::may_pass(expected);
+        if value != expected && !(is_blank && field::may_pass(value)) {
             return false;
         }
         field.mark(cell, if is_blank { blank_mark } else { WATCHED });

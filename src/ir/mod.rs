@@ -34,6 +34,7 @@ use crate::common::abi;
 use crate::dialect::Rules;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::grid::Grid;
+use crate::machine::COMMENT;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
@@ -94,7 +95,7 @@ impl<'a> Graph<'a> {
 
     /// Whether a cell that is not assumed exactly may hold this value. In Befunge-98 those are the cells of comments.
     pub fn may_pass(&self, value: i64) -> bool {
-        if self.rules.has_inert_cells { is_inert(value) } else { value != i64::from(b';') }
+        if self.rules.has_inert_cells { is_inert(value) } else { value != COMMENT }
     }
 
     pub fn on_torus(&self, address: Address) -> Option<Pos> {

@@ -58,7 +58,8 @@ fn letter_of_a_comment(survey: &Survey) -> Option<Diagnostic> {
     )
 }
 
-/// The word of prose that a cell is in: it stands apart from code, and has a letter that is no instruction.
+/// The word of prose that a cell is in: it stands apart from code, and has a letter that is no instruction. This test
+/// is looser than the one that chooses the language, since a mistake here costs only a note.
 fn word_around(survey: &Survey, state: State) -> Option<String> {
     let row = survey.heading(State { direction: Direction::Right, ..state });
     let letters =

@@ -39,7 +39,8 @@ pub enum Goal<'a> {
     Findings,
     /// The first version of a program.
     First,
-    /// The general version, in which these volatile cells are wildcards: they get a case for every instruction.
+    /// The general version, in which these volatile cells are wildcards: they get a case for every instruction of
+    /// Befunge-93.
     General(&'a [Pos]),
 }
 

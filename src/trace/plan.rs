@@ -32,7 +32,7 @@ pub struct Plan<'a> {
     pub outdated: Vec<Pos>,
     /// For each volatile cell, the values that it is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
-    /// The volatile cells that have a case for every instruction.
+    /// The volatile cells that have a case for every instruction of Befunge-93, in either language.
     wildcards: FxHashSet<Pos>,
     flags: Vec<u8>,
 }

@@ -5,7 +5,7 @@
 //!
 //! A pointer rests on the cell that it last ran. A step moves it to the next instruction, and runs that.
 #![forbid(unsafe_code)]
-#![allow(dead_code, reason = "each host uses a part")]
+#![allow(dead_code, unused_imports, reason = "each host uses a part")]
 
 mod calendar;
 mod context;
@@ -28,7 +28,7 @@ pub use context::{Context, Outcome, Settings};
 pub use line::Patch;
 #[cfg(test)]
 use memory::Held;
-pub use pointer::Pointer;
+pub use pointer::{COMMENT, Pointer};
 pub use reflection::Cause;
 pub use space::{BLANK, Cells, Run, Space};
 pub use stacks::Stack;

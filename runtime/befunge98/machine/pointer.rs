@@ -6,7 +6,7 @@ use super::stacks::Stacks;
 use super::{BLANK, Cells, Space, Stack, Stop};
 use crate::common::vector::Vector;
 
-const COMMENT: i64 = b';' as i64;
+pub const COMMENT: i64 = b';' as i64;
 
 #[derive(Clone, PartialEq)]
 pub struct Pointer<S> {

@@ -4,13 +4,11 @@ use crate::geometry::{Address, Pos, State};
 use crate::instruction::Instruction;
 use crate::ir::Value::Const;
 use crate::ir::{Hazard, Op, Operator};
-use crate::machine::BLANK;
+use crate::machine::{BLANK, COMMENT};
 use crate::trace::findings::Finding;
 use crate::trace::operations;
 use crate::trace::plan::TracedAs;
 use crate::trace::tracer::{Next, Tracer};
-
-pub const COMMENT: i64 = b';' as i64;
 
 /// The cells of the pointer's line from `first`, for two laps, which is enough to meet each in a comment and outside
 /// one.
@@ -106,7 +104,8 @@ pub fn spaces_in_a_string(tracer: &mut Tracer, first: Pos) -> Next {
             _ => tracer.builder.push(Const(BLANK)),
         }
         tracer.builder.count_steps(1, b" ");
-        // A state at the first cell of a line would wrap again, so this block runs that cell too.
+        // In a string, `step` takes a state at a line's first cell to be a wrap, and would push another space. So this
+        // block runs that cell too.
         let Some(value) = value.filter(|_| has_wrapped) else { return Next::Step(State { pos, ..tracer.state }) };
         tracer.cell = pos;
         return operations::execute(tracer, Instruction::decode(value, true, &tracer.graph.rules));
