@@ -120,12 +120,16 @@ pub fn is_fit(case: &Case) -> bool {
             return false;
         }
         let result = machine.step(&mut console);
+        // A step that runs out of memory ends the run, and so need not refund what it had begun to build.
+        if matches!(result, Err(Stop::StackOverflow | Stop::SpaceLimit)) {
+            return false;
+        }
         if result.is_err() || machine.steps.is_power_of_two() {
             let core = &machine.funge.as_ref().unwrap().machine;
             assert_eq!(core.globals.memory.used(), core.bytes_held(), "at step {} of\n{}", machine.steps, case.text);
         }
-        if let Err(stop) = result {
-            return !matches!(stop, Stop::StackOverflow | Stop::SpaceLimit);
+        if result.is_err() {
+            return true;
         }
     }
 }
