@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod abi;
+mod exits;
 pub mod instructions;
 pub mod limits;
 pub mod messages;
