@@ -115,6 +115,19 @@ fn a_program_touches_only_what_is_allowed() {
 }
 
 #[test]
+fn a_loaded_file_keeps_its_long_lines_and_its_spaces_show_what_was_there() {
+    // The program loads `f` across the source's edge, from (-3, 1), and saves that rectangle as `g`.
+    let folder = Folder::with("03-100\"f\"i00\"g\"o@\n______");
+    let long = "0123456789".repeat(20);
+    folder.write("f", &format!("ab c  {long}\r\nd\x0ce\r\r{long} f"));
+    let rows = [format!("ab c__{long}"), "de".into(), "".into(), format!("{long} f")];
+    for engine in ENGINES {
+        folder.sh(&format!("rm -f g; {engine} --dialect befunge98 --allow files")).prints("");
+        assert_eq!(folder.read("g"), rows.each_ref().map(|row| format!("{row:206}\n")).concat().as_bytes());
+    }
+}
+
+#[test]
 fn a_step_is_an_instruction() {
     everywhere("1 ;comment; .  3k.@", "--dialect befunge98 --max-steps 6", "").prints("1 0 0 ").says("step limit");
     everywhere("'a,", "--dialect befunge98 --max-output 3", "").prints("aaa");

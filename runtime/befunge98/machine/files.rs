@@ -6,6 +6,8 @@ use crate::common::vector::Vector;
 use alloc::vec::Vec;
 
 const FORM_FEED: u8 = 12;
+/// The most cells that `i` writes at once.
+const SLICE: usize = 64;
 
 /// An instruction that is not allowed reflects, and pops nothing.
 fn require(cx: &mut Context<impl Stack, impl Cells>, is_allowed: bool, instruction: u8) -> Outcome {
@@ -30,24 +32,36 @@ pub fn read(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let bytes = cx.world.read_file(&name, cx.globals.memory.limit / 8 + 1)?.ok_or(Break::Reflect(Cause::CannotRead))?;
     cx.admit(bytes.len() as u64)?;
 
+    let is_stored = |byte: u8| byte != b' ' && (is_binary || !matches!(byte, FORM_FEED | b'\r' | b'\n'));
     let (mut next, mut size) = (Vector::ZERO, Vector::ZERO);
-    for (index, &byte) in bytes.iter().enumerate() {
-        match byte {
+    // A piece is a word, a CRLF, or one other byte.
+    for piece in bytes.chunk_by(|&a, &b| is_stored(a) && is_stored(b) || [a, b] == *b"\r\n") {
+        match piece[0] {
             FORM_FEED if !is_binary => continue,
-            b'\r' if !is_binary && bytes.get(index + 1) == Some(&b'\n') => continue,
             b'\r' | b'\n' if !is_binary => {
                 next = Vector::new(0, next.y + 1);
                 size.y = next.y;
                 continue;
             }
             b' ' => {}
-            _ => cx.put(corner + cx.pointer.offset + next, byte.into())?,
+            _ => put_bytes(cx, corner + cx.pointer.offset + next, piece)?,
         }
-        next.x += 1;
+        next.x += piece.len() as i64;
         size = Vector::new(size.x.max(next.x), next.y + 1);
     }
     cx.push_vector(size)?;
     cx.push_vector(corner)
+}
+
+/// Writes bytes to the right from a cell, a slice at a time.
+fn put_bytes(cx: &mut Context<impl Stack, impl Cells>, mut at: Vector, bytes: &[u8]) -> Outcome {
+    let mut values = [0; SLICE];
+    for slice in bytes.chunks(SLICE) {
+        values.iter_mut().zip(slice.iter().rev()).for_each(|(value, &byte)| *value = byte.into());
+        cx.space.set_row(at, &values[..slice.len()], &mut cx.globals.memory)?;
+        at = at + Vector::RIGHT * slice.len() as i64;
+    }
+    Ok(())
 }
 
 pub fn write(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
