@@ -213,10 +213,12 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect(Cause::NoOpenBlock))?;
         let count = self.pop();
         let (from, to) = if count > 0 { (under, under + 1) } else { (under + 1, under) };
-        for _ in 0..self.admit(count.unsigned_abs())? {
-            let value = self.pointer.stacks.all[from].pop();
-            self.pointer.stacks.push_on(to, value, &mut self.globals.memory)?;
-        }
+        let count = self.admit(count.unsigned_abs())?;
+        self.pointer.stacks.carry(from, to, count, &mut self.globals.memory)?;
+        // `u` moves one value at a time, which reverses their order.
+        let values = self.pointer.stacks.all[to].values_mut();
+        let first = values.len() - count;
+        values[first..].reverse();
         Ok(())
     }
 }

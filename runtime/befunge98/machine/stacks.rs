@@ -133,12 +133,13 @@ impl<S: Stack> Stacks<S> {
     /// Moves the top `count` values of one stack to another, in their order. Zeros stand in for any that are missing.
     pub fn carry(&mut self, from: usize, to: usize, count: usize, memory: &mut Memory) -> Result<(), Stop> {
         self.reserve(to, count, memory)?;
-        let len = self.all[from].values().len();
-        for depth in (1..=count).rev() {
-            let value = len.checked_sub(depth).map_or(0, |index| self.all[from].values()[index]);
-            self.all[to].try_push(value);
-        }
-        self.all[from].truncate(len.saturating_sub(count));
+        // The callers pass two neighbouring levels, so the `else` is never taken.
+        let Ok([from, to]) = self.all.get_disjoint_mut([from, to]) else { return Ok(()) };
+        let staying = from.values().len().saturating_sub(count);
+        let moving = &from.values()[staying..];
+        to.append(core::iter::repeat_n(0, count - moving.len()));
+        to.append(moving.iter().copied());
+        from.truncate(staying);
         Ok(())
     }
 
