@@ -4,6 +4,7 @@
 //! cells. So each time that the store has doubled, it samples its cells and takes the shape that would suit them best.
 
 use super::vector::Vector;
+use core::cell::Cell;
 use core::ops::Range;
 
 /// An array that grows with zeros, and is freed when it is dropped.
@@ -42,6 +43,8 @@ pub struct Pages<W> {
     cells: W,
     count: usize,
     next_review: usize,
+    /// The slot that was last looked up. Strings and code ask for the same page many times in a row.
+    recent: Cell<Slot>,
 }
 
 impl Shape {
@@ -69,7 +72,7 @@ impl Shape {
 
 impl<W: Words> Pages<W> {
     pub const fn new(slots: W, cells: W) -> Self {
-        Self { shape: SHAPES[0], slots, cells, count: 0, next_review: FIRST_REVIEW }
+        Self { shape: SHAPES[0], slots, cells, count: 0, next_review: FIRST_REVIEW, recent: Cell::new([0; 3]) }
     }
 
     pub fn count(&self) -> usize {
@@ -89,7 +92,11 @@ impl<W: Words> Pages<W> {
     #[inline(always)]
     fn find(&self, x: i64, y: i64) -> Option<usize> {
         let (left, top, index) = self.shape.split(x, y);
-        let [.., end_of_first] = self.slots()[slot(self.slots(), left, top)?];
+        let [recent_left, recent_top, mut end_of_first] = self.recent.get();
+        if (recent_left, recent_top) != (left, top) || end_of_first == 0 {
+            end_of_first = self.slots()[slot(self.slots(), left, top)?][2];
+            self.recent.set([left, top, end_of_first]);
+        }
         Some((end_of_first as usize).checked_sub(1)? + index)
     }
 
