@@ -19,8 +19,8 @@ pub fn seek(tracer: &mut Tracer) -> Option<Next> {
     if tracer.state.quoted || !tracer.plan.is_landing(cell) {
         return None;
     }
-    let stretch = stretch(tracer);
-    let (&end, landings) = stretch.split_last().filter(|_| stretch.len() >= MIN_LANDINGS)?;
+    let stretch = stretch(tracer)?;
+    let (&end, landings) = stretch.split_last()?;
 
     let cells = Rect::cell(cell).hull(Rect::cell(tracer.size().wrapping_neighbour(end, direction.opposite())));
     let span = Span { cells, is_exact: false };
@@ -42,22 +42,25 @@ pub fn pass_to(tracer: &mut Tracer, landing: Pos, has_stopped: bool) -> Next {
     Next::End(End::Jump(tracer.block_given(State { pos: landing, ..tracer.state }, given, Rank::Likely)))
 }
 
-/// The landings from this one on that one seek is to cover, and then the one at which it ends.
+/// The landings from this one on that one seek is to cover, and then the one at which it ends. `None` if they are too few.
 ///
 /// If every block has its own entrance into a lane, a full switch for each would take quadratic space. So later
 /// entrances seek only as far as the next round number, and share the seek there: from landing 37 to 48, to 64, to 256,
 /// and so on.
-fn stretch(tracer: &mut Tracer) -> Vec<Pos> {
+fn stretch(tracer: &mut Tracer) -> Option<Vec<Pos>> {
     let (cell, direction) = (tracer.cell, tracer.state.direction);
     let lane = tracer.lanes.get(&(cell, direction)).cloned().unwrap_or_else(|| add_lane(tracer));
     let first = lane.partition_point(|&pos| distance(lane[0], pos) < distance(lane[0], cell));
+    if lane.len() - first < MIN_LANDINGS {
+        return None;
+    }
     let whole = tracer.whole_seeks.entry((lane[0], direction)).or_default();
     whole.extend((whole.len() < WHOLE_SEEKS && !whole.contains(&cell)).then_some(cell));
     if first == 0 || whole.contains(&cell) {
-        return lane[first..].to_vec();
+        return Some(lane[first..].to_vec());
     }
     let round_number = 4_usize.pow(1 + first.trailing_zeros() / 2).max(16);
-    lane[first..lane.len().min((first + MIN_LANDINGS).next_multiple_of(round_number) + 1)].to_vec()
+    Some(lane[first..lane.len().min((first + MIN_LANDINGS).next_multiple_of(round_number) + 1)].to_vec())
 }
 
 fn add_lane(tracer: &mut Tracer) -> Rc<[Pos]> {
@@ -79,4 +82,14 @@ fn add_lane(tracer: &mut Tracer) -> Rc<[Pos]> {
 /// The distance between two cells of one line.
 fn distance(a: Pos, b: Pos) -> u32 {
     a.x.abs_diff(b.x) + a.y.abs_diff(b.y)
+}
+
+#[test]
+fn landings_that_were_traced_before_their_lane_was_known_leave_it_one_whole_seek() {
+    // The first two landings are written at constant addresses, and the rest by a put that only they lead to.
+    let top = "\">\":12p13pv\n v        <\n  48*12pv\n  48*13pv\n";
+    let put = "        >\">\"1&4+pv\n^                <\n";
+    let program = format!("{top}{}{put}", "  1.@\n".repeat(60)).replacen("\n v", "\n>v", 1);
+    let source = crate::testing::source(&program, &Default::default());
+    assert_eq!(crate::testing::traced(&source).lanes().count(), 1);
 }
