@@ -3,8 +3,8 @@
 const SECONDS_A_DAY: i64 = 86_400;
 /// The Julian day numbers of 1 January 1970, and of 1 March in the year before 1.
 const UNIX_EPOCH: i64 = 2_440_588;
-const FIRST_MARCH: i128 = 1_721_120;
-const DAYS_IN_400_YEARS: i128 = 146_097;
+const FIRST_MARCH: i64 = 1_721_120;
+const DAYS_IN_400_YEARS: i64 = 146_097;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Date {
@@ -15,18 +15,19 @@ pub struct Date {
 }
 
 /// Here years start in March, so that a leap day is the last of its year, and there is a year 0.
-fn days_before_year(year: i128) -> i128 {
+fn days_before_year(year: i64) -> i64 {
     365 * year + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400)
 }
 
 /// From March on, each five months have 153 days.
-fn days_before_month(months_since_march: i128) -> i128 {
+fn days_before_month(months_since_march: i64) -> i64 {
     (153 * months_since_march + 2) / 5
 }
 
 impl Date {
     pub fn of_julian_day(number: i64) -> Self {
-        let days = i128::from(number) - FIRST_MARCH;
+        // The calendar repeats every 400 years. Setting whole cycles aside keeps the arithmetic from overflowing.
+        let (cycles, days) = (number.div_euclid(DAYS_IN_400_YEARS), number.rem_euclid(DAYS_IN_400_YEARS) - FIRST_MARCH);
         let mut year = (400 * days).div_euclid(DAYS_IN_400_YEARS) + 1;
         while days_before_year(year) > days {
             year -= 1;
@@ -35,13 +36,16 @@ impl Date {
         let months = (5 * day_of_year + 2) / 153;
         let (year, month) = if months < 10 { (year, months + 3) } else { (year + 1, months - 9) };
         let day = day_of_year - days_before_month(months) + 1;
-        Self { year: (year - i128::from(year <= 0)) as i64, month: month as i64, day: day as i64 }
+        let year = year + 400 * cycles;
+        Self { year: year - i64::from(year <= 0), month, day }
     }
 
     pub fn julian_day(self) -> i64 {
-        let year = i128::from(self.year) + i128::from(self.year < 0) - i128::from(self.month < 3);
-        let months = (i128::from(self.month) + 9).rem_euclid(12);
-        (FIRST_MARCH + days_before_year(year) + days_before_month(months) + i128::from(self.day) - 1) as i64
+        let cycles = self.year.div_euclid(400);
+        let year = self.year.rem_euclid(400) + i64::from(self.year < 0) - i64::from(self.month < 3);
+        let months = (self.month.rem_euclid(12) + 9) % 12;
+        let day_zero = FIRST_MARCH + days_before_year(year) + days_before_month(months) - 1;
+        day_zero.wrapping_add(self.day).wrapping_add(cycles.wrapping_mul(DAYS_IN_400_YEARS))
     }
 
     pub fn exists(self) -> bool {
@@ -75,5 +79,13 @@ fn each_day_follows_the_one_before() {
             (12, true) => Date { year: if date.year == -1 { 1 } else { date.year + 1 }, month: 1, day: 1 },
             (month, true) => Date { month: month + 1, day: 1, ..date },
         };
+    }
+}
+
+#[test]
+fn the_furthest_days_have_dates() {
+    for number in [i64::MIN, -1, i64::MAX] {
+        assert_eq!(Date::of_julian_day(number).julian_day(), number);
+        assert!(!Date { year: number, month: number, day: number }.exists());
     }
 }
