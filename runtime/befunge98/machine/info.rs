@@ -15,20 +15,25 @@ const FIXED: usize = 22;
 pub fn run(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let value = match usize::try_from(cx.pop()).unwrap_or(0) {
         0 => return push_everything(cx),
-        wanted @ 1..=FIXED => fixed(cx, (16..=19).contains(&wanted), (20..=21).contains(&wanted))?[wanted - 1],
+        wanted @ 1..=FIXED => {
+            let bounds = if (16..=19).contains(&wanted) { cx.bounds()? } else { Patch::cell(Vector::ZERO) };
+            fixed(cx, bounds, (20..=21).contains(&wanted))[wanted - 1]
+        }
         wanted => pick(cx, wanted - FIXED - 1),
     };
     cx.push(value)
 }
 
 fn push_everything(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (depth, fixed) = (cx.values().len(), fixed(cx, true, true)?);
+    let (depth, bounds) = (cx.values().len(), cx.bounds()?);
+    let fixed = fixed(cx, bounds, true);
     let sizes = gather(cx.pointer.stacks.live().iter().map(|stack| stack.values().len() as i64))?;
     for text in texts(cx.world, cx.globals.settings).rev() {
         let characters = text.iter().rev().map(|&byte| byte.into());
         cx.pointer.stacks.extend([0].into_iter().chain(characters), &mut cx.globals.memory)?;
     }
-    cx.push_all(sizes.into_iter().chain(fixed.into_iter().rev()))?;
+    cx.push_all(sizes)?;
+    cx.pointer.stacks.append(fixed.iter().rev().copied(), &mut cx.globals.memory)?;
     cx.admit((cx.values().len() - depth) as u64).map(drop)
 }
 
@@ -57,20 +62,19 @@ fn texts(world: &dyn World, settings: Settings) -> impl DoubleEndedIterator<Item
     arguments.iter().map(|text| &text[..]).chain(empty(2)).chain((0..variables.len()).map(variable)).chain(empty(1))
 }
 
-/// The fixed values, top first. The bounds and the time are costly, so they are 0 unless they are asked for.
-fn fixed(cx: &mut Context<impl Stack, impl Cells>, with_bounds: bool, with_time: bool) -> Outcome<[i64; FIXED]> {
-    let bounds = if with_bounds { cx.bounds()? } else { Patch::cell(Vector::ZERO) };
+/// The fixed values, top first. The time is costly, so it is 0 unless it is asked for.
+fn fixed(cx: &mut Context<impl Stack, impl Cells>, bounds: Patch, with_time: bool) -> [i64; FIXED] {
     let (settings, pointer) = (cx.globals.settings, &*cx.pointer);
     let (files, commands) = (i64::from(settings.allows_files), i64::from(settings.allows_commands));
     let (least, greatest) = (bounds.min, bounds.max - bounds.min);
     let (date, time) = if with_time { date_and_time(cx.world.microseconds() / 1_000_000) } else { (0, 0) };
     let (flags, cell_bytes, separator, dimensions, team) = (1 + 6 * files + 8 * commands, 8, b'/'.into(), 2, 0);
     #[rustfmt::skip]
-    return Ok([
+    return [
         flags, cell_bytes, HANDPRINT, VERSION, commands, separator, dimensions, pointer.id, team,
         pointer.at.y, pointer.at.x, pointer.delta.y, pointer.delta.x, pointer.offset.y, pointer.offset.x,
         least.y, least.x, greatest.y, greatest.x, date, time, pointer.stacks.level as i64 + 1,
-    ]);
+    ];
 }
 
 /// The date and the time in UTC, each packed as `y` gives it, with a field in each of three bytes.

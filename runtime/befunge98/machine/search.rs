@@ -173,6 +173,9 @@ impl<C: Cells> Space<C> {
 
 /// A rectangle without the blank rows and columns at its sides.
 fn trimmed(Patch { min, max }: Patch, is_filled: impl Fn(Vector) -> bool) -> Option<Patch> {
+    if min == max {
+        return is_filled(min).then_some(Patch { min, max });
+    }
     let has_row = |&y: &i64| (min.x..=max.x).any(|x| is_filled(Vector::new(x, y)));
     let (top, bottom) = ((min.y..=max.y).find(has_row)?, (min.y..=max.y).rfind(has_row)?);
     let has_column = |&x: &i64| (top..=bottom).any(|y| is_filled(Vector::new(x, y)));
