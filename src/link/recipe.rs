@@ -24,6 +24,8 @@ pub fn command(rustc: &OsStr, target: &str, runtime: &str, sources: &Path, out: 
         .args(["-Copt-level=2", "-Cpanic=abort", "-Crelocation-model=pic"])
         // The SLP vectoriser would load both halves of a vector at once just after separate stores, which stalls.
         .arg("-Cno-vectorize-slp")
+        // The fallback is a third slower if the head of its loop happens to cross a cache line.
+        .arg("-Cllvm-args=-align-loops=32")
         .arg(remap)
         .arg("--out-dir")
         .arg(out);
