@@ -60,6 +60,9 @@ fn evaluated(case: &Case, source: &Source, versions: &[Sealed]) -> (Behaviour, b
         Evaluator::new(versions, Machine::new(source, case.random()), Streams::new(&case.input[..], &mut output));
     let stop = evaluator.run();
     let Evaluator { machine, steps, general, .. } = evaluator;
+    if let Some(funge) = &machine.funge {
+        assert_eq!(funge.machine.globals.memory.used(), funge.machine.bytes_held());
+    }
     (behaviour(&machine, steps, stop, &output), versions.len() > 1 && general.is_none())
 }
 

@@ -35,8 +35,17 @@ pub fn registers(machine: &Machine) -> [i64; 6] {
     machine.funge.as_ref().map_or([0; 6], |funge| funge.machine.pointer().registers())
 }
 
-pub fn top_stack<'m>(machine: &'m mut Machine) -> &'m mut Vec<i64> {
-    machine.funge.as_mut().map_or(&mut machine.stack, |funge| funge.machine.pointer_mut().stacks.top())
+/// Pops `count` values from the top stack, and pushes others. Befunge-98's machine must grow the stack itself, since it
+/// refunds the whole stack when its pointer ends.
+pub fn replace_top(machine: &mut Machine, count: usize, values: impl IntoIterator<Item = i64>) {
+    let Some(funge) = &mut machine.funge else {
+        machine.stack.truncate(machine.stack.len().saturating_sub(count));
+        return machine.stack.extend(values);
+    };
+    let (stacks, memory) = funge.machine.stacks();
+    let len = stacks.values().len().saturating_sub(count);
+    stacks.top().truncate(len);
+    assert!(stacks.extend(values.into_iter(), memory).is_ok(), "a test's stack is far from the limit");
 }
 
 pub fn is_clear(machine: &Machine, line: Line) -> bool {
@@ -59,7 +68,10 @@ impl<C: Console> Evaluator<'_, C> {
                 Op::ReadNumber => return Ok(numbers::read_number(world, 10, settings)?.expect("there is input")),
                 Op::Random => return Ok(random::direction(&mut machine.globals.random).into()),
                 Op::PopUnder => return Ok(Stack::pop(&mut pointer.stacks.all[under])),
-                Op::PushUnder(_) => pointer.stacks.all[under].push(operand),
+                Op::PushUnder(_) => {
+                    let (stacks, memory) = machine.stacks();
+                    stacks.push_on(under, operand, memory)?;
+                }
                 Op::PrintByte(_) => world.write(&[operand as u8])?,
                 Op::PrintNumber(..) => world.write(format!("{operand} ").as_bytes())?,
                 Op::SetRegister(Register::OffsetX, _) => pointer.offset.x = operand,
@@ -81,8 +93,7 @@ impl<C: Console> Evaluator<'_, C> {
                 Restack::Finish(_) => stacks.level -= 1,
                 Restack::Clear => stacks.top().clear(),
             }
-            stacks.top().extend(carried);
-            Ok(())
+            stacks.extend(carried.into_iter(), memory)
         })
     }
 
@@ -101,11 +112,11 @@ impl<C: Console> Evaluator<'_, C> {
         pointer.at = pointer.at - pointer.delta;
         if may >= abi::NAMES_A_FINGERPRINT {
             // The machine runs the whole instruction, so the stack work that the block has done is undone first.
-            let (fingerprint, stack) = (Fingerprint::named_in(may), pointer.stacks.top());
-            if instruction == b'(' {
-                assert_eq!(stack.split_off(stack.len() - 2), [fingerprint.id(), 1]);
-            }
-            stack.extend(fingerprint.name().into_iter().rev().map(i64::from).chain([4]));
+            let fingerprint = Fingerprint::named_in(may);
+            let results = if instruction == b'(' { &[fingerprint.id(), 1][..] } else { &[] };
+            assert!(pointer.stacks.values().ends_with(results));
+            let name = fingerprint.name().into_iter().rev().map(i64::from);
+            replace_top(&mut self.machine, results.len(), name.chain([4]));
         }
         let (before, mut changes) = (registers(&self.machine), 0);
         loop {
@@ -123,8 +134,8 @@ impl<C: Console> Evaluator<'_, C> {
         let Block { zone, .. } = self.graph.blocks[id];
         let machine = &mut self.machine.funge.as_mut().expect("only Befunge-98 calls").machine;
         if may & abi::MAY_JUMP != 0 && changes == 0 && machine.has_one_pointer() {
-            let Pointer { at, delta, stacks, .. } = machine.pointer_mut();
-            stacks.top().extend([at.x, at.y, delta.x, delta.y]);
+            let Pointer { at, delta, .. } = *machine.pointer();
+            replace_top(&mut self.machine, 0, [at.x, at.y, delta.x, delta.y]);
             let (table, start) = (cases[0].1, self.graph.blocks[cases[0].1].start);
             let has_steps = !self.passes_limit(self.graph.horizons[table]);
             return Ok(if has_steps { Next::Block(table, Some(id)) } else { Next::Fallback(Some(start)) });

@@ -279,9 +279,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
 
     fn finish(&mut self, effect: &StackEffect, steps: u32) {
         let pushed: Vec<i64> = effect.pushed.iter().map(|&value| self.value(value)).collect();
-        let stack = befunge98::top_stack(&mut self.machine);
-        stack.truncate(stack.len().saturating_sub(effect.popped));
-        stack.extend(pushed);
+        befunge98::replace_top(&mut self.machine, effect.popped, pushed);
         self.steps += i64::from(steps);
     }
 
