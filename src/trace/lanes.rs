@@ -87,9 +87,9 @@ fn distance(a: Pos, b: Pos) -> u32 {
 #[test]
 fn landings_that_were_traced_before_their_lane_was_known_leave_it_one_whole_seek() {
     // The first two landings are written at constant addresses, and the rest by a put that only they lead to.
-    let top = "\">\":12p13pv\n v        <\n  48*12pv\n  48*13pv\n";
+    let top = "\">\":12p13pv\n>v        <\n  48*12pv\n  48*13pv\n";
     let put = "        >\">\"1&4+pv\n^                <\n";
-    let program = format!("{top}{}{put}", "  1.@\n".repeat(60)).replacen("\n v", "\n>v", 1);
+    let program = format!("{top}{}{put}", "  1.@\n".repeat(60));
     let source = crate::testing::source(&program, &Default::default());
     assert_eq!(crate::testing::traced(&source).lanes().count(), 1);
 }

@@ -1,4 +1,4 @@
-//! Reads and writes neighbouring cells of a row as slices, for strings.
+//! Reads and writes neighbouring cells of a row as slices, for strings and for `i`.
 
 use super::line::Patch;
 use super::memory::Memory;
