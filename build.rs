@@ -13,20 +13,25 @@ mod recipe;
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=runtime");
     let (rustc, target) = (env::var("RUSTC")?, env::var("TARGET")?);
-    if !is_supported(&target) {
-        println!("cargo::error=befc runs only on 64-bit Linux (x86-64, AArch64 or RISC-V), and {target} is not that.");
-        return Ok(());
-    }
-    println!("cargo::rustc-env=BEFC_HOST={target}");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("runtime");
-
-    let builds = recipe::RUNTIMES.map(|name| recipe::command(rustc.as_ref(), &target, name, &runtime, &out).spawn());
-    for build in builds {
-        if !build?.wait()?.success() {
-            return Err("the runtime did not compile".into());
+    let parts: Vec<&str> = target.split('-').collect();
+    match parts[..] {
+        [processor, _, "linux", "gnu" | "musl"]
+            if matches!(processor, "x86_64" | "aarch64") || processor.starts_with("riscv64") =>
+        {
+            build_runtimes(&rustc, &target, &runtime, &out)?
         }
+        ["x86_64", _, "windows", _] => build_runtimes(&rustc, recipe::WINDOWS, &runtime, &out)?,
+        // befc compiles nothing for macOS, so it carries empty runtimes there.
+        ["x86_64" | "aarch64", "apple", "darwin"] => {
+            recipe::RUNTIMES.iter().try_for_each(|(name, _)| fs::write(out.join(name), ""))?
+        }
+        _ => println!(
+            "cargo::error=befc runs on x86-64, AArch64 and RISC-V 64 Linux, x86-64 Windows and macOS, and not on {target}."
+        ),
     }
+    println!("cargo::rustc-env=BEFC_HOST={target}");
 
     let mut list = String::from("&[\n");
     for file in sources(&runtime)? {
@@ -36,11 +41,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The triples that `Target` can stand for.
-fn is_supported(triple: &str) -> bool {
-    let parts: Vec<&str> = triple.split('-').collect();
-    let [processor, _vendor, "linux", "gnu" | "musl"] = parts[..] else { return false };
-    matches!(processor, "x86_64" | "aarch64") || processor.starts_with("riscv64")
+/// Leaves each runtime in `out`, under its bare name.
+fn build_runtimes(rustc: &str, target: &str, sources: &Path, out: &Path) -> Result<(), Box<dyn Error>> {
+    let builds =
+        recipe::RUNTIMES.map(|row| (row.0, recipe::command(rustc.as_ref(), target, row, sources, out).spawn()));
+    for (name, build) in builds {
+        if !build?.wait()?.success() {
+            return Err(format!("the runtime did not compile; it needs `rustup target add {target}`").into());
+        }
+        fs::rename(out.join(recipe::product(target, name)), out.join(name))?;
+    }
+    Ok(())
 }
 
 fn sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {

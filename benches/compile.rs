@@ -14,7 +14,7 @@ use std::time::Instant;
 
 const ROUNDS: usize = 5;
 
-/// A compile may take as long as this many bare links, plus one for each KB of source. A source under 1 MB may use
+/// A compile, or a check, may take as long as this many bare links, plus one for each KB of source. A source under 1 MB may use
 /// `MAX_MIB` of memory.
 const LINKS_FOR_ANY_SOURCE: f64 = 40.0;
 const MAX_MIB: f64 = 300.0;
@@ -62,14 +62,15 @@ fn compile(file: &Path, flags: &[&str], scratch: &Path) -> Result<(f64, f64)> {
 fn against_a_link(name: &str, sources: Vec<(PathBuf, Vec<&str>)>, scratch: &Path) -> Result<bool> {
     let (mut links, mut compiles, mut most_of_the_bound, mut most_mib) = (Vec::new(), Vec::new(), 0.0, 0.0);
     for (file, flags) in sources {
-        let (mut link, mut best, bytes) = (f64::MAX, f64::MAX, fs::metadata(&file)?.len() as f64);
+        let (mut link, mut best, mut check, bytes) = (f64::MAX, f64::MAX, f64::MAX, fs::metadata(&file)?.len() as f64);
         for _ in 0..ROUNDS {
             link = link
                 .min(milliseconds(Command::new("cc").arg(scratch.join("empty.o")).arg("-o").arg(scratch.join("out")))?);
             let (time, mib) = compile(&file, &flags, scratch)?;
+            check = check.min(milliseconds(Command::new(BEFC).args(["check", "-q"]).arg(&file).args(&flags))?);
             (best, most_mib) = (best.min(time), f64::max(most_mib, if bytes < 1e6 { mib } else { 0.0 }));
         }
-        most_of_the_bound = f64::max(most_of_the_bound, best / link / (LINKS_FOR_ANY_SOURCE + bytes / 1e3));
+        most_of_the_bound = f64::max(most_of_the_bound, best.max(check) / link / (LINKS_FOR_ANY_SOURCE + bytes / 1e3));
         links.push(link);
         compiles.push(best);
     }
@@ -90,11 +91,25 @@ fn costly_sources(scratch: &Path) -> Result<bool> {
             .chars()
             .flat_map(|character| [false, true].map(|on_rows| costly::drawing(character, on_rows, 200, 150)));
         let large = vec![costly::random_grid(1, alphabet, 999, 999)];
-        for (kind, texts) in
-            [("random grids of 80×25", grids), ("games that draw", games.collect()), ("a random grid of 1 MB", large)]
-        {
+        let fields = [15, 40, 900].map(costly::loop_behind_a_field).into();
+        let mut kinds: Vec<(&str, Vec<String>)> = vec![
+            ("random grids of 80×25", grids),
+            ("games that draw", games.collect()),
+            ("a random grid of 1 MB", large),
+            ("fields of `?`", fields),
+        ];
+        if dialect == "98" {
+            let tables = [9000, 90_000, 900_000]
+                .into_iter()
+                .flat_map(|width| [false, true].map(|calls| costly::wide_table(width, calls)));
+            let sums = [30, 300, 3000]
+                .into_iter()
+                .flat_map(|count| ["j", "k1"].map(|it| costly::arithmetic_before(it, count)));
+            kinds.extend([("wide tables", tables.collect()), ("arithmetic before `j` and `k`", sums.collect())]);
+        }
+        for (kind, texts) in kinds {
             let mut sources = Vec::new();
-            for (number, text) in Vec::<String>::into_iter(texts).enumerate() {
+            for (number, text) in texts.into_iter().enumerate() {
                 let file = scratch.join(format!("{number}.bf"));
                 fs::write(&file, text)?;
                 sources.push((file, vec!["--dialect", dialect]));

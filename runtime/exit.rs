@@ -1,13 +1,13 @@
 //! Ending the process, once the output has been flushed or has failed.
 
 use crate::stats::STATS;
-use crate::{say, sys, unread};
+use crate::{os, say, unread};
 
 #[cold]
-pub fn with_status(status: core::ffi::c_int) -> ! {
+pub fn with_status(status: u8) -> ! {
     STATS.report();
     unread::give_back();
-    sys::_exit(status)
+    os::exit(status)
 }
 
 #[cold]

@@ -114,12 +114,6 @@ impl Field {
     }
 }
 
-pub fn pinned_cells() -> &'static [Cell<i64>] {
-    let offset = image::program().cells_offset as usize + 8 * Field::new().cells.len();
-    // SAFETY: the pinned cells follow the cells of the torus.
-    unsafe { shared::part(offset, image::pinned().len()) }
-}
-
 pub fn set_forbidding_marks() {
     let forbidding_marks = &shared::get().forbidding_marks;
     forbidding_marks.iter().for_each(|marks| marks.set(abi::WATCHED));
@@ -138,12 +132,15 @@ pub fn forbidding_marks(value: i64) -> u8 {
 /// Whether a cell that is not watched exactly may hold this value: an inert one, or in Befunge-98 any but `;`.
 #[inline(always)]
 pub fn may_pass(value: i64) -> bool {
-    forbidding_marks(value) == abi::WATCHED
+    if cfg!(befunge98) { value != b';'.into() } else { forbidding_marks(value) == abi::WATCHED }
 }
 
 /// Narrows a value to the width of a cell.
 #[inline(always)]
 pub fn narrow(value: i64) -> i64 {
+    if cfg!(befunge98) {
+        return value;
+    }
     let program = image::program();
     (value.wrapping_add(program.cell_bias) & program.cell_mask) - program.cell_bias
 }

@@ -1,6 +1,6 @@
 //! The constant data that the compiler put in the object file.
 
-use crate::abi::{Dependency, Entry, Fact, Lane, Pinned, Port, Program, Run, Slice, Span, Version, Window};
+use crate::abi::{Dependency, Entry, Fact, Lane, Plan, Port, Program, Run, Slice, Span, Version};
 use crate::global::Global;
 use core::cell::Cell;
 
@@ -54,5 +54,5 @@ macro_rules! slices {
         }
     )*};
 }
-slices!(program: runs: Run, literals: u8, name: u8, windows: Window, pinned: Pinned, versions: Version);
+slices!(program: runs: Run, literals: u8, name: u8, plans: Plan, versions: Version);
 slices!(version: spans: Span, text: u8, dependencies: Dependency, lanes: Lane, entries: Entry, facts: Fact, jump_table: Port);

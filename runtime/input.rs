@@ -1,8 +1,8 @@
 //! Buffered input. Native code takes bytes itself while `input_next` is short of `input_end`.
 
 use crate::global::Global;
+use crate::os::{File, Stream};
 use crate::shared;
-use crate::sys::{self, Errno};
 use crate::unread::{FILLED, STUCK_AT};
 use crate::{abi, image, messages, output, say};
 use core::cell::Cell;
@@ -17,9 +17,8 @@ static SEEN_LINE_END: Global<Cell<bool>> = Global(Cell::new(false));
 fn refill() {
     STUCK_AT.set(core::ptr::null());
     output::flush();
-    let len = match sys::read_some(sys::STDIN, &BUFFER.0) {
+    let len = match File::of(Stream::Input).read_some(&BUFFER.0) {
         Ok(len) => len,
-        Err(Errno::BAD_DESCRIPTOR) => 0,
         Err(error) => output::fail(&[b"cannot read the input: ", error.text()]),
     };
     HAS_ENDED.set(len == 0);
@@ -63,7 +62,7 @@ pub fn consume() -> bool {
     at_stop
 }
 
-#[cfg_attr(not(test), unsafe(no_mangle))]
+#[unsafe(no_mangle)]
 #[inline(never)]
 pub extern "C" fn befc_read_byte() -> i64 {
     let Some(byte) = peek() else { return -1 };

@@ -1,22 +1,21 @@
-//! Buffered output, the output limit, and the signals and endings that flush it.
+//! Buffered output, the output limit, and the interrupts and endings that flush it.
 //!
 //! Writers store a byte before they move the cursor past it, and always store the cursor. So a
-//! signal handler can write out all that lies before the cursor, unless it interrupts a flush.
+//! handler can write out all that lies before the cursor, unless it interrupts a flush.
 
 use crate::abi::OUTPUT_BUFFER;
 use crate::global::Global;
 use crate::limits::SIGNAL_ECHO_NANOSECONDS;
+use crate::os::{self, File, Handlers, Interrupt, Stream};
 use crate::say::{self, IS_LINE_OPEN};
 use crate::shared;
-use crate::sys::{self, Errno};
 use crate::text::{self, Decimal};
 use crate::{exit, image, messages, unread};
 use core::cell::Cell;
-use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicIsize, compiler_fence};
 
-const TERMINAL_FLUSH_MICROSECONDS: core::ffi::c_long = 30_000;
+const TERMINAL_FLUSH_MILLISECONDS: u32 = 30;
 
 /// How many more bytes the output limit allows, beyond the room that is left in the buffer.
 static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
@@ -24,59 +23,56 @@ static BUDGET: Global<Cell<u64>> = Global(Cell::new(0));
 static WRITTEN: AtomicIsize = AtomicIsize::new(0);
 static FLUSHING: AtomicBool = AtomicBool::new(false);
 static IS_ON_TERMINAL: AtomicBool = AtomicBool::new(false);
-/// A signal that is to end the program once the output is out.
-static FATAL_SIGNAL: AtomicI32 = AtomicI32::new(0);
-/// When that signal came.
-static SIGNALLED_AT: AtomicI64 = AtomicI64::new(0);
+/// An interrupt that is to end the program once the output is out, or 0.
+static INTERRUPT: AtomicI32 = AtomicI32::new(0);
+/// When it came.
+static INTERRUPTED_AT: AtomicI64 = AtomicI64::new(0);
 
 pub fn open() {
     BUDGET.set(image::program().max_output);
     befc_flush();
-    // With these signals ignored, a closed pipe and a file size limit become errors of `write`.
-    sys::ignore(sys::SIGPIPE);
-    sys::ignore(sys::SIGXFSZ);
-    for signal in [sys::SIGHUP, sys::SIGINT, sys::SIGTERM] {
-        sys::handle(signal, on_fatal_signal);
-    }
-    if sys::isatty(sys::STDOUT) == 1 {
+    os::catch_interrupts::<OutOfTurn>();
+    if File::of(Stream::Output).is_terminal() {
         IS_ON_TERMINAL.store(true, SeqCst);
-        sys::tick_every(TERMINAL_FLUSH_MICROSECONDS, flush_out_of_turn);
+        os::tick_every::<OutOfTurn>(TERMINAL_FLUSH_MILLISECONDS);
     }
 }
 
-extern "C" fn on_fatal_signal(signal: c_int) {
-    let now = sys::nanoseconds(sys::CLOCK_MONOTONIC);
-    if FATAL_SIGNAL.load(SeqCst) == 0 {
-        SIGNALLED_AT.store(now, SeqCst);
-        FATAL_SIGNAL.store(signal, SeqCst);
-        IS_LINE_OPEN.fetch_or(signal == sys::SIGINT, SeqCst);
-        // The flush may block, and a second signal must then get through.
-        sys::unblock(signal);
-        flush_out_of_turn(signal);
-    } else if now - SIGNALLED_AT.load(SeqCst) >= SIGNAL_ECHO_NANOSECONDS {
-        sys::die_of(signal);
+struct OutOfTurn;
+
+impl Handlers for OutOfTurn {
+    fn interrupt(interrupt: Interrupt) {
+        let now = os::steady_nanoseconds();
+        if INTERRUPT.load(SeqCst) == 0 {
+            INTERRUPTED_AT.store(now, SeqCst);
+            INTERRUPT.store(interrupt.0, SeqCst);
+            IS_LINE_OPEN.fetch_or(interrupt.is_ctrl_c(), SeqCst);
+            // The flush may block, and a second interrupt must then get through.
+            interrupt.admit_another();
+            Self::tick();
+        } else if now - INTERRUPTED_AT.load(SeqCst) >= SIGNAL_ECHO_NANOSECONDS {
+            interrupt.obey();
+        }
+    }
+
+    #[inline(never)]
+    fn tick() {
+        if !FLUSHING.swap(true, SeqCst) {
+            flush();
+        }
     }
 }
 
-#[inline(never)]
-extern "C" fn flush_out_of_turn(_signal: c_int) {
-    let errno = Errno::last();
-    if !FLUSHING.load(SeqCst) {
-        flush();
-    }
-    errno.restore();
-}
-
-/// Runs `work` with the signal handlers held off, then obeys a fatal signal.
+/// Runs `work` with the handlers held off, then obeys an interrupt.
 fn exclusively(work: impl FnOnce()) {
     FLUSHING.store(true, SeqCst);
     work();
     FLUSHING.store(false, SeqCst);
-    let signal = FATAL_SIGNAL.load(SeqCst);
-    if signal != 0 {
+    let interrupt = Interrupt(INTERRUPT.load(SeqCst));
+    if interrupt.0 != 0 {
         unread::warn_if_stuck();
         unread::give_back();
-        sys::die_of(signal);
+        interrupt.obey();
     }
 }
 
@@ -89,9 +85,9 @@ fn write_pending() {
     if let Some(&last) = bytes.last().filter(|_| IS_ON_TERMINAL.load(SeqCst)) {
         IS_LINE_OPEN.store(last != b'\n', SeqCst);
     }
-    match sys::write_all(sys::STDOUT, bytes) {
+    match File::of(Stream::Output).write_all(bytes) {
         Ok(()) => {}
-        Err(Errno::BROKEN_PIPE) => exit::with_status(0),
+        Err(error) if error.is_a_closed_pipe() => exit::with_status(0),
         Err(error) => exit::with_error(&[b"cannot write the output: ", error.text()]),
     }
 }
@@ -110,7 +106,7 @@ fn wind_down() {
 
 pub fn end(status: u8) -> ! {
     wind_down();
-    exit::with_status(status.into())
+    exit::with_status(status)
 }
 
 #[cold]
@@ -134,7 +130,7 @@ pub fn flush_a_terminal() {
     }
 }
 
-#[cfg_attr(not(test), unsafe(no_mangle))]
+#[unsafe(no_mangle)]
 #[cold]
 #[inline(never)]
 extern "C" fn befc_flush() {
@@ -173,10 +169,16 @@ pub fn byte(byte: u8) {
 
 #[inline(never)]
 pub fn bytes(bytes: &[u8]) {
-    bytes.iter().copied().for_each(byte);
+    let cursor = shared::get().output_cursor.get();
+    if bytes.len() >= cursor.unsigned_abs() {
+        return bytes.iter().copied().for_each(byte);
+    }
+    // SAFETY: the test above found room for all the bytes in the buffer.
+    unsafe { at(cursor).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    advance(cursor + bytes.len() as isize);
 }
 
-#[cfg_attr(not(test), unsafe(no_mangle))]
+#[unsafe(no_mangle)]
 #[inline(never)]
 pub extern "C" fn befc_print_number(value: i64, then: i64) {
     let cursor = shared::get().output_cursor.get();

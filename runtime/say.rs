@@ -1,7 +1,8 @@
 //! Messages on standard error.
 
+use crate::messages;
+use crate::os::{self, File, Stream};
 use crate::text::Decimal;
-use crate::{messages, sys};
 use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 /// Whether the output, or the echo of Ctrl-C, stops in the middle of the terminal's line.
@@ -10,10 +11,10 @@ pub static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 /// Writes a message. If a terminal shows the output too, the message starts on a line of its own.
 #[inline(never)]
 pub fn parts(parts: &[&[u8]]) {
-    let must_end_line = IS_LINE_OPEN.swap(false, SeqCst) && sys::isatty(sys::STDERR) == 1;
+    let must_end_line = IS_LINE_OPEN.swap(false, SeqCst) && File::of(Stream::Error).is_terminal();
     for part in must_end_line.then_some(&b"\n"[..]).iter().chain(parts) {
         // There is nowhere left to report this failure.
-        _ = sys::write_all(sys::STDERR, part);
+        _ = File::of(Stream::Error).write_all(part);
     }
 }
 
@@ -30,5 +31,5 @@ pub fn numbers(numbers: &[(&str, i64)], end: &str) {
 #[cold]
 pub fn cannot_start() -> ! {
     parts(&[b"error: ", messages::OUT_OF_MEMORY_ERROR.as_bytes(), b"\n"]);
-    sys::_exit(1)
+    os::exit(1)
 }

@@ -2,7 +2,7 @@
 
 use crate::abi::Shared;
 use crate::global::Global;
-use crate::{image, say, sys};
+use crate::{image, os, say};
 use core::cell::Cell;
 
 /// Types for which memory full of zeros is a value.
@@ -22,22 +22,25 @@ unsafe impl Zeroed for i64 {}
 static SHARED: Global<Cell<*mut u8>> = Global(Cell::new(core::ptr::null_mut()));
 
 fn map(len: usize) -> *mut u8 {
-    sys::map(len).unwrap_or_else(|| say::cannot_start())
+    os::reserve(len).unwrap_or_else(|| say::cannot_start())
 }
 
 /// Maps the shared allocation. This must run before anything else.
 pub fn allocate() {
     let program = image::program();
-    let len = program.cells_offset as usize
-        + 8 * (program.width as usize * program.height as usize + program.pinned.len as usize);
+    let len = program.cells_offset as usize + 8 * program.width as usize * program.height as usize;
     // Below this size, clearing a huge page takes longer than the page faults that it saves.
-    if len < sys::HUGE_PAGE / 4 {
+    if len < os::HUGE_PAGE / 4 {
         return SHARED.set(map(len));
     }
-    let len = len.next_multiple_of(sys::HUGE_PAGE);
-    let start = map(len + sys::HUGE_PAGE).map_addr(|at| at.next_multiple_of(sys::HUGE_PAGE));
-    sys::choose_pages(start, len, true);
+    let len = len.next_multiple_of(os::HUGE_PAGE);
+    let start = map(len + os::HUGE_PAGE).map_addr(|at| at.next_multiple_of(os::HUGE_PAGE));
+    os::choose_pages(start, len, true);
     SHARED.set(start);
+}
+
+pub fn address() -> *mut u8 {
+    SHARED.get()
 }
 
 pub fn get() -> &'static Shared {
@@ -63,7 +66,7 @@ pub struct Arena {
 impl Arena {
     /// `None` if the system refuses.
     pub fn new(bytes: usize) -> Option<Self> {
-        Some(Self { next: sys::map(bytes)?, left: bytes })
+        Some(Self { next: os::reserve(bytes)?, left: bytes })
     }
 
     pub fn take<T: Zeroed>(&mut self, len: usize) -> &'static mut [T] {

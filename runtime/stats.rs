@@ -1,9 +1,9 @@
-//! The `BEFC_STATS` report: how much of the run the fallback took, and what sent it there.
+//! The `BEFC_STATS` report: how much of the run the fallback took, what sent it there, and the slow calls.
 
 use crate::abi::{self, Cause};
 use crate::global::Global;
 use crate::shared;
-use crate::{image, say, sys, unread};
+use crate::{image, messages, os, say, unread};
 use core::cell::Cell;
 
 /// How many places of exit are counted at a time. A new place replaces the rarest.
@@ -31,6 +31,9 @@ pub struct Stats {
     culprits: [Cell<Culprit>; COUNTED],
 }
 
+/// For each instruction of Befunge-98, how often native code has made a slow call for it.
+static SLOW_CALLS: Global<[Cell<i64>; 128]> = Global([const { Cell::new(0) }; 128]);
+
 pub static STATS: Global<Stats> = Global(Stats {
     is_wanted: Cell::new(false),
     exits: Cell::new(0),
@@ -43,7 +46,7 @@ pub static STATS: Global<Stats> = Global(Stats {
 
 impl Stats {
     pub fn open(&self) {
-        self.is_wanted.set(!matches!(sys::variable(c"BEFC_STATS"), None | Some(b"" | b"0")));
+        self.is_wanted.set(!matches!(os::variable(c"BEFC_STATS"), None | Some(b"" | b"0")));
     }
 
     #[inline]
@@ -53,6 +56,11 @@ impl Stats {
             self.entered_with.set(Some((shared::get().steps.get(), cause)));
             self.blame(cell(), cause);
         }
+    }
+
+    #[inline(always)]
+    pub fn count_a_slow_call(&self, instruction: u8) {
+        SLOW_CALLS[usize::from(instruction & 127)].update(|count| count + 1);
     }
 
     pub fn leave_fallback(&self) {
@@ -99,6 +107,9 @@ impl Stats {
                 );
             }
         }
+        if cfg!(not(befunge93)) {
+            report_slow_calls();
+        }
         if image::is_at_general_version() {
             say::parts(&[b"  the guesses kept failing, so the run went on in slower, general code\n"]);
         }
@@ -112,6 +123,16 @@ impl Stats {
                 false => b"  = help: compile with `--train-steps N`, so that the warm-up sees more of this run\n",
             }]);
         }
+    }
+}
+
+/// Lists the instructions that took slow calls, the commonest first.
+fn report_slow_calls() {
+    while let Some((instruction, count)) = (0..128).zip(&SLOW_CALLS.0).max_by_key(|(_, count)| count.get())
+        && count.get() > 0
+    {
+        say::numbers(&[("  slow calls: ", count.take())], " of `");
+        say::parts(&[messages::escape(instruction, &mut [0; 4]), b"`\n"]);
     }
 }
 
@@ -129,6 +150,7 @@ fn explain(cause: Cause) -> &'static str {
         Cause::OutOfReach => "): this `p` wrote outside the area that was guessed\n",
         Cause::LostWrite => "): this `p` lost a value\n",
         Cause::ZeroDivisor => "): a division by zero\n",
+        Cause::Field => "): a field of `?`, which the fallback crosses faster\n",
         // Only Befunge-98 has these causes. The `cfg!` keeps their text out of Befunge-93's runtime.
         Cause::Offset if cfg!(befunge98) => "): the storage offset was not the one that was guessed\n",
         Cause::Binding if cfg!(befunge98) => "): this letter did not have the meaning that was guessed\n",

@@ -1,7 +1,8 @@
 //! The input that has been buffered and not taken, which matters when the run ends.
 
 use crate::global::Global;
-use crate::{abi, image, messages, say, shared, sys};
+use crate::os::{File, Stream};
+use crate::{abi, image, messages, say, shared};
 use core::cell::Cell;
 
 /// The end of the bytes in the buffer.
@@ -18,7 +19,7 @@ pub fn give_back() {
     // The subtraction saturates, since a signal may come while a refill has moved only one of the two pointers.
     let unread = FILLED.replace(core::ptr::null()).addr().saturating_sub(shared::get().input_next.get().addr());
     if unread > 0 {
-        sys::seek_back(sys::STDIN, unread);
+        File::of(Stream::Input).seek_back(unread);
     }
 }
 

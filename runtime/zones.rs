@@ -158,9 +158,11 @@ fn watch(field: &Field, span: &Span, blank_mark: u8, is_clear: IsClear) -> bool 
         return is_clear(line).then(|| field.mark(cells + line, WATCHED)).is_some();
     }
     let (mut cell, stride) = abi::span_cells(span.key, field.width, field.height);
+    // Copies stay in registers, where each write of a mark would make the loop load the originals again.
+    let (field, may_be_blank) = (*field, span.is_exact == 0);
     for &byte in &image::text()[span.text as usize..][..span.len.into()] {
         let (expected, value) = (field::narrow(byte.into()), field.get(cell));
-        let is_blank = span.is_exact == 0 && field::may_pass(expected);
+        let is_blank = may_be_blank && field::may_pass(expected);
         if value != expected && !(is_blank && field::may_pass(value)) {
             return false;
         }

@@ -14,9 +14,10 @@ pub struct Build {
     pub optimise: bool,
     /// The system to compile for.
     pub target: Target,
-    /// The C compiler that links. The default is `$CC` or `cc`, or for another target its `gcc`.
+    /// The C compiler that links. The default is `$CC` or `cc`, or for another Linux its `gcc`. For Windows this
+    /// names LLD, by default `lld-link` or else the one that comes with Rust.
     pub linker: Option<OsString>,
-    /// Whether libc is linked statically.
+    /// Whether libc is linked statically, on Linux.
     pub link_statically: bool,
     /// Whether the executable keeps its warnings to itself.
     pub quiet: bool,

@@ -118,7 +118,7 @@ fn cells_tested_in_loops(graph: &Graph, runs: &[VolatileRun]) -> Vec<Pos> {
 
 pub fn object(source: &Source, profile: &Profile, build: &Build) -> Result<Object, Error> {
     let versions = versions(source, profile, build, &mut |_, _| ())?;
-    lower::object(&versions, passes::windows::choose(&versions), &source.name, build)
+    lower::object(&versions, &source.name, build)
 }
 
 /// The IR as text: of every version, or of the first each time that a step with this name has run.

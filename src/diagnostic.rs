@@ -1,5 +1,6 @@
 //! Errors, warnings and notes about a source, shown as rustc shows its own.
 
+use crate::geometry::Pos;
 use crate::printable;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use std::fmt;
@@ -26,7 +27,7 @@ pub struct Diagnostic {
     severity: Severity,
     message: String,
     help: Option<String>,
-    excerpt: Option<Excerpt>,
+    excerpt: Option<Box<Excerpt>>,
 }
 
 /// The part of a line around one character, safe to print.
@@ -37,6 +38,8 @@ pub struct Excerpt {
     offset: usize,
     text: String,
     caret: Range<usize>,
+    /// The cell that the character is, if it is one.
+    pub(crate) cell: Option<Pos>,
 }
 
 impl Excerpt {
@@ -62,6 +65,7 @@ impl Excerpt {
             line: number,
             column: (0..at).filter(starts_character).count() + 1,
             offset: at,
+            cell: None,
             caret: before.len()..before.len() + after.chars().next().map_or(0, char::len_utf8),
             text: format!("{before}{after}{}", if to < line.len() { "..." } else { "" }),
         }
@@ -95,7 +99,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn at(self, excerpt: Excerpt) -> Self {
-        Self { excerpt: Some(excerpt), ..self }
+        Self { excerpt: Some(excerpt.into()), ..self }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
@@ -117,14 +121,18 @@ impl Diagnostic {
         self.help.as_deref()
     }
 
+    pub(crate) fn cell(&self) -> Option<Pos> {
+        self.excerpt.as_ref()?.cell
+    }
+
     /// The line of the file that it points at, counted from 1.
     pub fn line(&self) -> Option<usize> {
-        self.excerpt.as_ref().map(Excerpt::line)
+        self.excerpt.as_deref().map(Excerpt::line)
     }
 
     /// The character in that line, counted from 1.
     pub fn column(&self) -> Option<usize> {
-        self.excerpt.as_ref().map(Excerpt::column)
+        self.excerpt.as_deref().map(Excerpt::column)
     }
 
     /// The message with the file's name, the row, a caret and what to do, in ANSI colours or without.
@@ -140,7 +148,7 @@ impl Diagnostic {
             let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help.clone())));
             if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
         };
-        let Some(Excerpt { line, column, text, caret, .. }) = &self.excerpt else {
+        let Some(Excerpt { line, column, text, caret, .. }) = self.excerpt.as_deref() else {
             // A note without an excerpt needs no file name: its message or the diagnostic before it has one.
             return finish(if self.severity == Severity::Note { title } else { title.element(Origin::path(&path)) });
         };
@@ -154,7 +162,7 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(Excerpt { line, column, .. }) = &self.excerpt {
+        if let Some(Excerpt { line, column, .. }) = self.excerpt.as_deref() {
             write!(f, "{line}:{column}: ")?;
         }
         f.write_str(&self.message)

@@ -17,8 +17,13 @@ pub enum Error {
     #[error("Befunge-98 takes no `{0}`: its space has no edges, and its cells hold 64 bits")]
     NoTorus(&'static str),
     /// befc cannot compile for this target.
-    #[error("unsupported target `{0}`: befc compiles for x86_64, aarch64 and riscv64 Linux")]
+    #[error(
+        "unsupported target `{0}`: befc compiles for x86_64, aarch64 and riscv64 Linux, and for x86_64-pc-windows-msvc"
+    )]
     UnsupportedTarget(String),
+    /// The target is macOS.
+    #[error("compiling for macOS is not supported yet\n  = help: `befc interpret` runs a program without compiling it")]
+    NotSupportedYet,
     /// A tool that befc needs is not installed.
     #[error("{problem}\n  = help: {help}")]
     MissingTool {

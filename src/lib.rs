@@ -10,11 +10,11 @@
 //! assert_eq!(output, b"144 ");
 //!
 //! let executable = program.executable(&Build::default())?;
-//! assert!(executable.starts_with(b"\x7fELF"));
+//! assert!(executable.starts_with(b"\x7fELF") || executable.starts_with(b"MZ"));
 //! # Ok::<(), befc::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 #![warn(missing_docs)]
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some items serve only the tools"))]
 
@@ -40,6 +40,7 @@ mod lint;
 mod lower;
 #[path = "../runtime/befunge98/machine/mod.rs"]
 mod machine;
+mod os;
 mod parallel;
 mod passes;
 mod printable;
@@ -71,13 +72,6 @@ pub struct Program {
     source: source::Source,
 }
 
-impl Build {
-    /// The object file of Befunge-93's runtime. [`Program::runtime_object`] gives the right one for any dialect.
-    pub fn runtime_object(&self) -> Result<Vec<u8>, Error> {
-        Ok(link::Scratch::new(self.target, Dialect::Befunge93, &|| false)?.runtime()?.into_owned())
-    }
-}
-
 impl Program {
     /// Reads the bytes of a source file, in any of the forms that befc knows.
     pub fn read(file: &[u8], options: &Options) -> Result<Self, Error> {
@@ -85,7 +79,7 @@ impl Program {
     }
 
     /// Like [`Self::read`], for a file whose name is known. Without a dialect, a file named `.b98` is Befunge-98,
-    /// unless an option is about the torus or its code is Befunge-93. Befunge-98's `y` gives the name, without its
+    /// unless an option is about the torus. Befunge-98's `y` gives the name, without its
     /// folder.
     pub fn read_named(path: &Path, file: &[u8], options: &Options) -> Result<Self, Error> {
         let mut source = source::Source::read(path, file, options)?;
@@ -96,18 +90,14 @@ impl Program {
         Ok(Self { source })
     }
 
-    /// Warnings where the file probably does not mean what its author intended, and a note if a `.b98` file is read as
-    /// Befunge-93.
+    /// Warnings where the file probably does not mean what its author intended.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.source.warnings
     }
 
     /// What `befc check` adds to the warnings. It traces the program, so it costs about as much as compiling.
     pub fn findings(&self) -> Result<Vec<Diagnostic>, Error> {
-        let build = Build::default();
-        let profile = compile::warm_up(&self.source, &build);
-        let mut work = compile::work_for_tracing(&self.source, &profile, &build.budgets);
-        Ok(lint::notes(&trace::trace(&self.source, &profile, &build.budgets, trace::Goal::Findings, &mut work)?))
+        Ok(lint::notes(&self.trace_sure_code()?))
     }
 
     /// The dialect that the options chose, or else the file's form.
@@ -128,13 +118,13 @@ impl Program {
     /// Compiles and links, and returns the executable's bytes.
     pub fn executable(&self, build: &Build) -> Result<Vec<u8>, Error> {
         let object = self.object(build)?;
-        link::Scratch::new(build.target, self.dialect(), &|| false)?.link(&object, build)
+        link::Scratch::new(build.target, self.source.rules, &|| false)?.link(&object, build)
     }
 
-    /// The runtime's object file, which [`Self::object`] is linked with. Befunge-98 also needs libm. Building the
-    /// runtime for another target needs `rustc`.
+    /// The runtime's object file, which [`Self::object`] is linked with. On Linux, Befunge-98 also needs libm.
+    /// For Windows it is a static library. Building the runtime for another target needs `rustc`.
     pub fn runtime_object(&self, build: &Build) -> Result<Vec<u8>, Error> {
-        Ok(link::Scratch::new(build.target, self.dialect(), &|| false)?.runtime()?.into_owned())
+        Ok(link::Scratch::new(build.target, self.source.rules, &|| false)?.runtime()?.into_owned())
     }
 
     /// Compiles to an object file, without the runtime.
@@ -154,7 +144,14 @@ impl Program {
     /// Cranelift's IR, as text for people. It may change in any release.
     pub fn clif(&self, build: &Build) -> Result<String, Error> {
         let versions = self.versions(build)?;
-        lower::clif(&versions, passes::windows::choose(&versions), build)
+        lower::clif(&versions, build)
+    }
+
+    fn trace_sure_code(&self) -> Result<trace::Trace<'_>, Error> {
+        let build = Build::default();
+        let profile = compile::warm_up(&self.source, &build);
+        let mut work = compile::work_for_tracing(&self.source, &profile, &build.budgets);
+        Ok(trace::trace(&self.source, &profile, &build.budgets, trace::Goal::Findings, &mut work)?)
     }
 
     fn versions(&self, build: &Build) -> Result<Vec<ir::Sealed<'_>>, Error> {

@@ -1,4 +1,4 @@
-//! What interpreted runs did, cell by cell. `befc profile` reports it, and the compiler takes it as hints.
+//! The warm-up: what interpreted runs did, cell by cell, which the compiler takes as hints.
 
 use crate::budgets::MAX_CASES;
 use crate::common::vector::Vector;
@@ -33,8 +33,6 @@ pub struct Profile {
     pub contexts: FxHashMap<Pos, (Vector, Letters)>,
     /// For each `j` its distances, and for each `x`, `C` and `J` its vectors, y first.
     pub operands: FxHashMap<Pos, Vec<[i64; 2]>>,
-    /// The steps of pointers that had a non-cardinal delta, or were outside the source.
-    pub steps_elsewhere: u64,
     /// The steps of the warm-up, with its bulk work counted as steps too.
     pub steps: u64,
     /// Whether the user chose the warm-up's input.
@@ -46,7 +44,6 @@ pub struct Profile {
 
 #[derive(Default)]
 pub struct Counts {
-    pub pos: Pos,
     /// How often the cell ran, by the direction in which the pointer arrived.
     pub runs: [u64; 4],
     pub writes: u64,
@@ -79,7 +76,6 @@ impl Footprint {
         } else {
             let cell = Area::cell(address);
             self.outside = Some(self.outside.map_or(cell, |area| area.hull(cell)));
-            self.times_outside += 1;
         }
     }
 }
@@ -109,7 +105,7 @@ impl Profile {
 
     /// Takes a step, and records it.
     #[inline]
-    pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
+    fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
         // One step adds at most two cells: the one that runs and the one that is written.
         self.cells.try_reserve(2)?;
         let (upcoming, steps) = (machine.upcoming(), machine.steps);
@@ -119,11 +115,8 @@ impl Profile {
             address: machine.address_on_top(),
         };
         let result = machine.step(console);
-        if machine.steps > steps {
-            match upcoming.state(self.torus) {
-                Some(state) => self.record(machine, state, before),
-                None => self.steps_elsewhere += 1,
-            }
+        if let Some(state) = upcoming.state(self.torus).filter(|_| machine.steps > steps) {
+            self.record(machine, state, before);
         }
         if let Some(target) = machine.written.and_then(|address| self.torus.locate(address.x, address.y)) {
             let slot = self.add_cell(target);
@@ -192,7 +185,7 @@ impl Profile {
     pub fn add_cell(&mut self, pos: Pos) -> usize {
         let slot = &mut self.slots[self.torus.index(pos)];
         if *slot == 0 {
-            self.cells.push(Counts { pos, ..Counts::default() });
+            self.cells.push(Counts::default());
             *slot = self.cells.len() as u32;
         }
         *slot as usize - 1
@@ -206,7 +199,7 @@ impl Profile {
     /// What the passes make use of.
     pub fn hints(&self) -> Hints {
         let footprints = self.gets.iter().chain(&self.puts).map(|(&pos, &footprint)| (pos, footprint)).collect();
-        Hints { dividends: self.dividends.clone(), footprints, ..Hints::default() }
+        Hints { dividends: self.dividends.clone(), footprints }
     }
 
     pub fn was_written(&self, pos: Pos) -> bool {

@@ -5,14 +5,23 @@ use std::fmt;
 use std::str::FromStr;
 use target_lexicon::{Aarch64Architecture, Architecture, Environment, OperatingSystem, Triple};
 
-/// A system to compile for: x86-64, AArch64 or RISC-V 64 Linux. The default is befc's own.
+/// A system to compile for: x86-64, AArch64 or RISC-V 64 Linux, or x86-64 Windows. The default is befc's own.
 ///
 /// It is parsed from a triple, such as `aarch64-unknown-linux-gnu` or `aarch64-linux-gnu`, or from an
 /// architecture alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub(crate) processor: Processor,
-    pub(crate) musl: bool,
+    pub(crate) system: System,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Gnu,
+    Musl,
+    Windows,
+    /// befc runs there, but cannot compile for it.
+    MacOs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +35,14 @@ impl Target {
     /// Whether the runtime that befc carries is for this target.
     pub(crate) fn is_host(self) -> bool {
         self == Self::default()
+    }
+
+    pub(crate) fn is_windows(self) -> bool {
+        self.system == System::Windows
+    }
+
+    pub(crate) fn check_support(self) -> Result<(), Error> {
+        if self.system == System::MacOs { Err(Error::NotSupportedYet) } else { Ok(()) }
     }
 
     /// The short triple that cross tools are named after.
@@ -55,11 +72,15 @@ impl FromStr for Target {
             Architecture::Riscv64(_) => Processor::Riscv64,
             _ => return Err(unsupported()),
         };
-        match (triple.operating_system, triple.environment) {
-            (OperatingSystem::Linux, Environment::Gnu | Environment::Unknown) => Ok(Self { processor, musl: false }),
-            (OperatingSystem::Linux, Environment::Musl) => Ok(Self { processor, musl: true }),
-            _ => Err(unsupported()),
-        }
+        let system = match (triple.operating_system, triple.environment) {
+            (OperatingSystem::Linux, Environment::Gnu | Environment::Unknown) => System::Gnu,
+            (OperatingSystem::Linux, Environment::Musl) => System::Musl,
+            // An executable uses no toolchain's C library, so all of Windows is one target.
+            (OperatingSystem::Windows, _) if processor == Processor::X86_64 => System::Windows,
+            (OperatingSystem::Darwin(_), _) => System::MacOs,
+            _ => return Err(unsupported()),
+        };
+        Ok(Self { processor, system })
     }
 }
 
@@ -71,6 +92,12 @@ impl fmt::Display for Target {
             Processor::Aarch64 => "aarch64",
             Processor::Riscv64 => "riscv64gc",
         };
-        write!(f, "{processor}-unknown-linux-{}", if self.musl { "musl" } else { "gnu" })
+        let system = match self.system {
+            System::Gnu => "unknown-linux-gnu",
+            System::Musl => "unknown-linux-musl",
+            System::Windows => "pc-windows-msvc",
+            System::MacOs => "apple-darwin",
+        };
+        write!(f, "{processor}-{system}")
     }
 }

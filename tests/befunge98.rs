@@ -211,3 +211,12 @@ fn a_golfer_gives_the_arguments_as_lines_of_input() {
     let folder = Folder::with(">#@&:*.v\n^      <");
     folder.sh("mv p.bf hole.bf; printf '%s\\n' 3 12 | befc run --dialect cfunge hole.bf").prints("9 144 ");
 }
+
+#[test]
+fn a_skipped_minus_sign_is_named_once() {
+    let said = |flags: &str, input: &str| {
+        common::everywhere("&&+.@", &format!("--dialect 98 {flags}"), input).prints("8 ").stderr.clone()
+    };
+    assert_eq!(said("", "-5 -3").matches("skipped a minus sign").count(), 1);
+    assert_eq!([said("--quiet", "-5 -3"), said("", "- 5 3 -1")], ["", ""]);
+}

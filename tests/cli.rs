@@ -54,6 +54,16 @@ fn objects_for_other_targets_need_no_tools() {
 }
 
 #[test]
+fn an_object_for_windows_is_coff_and_macos_is_refused() {
+    let folder = Folder::with(SQUARE);
+    let object = folder.sh("befc p.bf -g --target x86_64-pc-windows-msvc --emit obj; cat p.obj").stdout;
+    assert!(object.starts_with(&0x8664_u16.to_le_bytes()));
+    folder.sh("befc p.bf --target aarch64-apple-darwin").fails(1, "macOS is not supported yet");
+    let without_rust = folder.sh("RUSTC=no-such-rustc befc p.bf --target x86_64-pc-windows-msvc");
+    without_rust.fails(1, "rustup target add x86_64-pc-windows-msvc");
+}
+
+#[test]
 fn risc_v_code_needs_no_vector_unit() {
     const VSETIVLI: [u8; 4] = 0xcc08_7057_u32.to_le_bytes();
     let object = Folder::with(" p~<\n").sh("befc p.bf --memory unbounded --target riscv64 --emit obj -o -").stdout;

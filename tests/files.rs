@@ -135,7 +135,6 @@ fn comments_and_stray_words_draw_no_warning() {
     for file in [
         "1.@\tcafé af+.\n\t'x, é",
         "1 decade 2 add + then print .@",
-        "1x2y+.@",
         "1 ;then; .@",
         "1; 2.@",
         "2jaws 4kids (3) look back, .@",

@@ -27,7 +27,7 @@ fn an_object_with_line_tables_links_with_the_runtime() {
     let (folder, mut build) = (Folder::with(""), Build::default());
     build.line_tables = Some("square.bf".into());
     std::fs::write(folder.path("p.o"), read("&:*.@").object(&build).unwrap()).unwrap();
-    std::fs::write(folder.path("runtime.o"), build.runtime_object().unwrap()).unwrap();
+    std::fs::write(folder.path("runtime.o"), read("&:*.@").runtime_object(&build).unwrap()).unwrap();
     folder.sh("cc p.o runtime.o && echo 7 | ./a.out").prints("49 ");
     assert!(folder.sh("readelf --debug-dump=decodedline a.out").text().contains("square.bf"));
 }

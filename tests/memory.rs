@@ -37,6 +37,29 @@ fn every_shape_is_kept() {
     }
 }
 
+/// Runs `body` with each number from 4,000 down to 1 on top of the stack.
+fn counted(start: &str, body: &str, end: &str) -> String {
+    let (start, lap) = (format!(r#"{start}"(d"*"#), format!(">{body}1-:#v_"));
+    format!("{start}{lap}${end}@\n{:2$}^{:>3$}", "", '<', start.len(), lap.len() - 2)
+}
+
+#[test]
+fn an_increment_finds_its_cell_after_the_tile_has_moved() {
+    // The write between the `g` and the `p` makes the tile grow leftwards, which takes a copy.
+    for between in ["", r#"700g"(d"*-1-"d"p"#] {
+        let program = counted("", &format!(r#":00p:4%:"d"g{between}1+\"d"p"#), r#"0"d"g.1"d"g.2"d"g.3"d"g."#);
+        everywhere(program, UNBOUNDED, "").prints("1000 1000 1000 1000 ");
+    }
+}
+
+#[test]
+fn a_cell_that_a_variable_names_is_read_again_after_a_write() {
+    for write in [r#":20g"d"p"#, r#":5"d"p"#] {
+        let program = counted("&10p&20p0", &format!(r#"\10g"d"g+\{write}"#), ".");
+        everywhere(program, UNBOUNDED, "5 5").prints("8001999 ");
+    }
+}
+
 #[test]
 fn the_first_lost_write_is_named() {
     for program in ["7&0p8&0p@", "7\"d\"0p8&0p@", "~90p7\"d\"0 8&0p@"] {

@@ -134,3 +134,40 @@ fn a_program_past_the_budget_is_right_and_says_so() {
     folder.sh("befc check p.bf --dialect befunge98").says("pass the budget");
     folder.feed("BEFC_STATS=1 befc run p.bf --dialect befunge98", "100000").prints("7 ").says("passed the budget");
 }
+
+#[test]
+fn counts_and_letters_from_the_input_take_no_slow_call() {
+    let float = r#""PDPF"4($$"#;
+    for (prelude, body) in
+        [("", "08fgk:8fgk$"), ("", ":8fg{8fg}8fg1-k$$"), (float, ":F:F$$QI$"), (float, ":FBI$"), ("", "fy$")]
+    {
+        let program =
+            format!("{prelude}&8fp&>{body}1-:#v_7.@\n{:>1$}{2:>3$}", '^', prelude.len() + 6, '<', body.len() + 5);
+        let ran = Folder::with(program).feed("BEFC_STATS=1 befc run p.bf --dialect 98 --max-steps 9000000", "60 1000");
+        assert!(ran.fallback().1 < 200 && !ran.stderr.contains("slow calls"), "{body}: {}", ran.stderr);
+    }
+}
+
+#[test]
+fn the_statistics_count_slow_calls_by_instruction() {
+    let ran = Folder::with("&>9y$1-:#v_@\n ^       <").feed("BEFC_STATS=1 befc run p.bf --dialect 98", "25");
+    assert!(ran.stderr.contains("slow calls: 25 of `y`"), "{}", ran.stderr);
+}
+
+/// The second cell of the input is written over the `1`, and then runs on each lap.
+#[test]
+fn a_cell_that_becomes_a_simple_instruction_stays_native() {
+    for byte in "7afnz".chars() {
+        whole_program_stays_native("~90p&8fp>1n8fg1-:8fp#v_7.@\n        ^            <", &format!("{byte} {LAPS}"));
+    }
+}
+
+#[test]
+fn a_brace_that_never_runs_does_not_make_the_offset_a_variable() {
+    let ir = |comment: &str| {
+        Folder::with(format!("&>:2%j00g1+00p1-:#v_@\n ^                <\n{comment}"))
+            .sh("befc p.bf --dialect 98 --emit ir -o -")
+            .text()
+    };
+    assert_eq!(ir("a { here"), ir("a - here"));
+}

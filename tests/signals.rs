@@ -167,8 +167,8 @@ fn unread_input_is_left_in_a_file_after_a_signal() {
 
 #[test]
 fn one_signal_ends_the_interpreter_inside_an_instruction() {
-    // TOYS's `S` fills a billion cells with blanks, and `i` waits for someone to write to the pipe.
-    for instruction in ["\"SYOT\"4(' ff*:*f4*f*f/ff*+a*01-:S", "0000\"ofif\"i"] {
+    // STRN's `F` compares billions of characters, and `i` waits for someone to write to the pipe.
+    for instruction in [r#""SYOT"4($$0'b'a'~:*A0'a'~:*f*f*A"NRTS"4($$F"#, "0000\"ofif\"i"] {
         let folder = Folder::with(format!("'?,~'!,v\n       >{instruction}v\n       ^{:1$}<", "", instruction.len()));
         let script = "mkfifo fifo; exec befc interpret p.bf --dialect befunge98 --allow files";
         let mut child = folder.command(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

@@ -17,16 +17,16 @@ fn a_deep_stack_of_stacks_costs_the_same_beside_a_large_block() {
     folder.feed("befc p.bf --dialect befunge98 && ulimit -v 300000 && ./p", "200000").prints("7 ");
 }
 
-/// The first loop fills a window in row 9, and the second erases its right half. `y` then gives the greatest x.
+/// The first loop fills a tile in row 9, and the second erases its right half. `y` then gives the greatest x.
 #[test]
-fn bounds_shrink_as_a_window_is_erased() {
+fn bounds_shrink_as_a_tile_is_erased() {
     let program = "&>:1\\9p1-:#v_$&>:' \\9p1-:&-#v_f4+y.@\n ^         <   ^            <";
     run(program, &format!("200 200 {}", "100 ".repeat(100))).prints("100 ");
 }
 
-/// The loop writes `.` in a window along row 2, where the pointer then runs it.
+/// The loop writes `.` in a tile along row 2, where the pointer then runs it.
 #[test]
-fn a_search_finds_what_native_code_wrote_in_a_window() {
+fn a_search_finds_what_native_code_wrote_in_a_tile() {
     let program = "&>:'.\\aa*+2p1-:#v_'@aa*2*2p789v\n ^              <\n                              >";
     run(program, "3").prints("9 8 7 ");
 }
@@ -41,12 +41,32 @@ fn y_picks_what_it_would_push() {
 }
 
 #[test]
-fn strings_cross_pages_and_the_edges_of_the_source() {
+fn strings_cross_tiles_and_the_edges_of_the_source() {
     let text = "the quick brown fox jumps over the lazy dog";
     let pushed = format!("0\"{}\"", String::from_iter(text.chars().rev()));
     let places = ["01", "0f-1", "0aa*-09-", "79", "'~:*:*1"];
     let snippets = places.map(|place| format!("{pushed}{place}P{place}GD"));
     each_prints("\"NRTS\"4(", &snippets.each_ref().map(|code| (code.as_str(), text)));
+}
+
+/// A string is searched and copied several values at a time, so each length ends at another place in such a block.
+#[test]
+fn strings_of_each_length_are_fetched_measured_and_compared() {
+    let alphabet = "abcdefghijklmnopqr";
+    let mut snippets = Vec::new();
+    for len in 1..=alphabet.len() {
+        let text = &alphabet[..len];
+        let characters = format!("\"{}\"", String::from_iter(text.chars().rev()));
+        // Without its 0, a string ends at the bottom of the stack.
+        snippets.push((format!("{characters}N."), format!("{len} ")));
+        snippets.push((format!("{characters}0{characters}C.."), "0 0 ".into()));
+        snippets.push((format!("70'z{characters}0{characters}C.."), "-1 7 ".into()));
+        for place in ["f9", "0ff*-ff*"] {
+            snippets.push((format!("0{characters}{place}P7{place}GD."), format!("{text}7 ")));
+        }
+    }
+    let snippets: Vec<(&str, &str)> = snippets.iter().map(|(code, text)| (code.as_str(), text.as_str())).collect();
+    each_prints("\"NRTS\"4(", &snippets);
 }
 
 #[test]

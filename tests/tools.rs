@@ -176,7 +176,6 @@ fn the_profile_counts_reflections_but_not_those_of_r() {
         profile["reflections"][0],
         json!({ "cause": "no_open_block", "x": 4, "y": 0, "value": 125, "count": 3 })
     );
-    assert_eq!(profile["suspects"][0]["kind"], "unbound_letter");
 }
 
 #[test]

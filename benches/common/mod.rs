@@ -12,6 +12,9 @@ pub const BEFC: &str = env!("CARGO_BIN_EXE_befc");
 pub const OWN_PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs");
 
 /// A line of `cases.jsonl`. Its strings stand for bytes, with one character for each byte.
+///
+/// It has a `name`, a `file`, the expected `stdout` or its `sha256`, and `"benchmark": true`. It may have `flags`,
+/// `stdin`, `stdin_repeat`, `easy_stdin`, `grid`, and the `files` that the program reads.
 pub struct Case {
     pub name: String,
     pub file: PathBuf,

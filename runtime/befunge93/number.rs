@@ -27,6 +27,7 @@ pub fn read() -> Option<i64> {
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
+#[cfg_attr(test, allow(dead_code, reason = "in a test, Befunge-98's function has this name"))]
 extern "C" fn befc_read_number() -> i64 {
     read().unwrap_or(-1)
 }

@@ -5,21 +5,27 @@
 
 use crate::abi::STACK_SLACK;
 use crate::limits::MAX_STACK;
-use crate::{messages, output, shared, sys};
+use crate::{messages, os, output, shared};
 
 /// Reserves room for as many values as the system allows.
 pub fn reserve() {
     let mut values = MAX_STACK;
     let start = loop {
-        match sys::map((values + 4 * STACK_SLACK) * 8) {
-            Some(start) => break start,
+        // An eighth is handed back, so that under a limit the C stack and libc always have some room left.
+        let bytes = ((values + 4 * STACK_SLACK) * 8).next_multiple_of(1 << 16);
+        match os::reserve(bytes + bytes / 8) {
+            Some(start) => {
+                // SAFETY: this part of the new mapping is never used.
+                unsafe { os::release(start.wrapping_add(bytes), bytes / 8) };
+                break start;
+            }
             None if values > STACK_SLACK => values -= values / 8,
             None => overflow(),
         }
     };
     // A shallow stack should not pay for a huge page.
-    if let Some(deep) = (values * 8).checked_sub(4 * sys::HUGE_PAGE) {
-        sys::choose_pages(start.wrapping_add(4 * sys::HUGE_PAGE), deep, true);
+    if let Some(deep) = (values * 8).checked_sub(4 * os::HUGE_PAGE) {
+        os::choose_pages(start.wrapping_add(4 * os::HUGE_PAGE), deep, true);
     }
     let floor = start.cast::<i64>().wrapping_add(STACK_SLACK);
     let shared = shared::get();
@@ -54,7 +60,7 @@ impl Stack {
         shared::get().stack_top.set(self.rest);
     }
 
-    /// Stores the top pointer in `Shared`, so that `outside::space` can see how much of the stack is in use.
+    /// Stores the top pointer in `Shared`, so that `outside::allocator` can see how much of the stack is in use.
     #[inline(always)]
     pub fn publish(self) {
         shared::get().stack_top.set(self.rest);

@@ -1,12 +1,14 @@
 //! Handing the one pointer to native code, and taking it back.
 
-use super::cells::is_clear;
-use super::{Context, Fallback, fallback};
+use super::cells::{Torus, is_clear};
+use super::stack::RawStack;
+use super::{Context, Fallback, Machine, fallback};
 use crate::abi::{self, Cause, Exit, Fact, Port, Register, StackState};
 use crate::common::vector::Vector;
-use crate::machine::Stack;
+use crate::machine::fingerprints::Effect;
+use crate::machine::{Outcome, Stack, Workspace};
 use crate::native::{self, Backoff};
-use crate::outside::space;
+use crate::outside::{caches, plans};
 use crate::stats::STATS;
 use crate::{image, shared};
 
@@ -19,8 +21,9 @@ pub fn start() {
     // SAFETY: the reference is not used once native code runs.
     let this = unsafe { fallback() };
     let (stacks, memory) = this.machine.stacks();
-    memory.in_windows = space::mapped;
     let result = stacks.reserve(0, abi::LEAST_STACK, memory);
+    this.or_finish(result);
+    let result = this.machine.space.change_store(&mut this.machine.globals.memory, |store, _| plans::lay_all(store));
     this.or_finish(result);
     this.machine.space.cells.native.borrow_mut().set_up(&|_| true);
     this.reset_backoffs();
@@ -68,6 +71,7 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
         slot.set(this.machine.pointer_mut().stacks.top().pop());
     }
     publish(&mut this.context());
+    (this.is_forked, this.machine.space.cells.has_changed_code) = (this.machine.pointer().stacks.is_charged(0), false);
     // SAFETY: the callers have the start or an admitted entry, whose values are now handed off.
     let exit = unsafe { native::call(port) };
 
@@ -85,11 +89,10 @@ fn enter(port: Port, held: usize, entry: Option<u32>) {
 /// Copies what native code needs of the pointer to the shared memory.
 #[inline(always)]
 pub fn publish(cx: &mut Context) {
-    publish_top(cx);
-    let shared = shared::get();
-    shared.registers.iter().zip(cx.pointer.registers()).for_each(|(register, value)| register.set(value));
-    shared.stack_count.set(cx.pointer.stacks.all.len() as i64);
-    shared.stacks.set(cx.pointer.stacks.all.as_mut_ptr().cast());
+    caches::void_if_moved(&cx.space.store);
+    shared::get().random.set(cx.globals.random);
+    publish_letters(cx);
+    publish_stacks(cx);
 }
 
 #[inline(always)]
@@ -98,17 +101,48 @@ pub fn publish_letters(cx: &mut Context) {
     Register::LETTERS.into_iter().zip(words).for_each(|(register, word)| registers[register as usize].set(word));
 }
 
-/// Copies the part that any letter may change: the top stack's pointers, and the random generator's state.
+/// Copies the part that `{`, `}` and `u` may change.
 #[inline(always)]
-pub fn publish_top(cx: &mut Context) {
-    let (shared, StackState { top, floor, limit, .. }) = (shared::get(), &cx.pointer.stacks.top().0);
-    shared.random.set(cx.globals.random);
-    shared.stack_top.set(*top);
-    // Copying these every time would load `top` and `floor` as one pair just after `top` was stored, which stalls.
-    if (shared.stack_floor.get(), shared.stack_limit.get()) != (*floor, *limit) {
-        shared.stack_floor.set(*floor);
-        shared.stack_limit.set(*limit);
+pub fn publish_stacks(cx: &mut Context) {
+    let (shared, offset, stacks) = (shared::get(), cx.pointer.offset, &mut cx.pointer.stacks);
+    let changed =
+        [(Register::OffsetX, offset.x), (Register::OffsetY, offset.y), (Register::Level, stacks.level as i64)];
+    changed.into_iter().for_each(|(register, value)| shared.registers[register as usize].set(value));
+    shared.stack_count.set(stacks.all.len() as i64);
+    shared.stacks.set(stacks.all.as_mut_ptr().cast());
+    let StackState { top, floor, limit } = stacks.top().0;
+    shared.stack_top.set(top);
+    shared.stack_floor.set(floor);
+    shared.stack_limit.set(limit);
+}
+
+/// Runs a letter on the top stack where native code has it, which saves `collect` and `publish`.
+#[inline(always)]
+pub fn on_the_shared_stack(
+    this: &mut Fallback,
+    effect: Effect,
+    letter: impl FnOnce(&mut Workspace<RawStack, Torus>) -> Outcome,
+) -> Outcome {
+    if effect == Effect::Draws {
+        this.machine.globals.random = shared::get().random.get();
     }
+    let outcome = letter(&mut shared_workspace(this));
+    if effect == Effect::Draws {
+        shared::get().random.set(this.machine.globals.random);
+    }
+    caches::void_if_moved(&this.machine.space.store);
+    outcome
+}
+
+#[inline(always)]
+pub fn shared_workspace(this: &mut Fallback) -> Workspace<'_, RawStack, Torus> {
+    let Machine { space, globals, .. } = &mut this.machine;
+    let register = |register: Register| shared::get().registers[register as usize].get();
+    let offset = Vector::new(register(Register::OffsetX), register(Register::OffsetY));
+    let is_charged = this.is_forked | (register(Register::Level) > 0);
+    // SAFETY: `Shared` starts with the three pointers of a `StackState`, and nothing else uses them during the letter.
+    let stack = unsafe { &mut *shared::address().cast::<RawStack>() };
+    Workspace { stack, is_charged, offset, space, globals, world: &mut this.world }
 }
 
 /// The reverse of [`publish`]: copies back what native code can have changed.

@@ -1,35 +1,36 @@
 //! Befunge-98's fallback, which is the shared machine over the memory that native code uses.
 
-mod allocator;
 mod calls;
 mod cells;
 mod crossing;
 pub mod machine;
+mod restacks;
+mod services;
 mod stack;
-mod strings;
 mod world;
 
 use crate::field::{ENTRY, Field};
 use crate::global::Global;
 use crate::native::Backoff;
-use crate::outside::windows;
 use crate::text::Decimal;
 use crate::{abi, image, messages, output, shared};
 use alloc::vec::Vec;
-use cells::Arrays;
+use cells::Torus;
 use core::cell::Cell;
 use machine::{Settings, Stop};
 use stack::RawStack;
 use world::System;
 
-type Machine = machine::Machine<RawStack, Arrays>;
-type Context<'a> = machine::Context<'a, RawStack, Arrays>;
+type Machine = machine::Machine<RawStack, Torus>;
+type Context<'a> = machine::Context<'a, RawStack, Torus>;
 
 struct Fallback {
     machine: Machine,
     world: System,
     /// The backoff of each entry of the version in use.
     backoffs: Vec<Backoff>,
+    /// Whether the pointer in native code comes from a `t`, so that its bottom stack counts as memory too.
+    is_forked: bool,
     /// Why the latest call has made native code leave.
     cause_after_a_call: abi::Cause,
     /// How many times the fallback has looked for an entry since native code last left.
@@ -50,20 +51,27 @@ unsafe fn fallback() -> &'static mut Fallback {
     unsafe { &mut *FALLBACK.get() }
 }
 
-pub fn run(arguments: impl Iterator<Item = &'static [u8]>) -> ! {
+/// Lends the fallback to a function that native code has called.
+#[inline(always)]
+fn with<T>(work: impl FnOnce(&mut Fallback) -> T) -> T {
+    // SAFETY: native code is running, so nothing else uses the fallback.
+    work(unsafe { fallback() })
+}
+
+pub fn run(arguments: Vec<Vec<u8>>) -> ! {
     let settings = Settings {
         allows_files: image::has_rule(abi::ALLOWS_FILES),
         allows_commands: image::has_rule(abi::ALLOWS_COMMANDS),
         allows_environment: image::has_rule(abi::ALLOWS_ENVIRONMENT),
         follows_cfunge: image::has_rule(abi::FOLLOWS_CFUNGE),
     };
-    windows::open();
-    let machine = Machine::new(Arrays::new(Field::new()), settings, shared::get().random.get());
+    let machine = Machine::new(Torus::new(Field::new()), settings, shared::get().random.get());
     let mut state = Fallback {
         machine,
         world: System::new(arguments),
         backoffs: Vec::new(),
         cause_after_a_call: abi::Cause::End,
+        is_forked: false,
         looks: 0,
         excursions: 0,
         patience: 0,

@@ -2,11 +2,11 @@
 //!
 //! Native code reads a few values without asking how many there are, so zeros lie below the floor.
 
-use super::allocator::{free, realloc};
-use crate::abi::{StackState, ZEROS_UNDER_A_STACK};
+use crate::abi::{Register, StackState, ZEROS_UNDER_A_STACK};
 use crate::machine::memory::{Held, OVERHEAD};
 use crate::machine::{Stack, Stop};
-use core::mem::MaybeUninit;
+use crate::os::c::{free, realloc};
+use crate::shared;
 
 /// A stack in native code's layout. Its three pointers dangle, and are equal, until it has an allocation.
 #[repr(transparent)]
@@ -49,6 +49,7 @@ impl Stack for RawStack {
         unsafe { core::slice::from_raw_parts(self.0.floor, self.len()) }
     }
 
+    #[inline(always)]
     fn values_mut(&mut self) -> &mut [i64] {
         // SAFETY: as in `values`.
         unsafe { core::slice::from_raw_parts_mut(self.0.floor, self.len()) }
@@ -65,15 +66,6 @@ impl Stack for RawStack {
         has_room
     }
 
-    /// Pushes through a local copy of the three pointers, which can stay in registers.
-    #[inline(always)]
-    fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
-        let mut copy = core::mem::ManuallyDrop::new(Self(StackState { ..self.0 }));
-        let left = values.find(|&value| !copy.try_push(value));
-        self.0.top = copy.0.top;
-        left
-    }
-
     #[inline(always)]
     fn pop(&mut self) -> i64 {
         if self.0.top == self.0.floor {
@@ -84,6 +76,7 @@ impl Stack for RawStack {
         unsafe { self.0.top.read() }
     }
 
+    #[inline(always)]
     fn truncate(&mut self, len: usize) {
         self.0.top = self.0.floor.wrapping_add(len.min(self.len()));
     }
@@ -107,14 +100,62 @@ impl Stack for RawStack {
         unsafe { start.write_bytes(0, ZEROS_UNDER_A_STACK) };
         let floor = start.wrapping_add(ZEROS_UNDER_A_STACK);
         self.0 = StackState { top: floor.wrapping_add(self.len()), floor, limit: floor.wrapping_add(capacity) };
+        if core::ptr::from_mut(self).addr() == shared::address().addr() {
+            // This is native code's copy of the top stack, so the original must follow.
+            let level = shared::get().registers[Register::Level as usize].get() as usize;
+            // SAFETY: the list has a stack at each level, and no reference to it is in use while a letter runs.
+            unsafe { shared::get().stacks.get().add(level).write(StackState { ..self.0 }) };
+        }
         Ok(())
     }
 
     #[inline(always)]
     fn append(&mut self, values: impl ExactSizeIterator<Item = i64>) {
-        // SAFETY: all from the top to the limit is allocated, and nothing else refers to it.
-        let slots = unsafe { core::slice::from_raw_parts_mut(self.0.top.cast::<MaybeUninit<i64>>(), self.room()) };
-        let count = slots.iter_mut().zip(values).map(|(slot, value)| _ = slot.write(value)).count();
-        self.0.top = self.0.top.wrapping_add(count);
+        assert!(values.len() <= self.room());
+        let mut top = self.0.top;
+        for value in values {
+            // SAFETY: the callers' iterators are the standard library's, whose lengths are right, and there is room.
+            unsafe { top.write(value) };
+            top = top.wrapping_add(1);
+        }
+        self.0.top = top;
+    }
+
+    #[inline(always)]
+    fn string_len(&self, above: usize) -> usize {
+        if self.len() <= above {
+            return 0;
+        }
+        let (first, mut len) = (self.0.top.wrapping_sub(above + 1), 0);
+        loop {
+            // Several values are tested in a turn, since the loop's own work would take longer than the tests.
+            for place in 0..8 {
+                // SAFETY: the stack has values, and so zeros under its floor, the first of which ends the search.
+                if unsafe { first.sub(len + place).read() } == 0 {
+                    return len + place;
+                }
+            }
+            len += 8;
+        }
+    }
+
+    #[inline(always)]
+    fn replace_top(
+        &mut self,
+        staying: usize,
+        values: impl ExactSizeIterator<Item = i64>,
+        count: usize,
+    ) -> Option<usize> {
+        let first = self.0.floor.wrapping_add(staying);
+        if first.wrapping_add(values.len()) > self.0.limit {
+            return None;
+        }
+        assert!(first <= self.0.top && count <= values.len());
+        for (index, value) in values.enumerate() {
+            // SAFETY: as in `append`.
+            unsafe { first.add(index).write(value) };
+        }
+        self.0.top = first.wrapping_add(count);
+        Some(count)
     }
 }

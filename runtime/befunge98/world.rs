@@ -2,60 +2,26 @@
 
 use crate::common::vector::Vector;
 use crate::machine::{Function, Stop, World};
+use crate::os::{File, c};
 use crate::stats::STATS;
-use crate::{abi, image, input, messages, output, say, sys};
+use crate::{abi, image, input, messages, os, output, say};
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::ffi::{c_char, c_int};
-
-const SIGCHLD: c_int = 17;
-const READ: c_int = 0;
-const WRITE_CREATE_TRUNCATE: c_int = 0o1101;
-/// The size of C's `struct tm` on 64-bit Linux, and the index of its `tm_gmtoff`, in words.
-const TM_WORDS: usize = 7;
-const TM_GMTOFF: usize = 5;
-
-unsafe extern "C" {
-    static environ: *const *const c_char;
-    fn open(path: *const u8, flags: c_int, ...) -> c_int;
-    safe fn close(fd: c_int) -> c_int;
-    fn posix_spawn(
-        child: *mut c_int,
-        path: *const c_char,
-        actions: usize,
-        attributes: usize,
-        arguments: *const *const u8,
-        variables: *const *const c_char,
-    ) -> c_int;
-    safe fn waitpid(child: c_int, status: &mut c_int, options: c_int) -> c_int;
-    fn localtime_r(seconds: *const i64, fields: *mut [i64; TM_WORDS]) -> *mut [i64; TM_WORDS];
-    safe fn sin(x: f64) -> f64;
-    safe fn cos(x: f64) -> f64;
-    safe fn tan(x: f64) -> f64;
-    safe fn asin(x: f64) -> f64;
-    safe fn acos(x: f64) -> f64;
-    safe fn atan(x: f64) -> f64;
-    safe fn exp(x: f64) -> f64;
-    safe fn log(x: f64) -> f64;
-    safe fn log10(x: f64) -> f64;
-    safe fn sqrt(x: f64) -> f64;
-    safe fn round(x: f64) -> f64;
-    safe fn pow(x: f64, y: f64) -> f64;
-}
 
 pub struct System {
     arguments: Vec<Vec<u8>>,
     variables: Vec<Vec<u8>>,
+    /// Whether the warning about a minus sign may still be given.
+    minds_a_minus: bool,
 }
 
 impl System {
     /// In `arguments`, the source's name takes the place of the executable's.
-    pub fn new(arguments: impl Iterator<Item = &'static [u8]>) -> Self {
-        // SAFETY: `environ` is a null-terminated array of C strings, and nothing here changes the environment.
-        let variables = unsafe { sys::strings(environ) }.take_while(|_| image::has_rule(abi::ALLOWS_ENVIRONMENT));
+    pub fn new(arguments: Vec<Vec<u8>>) -> Self {
         Self {
-            arguments: [image::name()].into_iter().chain(arguments.skip(1)).map(Vec::from).collect(),
-            variables: variables.map(Vec::from).collect(),
+            arguments: [image::name().into()].into_iter().chain(arguments.into_iter().skip(1)).collect(),
+            variables: if image::has_rule(abi::ALLOWS_ENVIRONMENT) { os::variables() } else { Vec::new() },
+            minds_a_minus: !image::has_rule(abi::QUIET),
         }
     }
 }
@@ -71,18 +37,14 @@ fn with_a_zero(text: &[u8]) -> Result<Vec<u8>, Stop> {
 /// file may be standard output under another name.
 fn with_file<T>(
     name: &[u8],
-    flags: c_int,
-    work: impl FnOnce(c_int) -> Result<Option<T>, Stop>,
+    for_writing: bool,
+    work: impl FnOnce(&File) -> Result<Option<T>, Stop>,
 ) -> Result<Option<T>, Stop> {
     output::flush();
     STATS.rule_out_training();
-    // SAFETY: the name ends with a zero.
-    let fd = unsafe { open(with_a_zero(name)?.as_ptr(), flags, 0o666) };
-    if fd < 0 {
-        return Ok(None);
-    }
-    let result = work(fd);
-    if close(fd) == 0 { result } else { Ok(None) }
+    let Some(file) = File::open(&with_a_zero(name)?, for_writing) else { return Ok(None) };
+    let result = work(&file);
+    if file.close() { result } else { Ok(None) }
 }
 
 impl World for System {
@@ -113,14 +75,22 @@ impl World for System {
         }
     }
 
+    #[cold]
+    fn note_a_skipped_minus(&mut self) {
+        if core::mem::take(&mut self.minds_a_minus) {
+            output::flush_a_terminal();
+            say::parts(&[messages::MINUS_WARNING.as_bytes()]);
+        }
+    }
+
     fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, Stop> {
-        with_file(name, READ, |fd| {
+        with_file(name, false, |file| {
             let mut bytes = Vec::new();
             loop {
                 let (len, more) = (bytes.len(), (limit - bytes.len()).min(1 << 16));
                 bytes.try_reserve(more)?;
                 bytes.resize(len + more, 0);
-                let Ok(read) = sys::read_some(fd, Cell::from_mut(&mut bytes[len..]).as_slice_of_cells()) else {
+                let Ok(read) = file.read_some(Cell::from_mut(&mut bytes[len..]).as_slice_of_cells()) else {
                     return Ok(None);
                 };
                 bytes.truncate(len + read);
@@ -132,33 +102,21 @@ impl World for System {
     }
 
     fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, Stop> {
-        Ok(with_file(name, WRITE_CREATE_TRUNCATE, |fd| Ok(sys::write_all(fd, bytes).ok()))?.is_some())
+        Ok(with_file(name, true, |file| Ok(file.write_all(bytes).ok()))?.is_some())
     }
 
     fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, Stop> {
         output::flush();
         STATS.rule_out_training();
-        let command = with_a_zero(command)?;
-        let arguments = [c"sh".as_ptr().cast(), c"-c".as_ptr().cast(), command.as_ptr(), core::ptr::null()];
-        // The command would inherit ignored signals, and an ignored SIGCHLD would discard its exit status.
-        [sys::SIGPIPE, sys::SIGXFSZ, SIGCHLD].into_iter().for_each(sys::restore_default);
-        let (mut child, mut status) = (0, 0);
-        // SAFETY: the strings end with zeros, and both lists with null. Unlike `system`, this lets SIGINT end the
-        // program.
-        let error = unsafe { posix_spawn(&mut child, c"/bin/sh".as_ptr(), 0, 0, arguments.as_ptr(), environ) };
-        [sys::SIGPIPE, sys::SIGXFSZ].into_iter().for_each(sys::ignore);
-        Ok((error == 0 && waitpid(child, &mut status, 0) == child).then_some(status))
+        Ok(os::run_command(&with_a_zero(command)?))
     }
 
     fn microseconds(&mut self) -> i64 {
-        sys::nanoseconds(sys::CLOCK_REALTIME) / 1000
+        os::microseconds_since_1970()
     }
 
     fn seconds_east_of_utc(&mut self, at: i64) -> i64 {
-        let mut fields = [0; TM_WORDS];
-        // SAFETY: the array is as large as a `struct tm`. On failure it stays 0, which is UTC.
-        unsafe { localtime_r(&at, &mut fields) };
-        fields[TM_GMTOFF]
+        os::seconds_east_of_utc(at)
     }
 
     fn arguments(&self) -> &[Vec<u8>] {
@@ -171,18 +129,18 @@ impl World for System {
 
     fn apply(&self, function: Function, x: f64, y: f64) -> f64 {
         match function {
-            Function::Sin => sin(x),
-            Function::Cos => cos(x),
-            Function::Tan => tan(x),
-            Function::Asin => asin(x),
-            Function::Acos => acos(x),
-            Function::Atan => atan(x),
-            Function::Exp => exp(x),
-            Function::Ln => log(x),
-            Function::Log10 => log10(x),
-            Function::Sqrt => sqrt(x),
-            Function::Round => round(x),
-            Function::Pow => pow(x, y),
+            Function::Sin => c::sin(x),
+            Function::Cos => c::cos(x),
+            Function::Tan => c::tan(x),
+            Function::Asin => c::asin(x),
+            Function::Acos => c::acos(x),
+            Function::Atan => c::atan(x),
+            Function::Exp => c::exp(x),
+            Function::Ln => c::log(x),
+            Function::Log10 => c::log10(x),
+            Function::Sqrt => c::sqrt(x),
+            Function::Round => c::round(x),
+            Function::Pow => c::pow(x, y),
         }
     }
 }

@@ -3,8 +3,8 @@
 //! An object file defines two symbols. [`IMAGE`] is a [`Program`] followed by its slices. [`NATIVE`] is the code, which
 //! starts with a `fn(*const Shared, region: *const u8, port: u64) -> u64` that returns an encoded [`Exit`].
 //!
-//! One allocation holds a [`Shared`], the zones' stale flags, a mark byte for each cell, and the cells, so one register
-//! addresses them all. In Befunge-98 a mark for each [`line`] follows the cells' marks.
+//! One allocation holds a [`Shared`], the zones' stale flags, the variables' tiles, the [`Cache`]s, a mark byte for each cell, and the cells,
+//! so one register addresses them all. In Befunge-98 a mark for each [`line`] follows the cells' marks.
 #![allow(dead_code, reason = "each side uses its own half")]
 
 pub use super::exits::{Cause, Exit};
@@ -21,9 +21,9 @@ pub const PRINT_NUMBER: &str = "befc_print_number";
 pub const READ_BYTE: &str = "befc_read_byte";
 /// `fn() -> i64`: reads a number, as `&` does.
 pub const READ_NUMBER: &str = "befc_read_number";
-/// `fn(x: i64, y: i64) -> i64`: `g`, at any address. It leaves the value in [`Shared::fetched`] too.
+/// `fn(x: i64, y: i64, CacheName) -> i64`: `g`, at any address. It leaves the value in [`Shared::fetched`] too.
 pub const GET: &str = "befc_get";
-/// `fn(x: i64, y: i64, value: i64)`: `p` outside the torus, where memory is unbounded.
+/// `fn(x: i64, y: i64, value: i64, CacheName)`: `p` outside the torus, where memory is unbounded.
 pub const PUT_OUTSIDE: &str = "befc_put_outside";
 /// `fn(bit, len, cell, stride, arrow) -> i64`: how many of a lane's `len` cells the pointer passes before one stops it.
 /// `bit` and `cell` are the first cell's [`lane_bit`] and index. `arrow` is the arrow that points along the lane.
@@ -36,9 +36,19 @@ pub const HAS_BYTE: &str = "befc_has_byte";
 pub const HAS_NUMBER: &str = "befc_has_number";
 /// `fn(level: i64, count: i64)`: makes room for `count` more values on the stack that has `level` others under it.
 pub const GROW_STACK: &str = "befc_grow_stack";
+/// `fn(count: i64)`: copies the top `count` values of the stack, with zeros for those that it lacks, to the start of
+/// [`Shared::handoff`].
+pub const COPY_SHORT_STACK: &str = "befc_copy_short_stack";
 /// `fn()`: adds a spare stack.
 pub const ADD_STACK: &str = "befc_add_stack";
-/// `fn(instruction, state, may) -> u64`: runs an instruction that has no form in the IR, and counts its steps.
+/// `fn(a, b, c, d, meaning) -> i64`: runs a letter that is a function of its operands, and leaves what it pushes in
+/// [`Shared::results`]. Gives 0 if the letter reflects, and has then done nothing.
+pub const FUNCTION: &str = "befc_function";
+pub const MAX_OPERANDS: usize = 4;
+pub const MAX_RESULTS: usize = 3;
+
+/// `fn(state, instruction, may) -> u64`: the slow call, which runs any instruction on the whole machine, and counts its
+/// steps.
 ///
 /// `state` is the one straight ahead of the instruction's cell. `may` says what the instruction may change: a bit for
 /// each [`Register`], [`MAY_WRITE_CELLS`] and [`MAY_JUMP`].
@@ -49,9 +59,18 @@ pub const CALL: &str = "befc_call";
 pub const MAY_WRITE_CELLS: u64 = 1 << Register::ALL.len();
 /// In the `may` of [`CALL`]: the call pushes the pointer's position and delta, and returns the state [`IN_A_JUMP`].
 pub const MAY_JUMP: u64 = MAY_WRITE_CELLS << 1;
-/// A `(` or `)` whose name is a constant has this in `may`, times one more than the fingerprint's index. Native code has then
-/// popped the name and pushed the results, so the call changes only the bindings.
-pub const NAMES_A_FINGERPRINT: u64 = MAY_JUMP << 1;
+/// `fn(state, meaning) -> u64`: runs a letter that needs no more of the pointer than its top stack. This and the next
+/// five are like [`CALL`], but know what they may change, and so hand over and check less. Native code
+/// counts their one step.
+pub const PROCEDURE: &str = "befc_procedure";
+/// `fn(state, x, y) -> u64`: runs a `{` that sets the storage offset to (x, y).
+pub const BEGIN: &str = "befc_begin";
+/// `fn(state) -> u64`: runs `}`, and the next `u`.
+pub const FINISH: &str = "befc_finish";
+pub const UNDER: &str = "befc_under";
+/// `fn(state, fingerprint) -> u64`: changes the bindings as `(` and `)` do. Native code has done their work on the stack.
+pub const LOAD: &str = "befc_load";
+pub const UNLOAD: &str = "befc_unload";
 
 /// In [`Entry::zone`]: the entry's code is never stale.
 pub const NO_ZONE: u32 = u32::MAX;
@@ -72,7 +91,7 @@ pub const STACK_SLACK: usize = 1024;
 pub const ZEROS_UNDER_A_STACK: usize = 4;
 pub const LEAST_STACK: usize = 8;
 pub const OUTPUT_BUFFER: usize = 1 << 16;
-pub const MAX_WINDOWS: usize = 16;
+pub const MAX_PLANS: usize = 4;
 
 /// In a cell's mark: native code depends on the cell's value, so it may not write the cell itself.
 pub const WATCHED: u8 = 1;
@@ -86,7 +105,7 @@ pub const MAX_SPAN: u32 = 64;
 /// The state that native code and the runtime both work on.
 #[repr(C)]
 pub struct Shared {
-    /// One past the top value.
+    /// One past the top value. These three fields are laid out as a [`StackState`].
     pub stack_top: Cell<*mut i64>,
     pub stack_floor: Cell<*mut i64>,
     pub stack_limit: Cell<*mut i64>,
@@ -102,12 +121,15 @@ pub struct Shared {
     pub lost_write_mask: Cell<i64>,
     /// The result of [`GET`], for native code that calls it in a convention that preserves every register.
     pub fetched: Cell<i64>,
+    /// What the latest [`FUNCTION`] has pushed, deepest first.
+    pub results: [Cell<i64>; MAX_RESULTS],
     /// Indexed by [`Register`].
     pub registers: [Cell<i64>; Register::ALL.len()],
     /// Befunge-98's stacks from the bottom up, spare ones included. The top stack's `top` is stale: `stack_top` has it.
     pub stacks: Cell<*mut StackState>,
     pub stack_count: Cell<i64>,
-    pub windows: [WindowState; MAX_WINDOWS],
+    /// The tile of each [`Plan`].
+    pub planned: [PlannedTile; MAX_PLANS],
     pub input_next: Cell<*const u8>,
     pub input_end: Cell<*const u8>,
     /// Where the next byte of output goes, as a negative offset from the buffer's end. At zero the buffer is flushed.
@@ -152,12 +174,66 @@ pub struct StackState {
     pub limit: *mut i64,
 }
 
-/// The part of a [`Window`] that is mapped.
 #[repr(C)]
-pub struct WindowState {
+pub struct PlannedTile {
     pub start: Cell<*mut i64>,
-    pub lines: Cell<u64>,
-    pub cells: Cell<u64>,
+    /// How many cells it has, in whole lines.
+    pub len: Cell<u64>,
+}
+
+/// What one `g` or `p` knows of the tile that it last met. It has an axis for each coordinate that varies, x first, and
+/// no memory for the others. A void cache is all zeros, so it fails every test.
+///
+/// A cell is in the cache if `coordinate + bias` is below `len` on each axis, unsigned. Its address is then `start`
+/// plus each of those sums times its `stride`.
+#[repr(C)]
+pub struct Cache {
+    pub start: *mut i64,
+    pub axes: [Axis; 2],
+}
+
+#[repr(C)]
+pub struct Axis {
+    pub bias: i64,
+    pub len: u64,
+    pub stride: i64,
+}
+
+impl Cache {
+    pub const fn bytes(access: Access) -> usize {
+        size_of::<*mut i64>() + size_of::<Axis>() * (access as usize).count_ones() as usize
+    }
+}
+
+/// The cells that one `g` or `p` can reach. Its number has a bit for each coordinate that varies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Cell,
+    Row,
+    Column,
+    Area,
+}
+
+/// A cache's offset from the start of [`Shared`], which is a multiple of 8, plus the number of its [`Access`].
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct CacheName(pub u64);
+
+impl CacheName {
+    /// Code that runs only once has no cache.
+    pub const NONE: Self = Self(0);
+
+    pub const fn new(offset: usize, access: Access) -> Self {
+        Self(offset as u64 + access as u64)
+    }
+
+    pub const fn offset(self) -> usize {
+        self.0 as usize / 8 * 8
+    }
+
+    pub const fn access(self) -> Access {
+        [Access::Cell, Access::Row, Access::Column, Access::Area][self.0 as usize % 4]
+    }
 }
 
 /// A value in the image, which is little-endian like every supported target.
@@ -222,9 +298,7 @@ records! {
         literals: Slice,
         /// The source file's name, for `y`.
         name: Slice,
-        windows: Slice,
-        /// The pinned addresses, sorted by row and then by column. Their cells follow those of the torus.
-        pinned: Slice,
+        plans: Slice,
         versions: Slice,
     }
 
@@ -251,21 +325,17 @@ records! {
         byte: u32,
     }
 
-    /// A strip of cells outside the torus: lines of `breadth` cells, which are rows or else columns.
-    struct Window {
+    /// A tile that is laid at the start: from (x, y) on, lines of `breadth` cells, which are rows or else columns. It
+    /// gets as many `lines` as memory allows, and at least `least_lines`.
+    struct Plan {
         x: i64,
         y: i64,
-        breadth: u64,
-        max_lines: u64,
+        breadth: u32,
         by_rows: u32,
-        /// How many cells must be mapped from the start.
-        first_cells: u32,
-    }
-
-    /// A constant address outside the torus and its windows.
-    struct Pinned {
-        x: i64,
-        y: i64,
+        lines: u32,
+        least_lines: u32,
+        /// Where the tile lies in the shared allocation, or 0 if it needs memory of its own.
+        offset: u64,
     }
 
     /// A straight run of cells that an assumption covers. They were traced as the `len` bytes at offset `text` of
@@ -331,8 +401,6 @@ pub const ZERO_DIVISOR_FAILS: u32 = 4;
 pub const SIGNED_INPUT: u32 = 8;
 /// There is no warning about input with CRLF, a stuck `&`, or an instruction that is not allowed.
 pub const QUIET: u32 = 16;
-/// Every address outside the torus is a cell.
-pub const UNBOUNDED: u32 = 32;
 /// The first write that is lost outside the torus is reported.
 pub const NAMES_LOST_WRITE: u32 = 64;
 /// The user chose the warm-up's input or length.

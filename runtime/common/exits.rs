@@ -17,6 +17,8 @@ pub enum Cause {
     LostWrite,
     ZeroDivisor,
     StepLimit,
+    /// The pointer has come to a field of `?`.
+    Field,
     /// A guess of Befunge-98 failed. This and the next two are about the storage offset, a letter's meaning, and the
     /// stacks holding what is taken from them.
     Offset,
@@ -41,7 +43,7 @@ impl Cause {
 
     /// Whether the pointer has gone where native code cannot follow.
     pub fn is_an_excursion(self) -> bool {
-        matches!(self, Self::Threads | Self::Flying | Self::OffTheSource)
+        matches!(self, Self::Field | Self::Threads | Self::Flying | Self::OffTheSource)
     }
 }
 
@@ -65,6 +67,11 @@ impl Exit {
         Self { state, ..Self::of(Cause::UnknownCode) }
     }
 
+    /// The encoded exit to a state that is not `IN_A_JUMP`.
+    pub const fn at_a_cell(state: u32) -> u64 {
+        Self::at(0).encode() | state as u64
+    }
+
     pub const fn encode(self) -> u64 {
         // Most exits fit in 32 bits, which makes for shorter code.
         let state = if self.state == IN_A_JUMP { 1 << 63 } else { self.state as u64 };
@@ -75,7 +82,7 @@ impl Exit {
         use Cause::*;
         #[rustfmt::skip]
         let causes = [
-            End, StackFull, UnknownCode, Stale, CodeChanged, OutOfReach, LostWrite, ZeroDivisor, StepLimit,
+            End, StackFull, UnknownCode, Stale, CodeChanged, OutOfReach, LostWrite, ZeroDivisor, StepLimit, Field,
             Offset, Binding, Stacks, WrapBlocked, AfterACall,
         ];
         let (popped, pushed) = ((bits >> 32) as u16 as usize, (bits << 1 >> 49) as usize);

@@ -3,6 +3,9 @@
 /// The warning, given once, when `~` reads the CR of a CRLF that ends the input's first line.
 pub const CRLF_WARNING: &str = "warning: the input has CRLF line ends, and `~` reads each CR as a character (13)\n  = help: if the program expects LF alone, pipe the input through `tr -d '\\r'`\n";
 
+/// The warning, given once, when Befunge-98's `&` skips the minus sign of a number.
+pub const MINUS_WARNING: &str = "warning: `&` skipped a minus sign, so the number is read as positive\n  = help: Befunge-98's `&` reads only digits; read the sign with `~`\n";
+
 /// The warning for the first lost write. Between the parts stand the x and y of the `p`, then those of its address.
 pub const LOST_WRITE: [&str; 5] = [
     "warning: `p` at cell (",

@@ -14,6 +14,7 @@ impl Vector {
     /// Right, down, left and up: the order in which directions are numbered.
     pub const CARDINAL: [Self; 4] = [Self::new(1, 0), Self::new(0, 1), Self::new(-1, 0), Self::new(0, -1)];
     pub const RIGHT: Self = Self::CARDINAL[0];
+    pub const DOWN: Self = Self::CARDINAL[1];
 
     pub const fn new(x: i64, y: i64) -> Self {
         Self { x, y }
@@ -22,6 +23,17 @@ impl Vector {
     /// The vector's index in `CARDINAL`, if it is one of the four directions.
     pub fn direction(self) -> Option<usize> {
         Self::CARDINAL.iter().position(|&cardinal| cardinal == self)
+    }
+
+    /// Combines the two x and the two y.
+    #[inline(always)]
+    pub fn each(self, other: Self, combine: impl Fn(i64, i64) -> i64) -> Self {
+        Self::new(combine(self.x, other.x), combine(self.y, other.y))
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> i64 {
+        self.x.wrapping_mul(other.x).wrapping_add(self.y.wrapping_mul(other.y))
     }
 
     pub fn turned_left(self) -> Self {

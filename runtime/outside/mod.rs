@@ -1,4 +1,6 @@
-//! The memory of the cells outside the torus, as far as both runtimes share it.
+//! The memory of the cells outside the torus, and native code's caches of it. Both runtimes share this.
 
-pub mod space;
-pub mod windows;
+pub mod allocator;
+pub mod array;
+pub mod caches;
+pub mod plans;

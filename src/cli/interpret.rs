@@ -1,19 +1,18 @@
 //! `befc interpret` and `befc profile`.
 
 use super::args::Feed;
-use super::blocking::Blocking;
 use super::progress::StepCount;
 use super::stdio::Stdio;
-use super::{Job, has_colour, say, terminal};
+use super::{Job, has_colour, inputs, say, terminal};
 use crate::common::{messages, random};
 use crate::interpret::{Machine, Stop};
+use crate::os::Blocking;
 use crate::tools::profile::{self, Profiler};
 use crate::tools::step_log;
-use crate::{Ending, Error};
-use rustix::termios::tcgetwinsize;
+use crate::{Ending, Error, os};
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -23,21 +22,23 @@ pub const BATCH: u32 = 1 << 14;
 /// The generator's first state, from `BEFC_SEED` if that is set.
 pub fn seed() -> u64 {
     let text = std::env::var_os("BEFC_SEED");
-    random::seed(text.as_ref().map(|text| text.as_bytes()), || RandomState::new().hash_one(0))
+    random::seed(text.as_ref().map(|text| text.as_encoded_bytes()), || RandomState::new().hash_one(0))
 }
 
 impl Job<'_> {
     pub(super) fn interpret(&self, feed: &Feed, trace: bool) -> Result<ExitCode, Error> {
         let mut machine = Machine::new(&self.program.source, seed()).invoked_with(&feed.arguments);
+        let input = self.open_input(feed)?;
         if trace {
             say(step_log::HEADING);
-            return conclude(self.drive(feed, &mut machine, traced_step, |_| ())?);
+            return conclude(self.drive(input, &mut machine, traced_step, |_| ())?);
         }
-        conclude(self.drive(feed, &mut machine, |machine, console| machine.step(console), |_| ())?)
+        conclude(self.drive(input, &mut machine, |machine, console| machine.step(console), |_| ())?)
     }
 
     pub(super) fn profile(&self, feed: &Feed, html: Option<&Path>, json: Option<&Path>) -> Result<ExitCode, Error> {
-        html.into_iter().chain(json).try_for_each(|path| self.file.check_output(path))?;
+        let input = self.open_input(feed)?;
+        inputs::check_outputs(html.into_iter().chain(json))?;
         let source = &self.program.source;
         let (mut machine, mut profiler, mut count) = (
             Machine::new(source, seed()).invoked_with(&feed.arguments),
@@ -45,16 +46,19 @@ impl Job<'_> {
             StepCount::new(self.quiet),
         );
         let stop = self.drive(
-            feed,
+            input,
             &mut machine,
             |machine, console| profiler.step(machine, console),
             |machine| count.show(machine),
         )?;
 
+        // The run may have used up the memory, and the report needs some.
+        let has_printed = machine.printed > 0;
+        drop(machine);
         let profile = profiler.finish();
-        let columns = tcgetwinsize(io::stderr()).ok().map(|size| size.ws_col).filter(|&columns| columns > 0);
+        let columns = os::columns().filter(|&columns| columns > 0);
         // A gap sets the report apart from the output.
-        say(if machine.printed > 0 { "\n" } else { "" });
+        say(if has_printed { "\n" } else { "" });
         say(&profile::text(&profile, columns.map_or(120, u32::from), has_colour()));
         html.map_or(Ok(()), |path| {
             self.write(path, profile::html(&profile, &self.file.origin.name()).as_bytes(), false)
@@ -66,12 +70,12 @@ impl Job<'_> {
     /// Takes steps until the run stops or a signal comes, and flushes.
     fn drive<'m>(
         &self,
-        feed: &Feed,
+        input: File,
         machine: &mut Machine<'m>,
         mut step: impl FnMut(&mut Machine<'m>, &mut Stdio) -> Result<(), Stop>,
         mut between_batches: impl FnMut(&Machine),
     ) -> Result<Stop, Error> {
-        let mut console = Stdio::new(self.open_input(feed)?, self.quiet, self.signals)?;
+        let mut console = Stdio::new(input, self.quiet, self.signals)?;
         self.signals.hold_once().map_err(Error::io("handle signals"))?;
         let mut output = console.output.clone();
         let watch = self.signals.watch_over(move || _ = output.flush()).map_err(Error::io("handle signals"))?;

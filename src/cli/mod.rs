@@ -1,27 +1,27 @@
-//! Arguments, files and the terminal. Outside this module, only `link` and a program's effects touch the system.
+//! Arguments, files and the terminal. Outside this module, only `link` and a program's effects touch the system,
+//! and all go through the standard library or `os`.
 
 mod args;
-mod blocking;
 mod check;
 mod compile;
 mod completions;
 mod debug;
 mod files;
+mod inputs;
 mod interpret;
 mod man;
 mod progress;
-mod signals;
 mod stdio;
 mod terminal;
 mod test;
 
+use crate::os::{self, Signals};
 use crate::{Diagnostic, Error, Program, printable};
 use anstream::{AutoStream, ColorChoice};
 use args::{Cli, Command, Compile, Language};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 use files::{Origin, SourceFile};
-use signals::Signals;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -35,7 +35,7 @@ struct Job<'a> {
 
 /// Runs the `befc` command.
 pub fn main() -> ExitCode {
-    if let Some(error) = test::become_case() {
+    if let Some(error) = os::become_a_dependent() {
         return report(&error);
     }
     let cli = Cli::read();
@@ -46,6 +46,7 @@ pub fn main() -> ExitCode {
     if let Some(message) = cli.compile.misuse_of_after() {
         Cli::command().error(ErrorKind::ArgumentConflict, message).exit();
     }
+    let _terminal = os::prepare_the_terminal();
     let result = Signals::install().map_err(Error::io("handle signals")).and_then(|signals| {
         let result = dispatch(&cli, &signals);
         signals.release();
@@ -55,8 +56,8 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
-    let with = |origin: Origin, work: &dyn Fn(&Job) -> Result<ExitCode, Error>| {
-        let result = Job::open(&origin, &cli.language, signals).and_then(|job| work(&job));
+    let with = |origin: Origin, work: &dyn Fn(Job) -> Result<ExitCode, Error>| {
+        let result = Job::open(&origin, &cli.language, signals).and_then(work);
         // An interrupted command dies of its signal, without a message.
         signals.release();
         Ok(result.unwrap_or_else(|error| report_on(&origin, &error)))
@@ -65,9 +66,7 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
     let print = |text: &[u8]| stdio::print(text).map(success);
     match &cli.command {
         None => with(cli.compile.prog.origin(), &|job| job.compile(&cli.compile).map(success)),
-        Some(Command::Run { prog, feed, toolchain }) => {
-            with(prog.origin(), &|job| job.run(feed, toolchain).map(success))
-        }
+        Some(Command::Run { prog, feed, toolchain }) => with(prog.origin(), &|job| job.run(feed, toolchain)),
         Some(Command::Interpret { prog, feed, trace }) => with(prog.origin(), &|job| job.interpret(feed, *trace)),
         Some(Command::Check(args)) => check::run(args, &cli.language),
         Some(Command::Test(args)) => test::run(args, &cli.language, signals),
@@ -76,6 +75,9 @@ fn dispatch(cli: &Cli, signals: &Signals) -> Result<ExitCode, Error> {
         }
         Some(Command::Debug { prog, feed, breakpoints }) => {
             with(prog.origin(), &|job| job.debug(feed, breakpoints, &cli.language).map(success))
+        }
+        Some(Command::Edit { path, feed, breakpoints }) => {
+            debug::edit(path, feed, breakpoints, &cli.language, signals).map(success)
         }
         Some(Command::Completions { shell }) => print(completions::script(*shell).as_bytes()),
         Some(Command::Man) => print(&man::page().map_err(Error::internal)?),

@@ -1,31 +1,26 @@
 //! Standard input and output, behaving for the interpreter as the runtime's do for executables.
 
-use super::blocking::{Blocking, Interruptible};
-use super::signals::Signals;
-use super::terminal;
-use crate::Error;
+use super::{inputs, terminal};
 use crate::common::messages;
 use crate::interpret::{Console, Effect, Reply, Stop, Streams, Warning};
+use crate::os::Signals;
+use crate::os::{Blocking, Interruptible};
+use crate::{Error, os};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IsTerminal, Seek, Write};
-use std::os::fd::AsFd;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 const BUFFER: usize = 1 << 16;
 
-/// Standard input, without the standard library's buffer.
-pub fn stdin() -> io::Result<File> {
-    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
-}
-
-/// Standard output, without the standard library's line buffering.
+/// Standard output, which keeps track of the terminal's last line.
 pub struct Stdout {
     file: Blocking<File>,
     is_terminal: bool,
 }
 
 fn stdout() -> io::Result<Stdout> {
-    let file = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let file = os::stdout()?;
     Ok(Stdout { is_terminal: file.is_terminal(), file: Blocking(file) })
 }
 
@@ -70,20 +65,21 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 }
 
 pub struct Stdio<'a> {
-    pub streams: Streams<BufReader<Interruptible<'a, File>>, SharedOutput>,
+    pub streams: Streams<BufReader<Interruptible<'a>>, SharedOutput>,
     pub output: SharedOutput,
     /// Whether the warning about CRLF may still be given: only the first line's end counts.
     minds_crlf: bool,
+    has_named_a_minus: bool,
     quiet: bool,
 }
 
 impl<'a> Stdio<'a> {
     pub fn new(input: File, quiet: bool, signals: &'a Signals) -> Result<Self, Error> {
-        let input = Interruptible { reader: input, signals, deadline: None };
+        let input = Interruptible::new(input, signals);
         let output = BufWriter::with_capacity(BUFFER, stdout().map_err(Error::io("write the output"))?);
         let output = SharedOutput(Arc::new(Mutex::new(output)));
         let streams = Streams::new(BufReader::with_capacity(BUFFER, input), output.clone());
-        Ok(Self { streams, output, minds_crlf: !quiet, quiet })
+        Ok(Self { streams, output, minds_crlf: !quiet, has_named_a_minus: false, quiet })
     }
 
     /// Gives a warning. Output to a terminal is flushed first, so that the two appear in order.
@@ -119,7 +115,9 @@ impl Console for Stdio<'_> {
     }
 
     fn report(&mut self, warning: Warning) {
-        if !self.quiet {
+        let is_a_repeat =
+            matches!(warning, Warning::SkippedMinus) && std::mem::replace(&mut self.has_named_a_minus, true);
+        if !self.quiet && !is_a_repeat {
             self.warn(&warning.to_string());
         }
     }
@@ -127,6 +125,9 @@ impl Console for Stdio<'_> {
     fn perform(&mut self, effect: Effect) -> Result<Reply, Stop> {
         if !matches!(effect, Effect::ReadClock | Effect::ReadTimeZone(_)) {
             self.streams.flush()?;
+        }
+        if let Effect::ReadFile(name, _) = effect {
+            inputs::note_path(Path::new(&os::name_from(name)), "a file that the program has read");
         }
         effect.perform(true)
     }

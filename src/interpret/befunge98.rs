@@ -2,10 +2,11 @@
 
 use super::effects::Effect;
 use super::{Console, Machine, Playfield, Stop, Warning};
+use crate::common::patch::Patch;
 use crate::common::vector::Vector;
-use crate::geometry::{Area, Rect};
+use crate::geometry::{Area, Pos, Rect};
 use crate::machine::fingerprints::Fingerprint;
-use crate::machine::{self, Cells, Function, Patch, Run, Stack, World};
+use crate::machine::{self, Cells, Function, Stack, World};
 use crate::source::Source;
 use std::rc::Rc;
 
@@ -124,6 +125,10 @@ impl<C: Console> World for Surroundings<'_, C> {
         self.console.report(Warning::Refused(instruction, cell));
     }
 
+    fn note_a_skipped_minus(&mut self) {
+        self.console.report(Warning::SkippedMinus);
+    }
+
     fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, machine::Stop> {
         let reply = self.ask(|this| this.console.perform(Effect::ReadFile(name, limit)))?;
         Ok(reply.number.map(|_| reply.bytes))
@@ -174,37 +179,20 @@ impl<C: Console> World for Surroundings<'_, C> {
 }
 
 impl Cells for Playfield<'_> {
+    type Words = Vec<i64>;
+
+    fn source(&self) -> Patch {
+        let Area { min, max } = Rect::whole(self.size()).into();
+        Patch { min, max }
+    }
+
     #[inline]
     fn in_source(&self, at: Vector) -> Option<i64> {
         self.size().locate(at.x, at.y).map(|pos| self.get(pos))
     }
 
-    fn has_more(&self) -> bool {
-        false
-    }
-
-    fn elsewhere(&self, _: Vector) -> Option<i64> {
-        None
-    }
-
-    fn set(&mut self, at: Vector, value: i64) -> Result<bool, machine::Stop> {
-        let Some(pos) = self.size().locate(at.x, at.y) else { return Ok(false) };
-        self.set(pos, value).map(|()| true).map_err(|_| machine::Stop::OutOfMemory)
-    }
-
-    fn run(&self, at: Vector) -> Result<Run<'_>, usize> {
-        // To the right of the source, a row comes back to it only when x overflows.
-        let to_the_source = if at.x < 0 { at.x.unsigned_abs() } else { at.x.abs_diff(i64::MAX) + 1 };
-        self.in_source(at).map(Run::of_one).ok_or(to_the_source as usize)
-    }
-
-    fn set_run(&mut self, at: Vector, _: &[i64]) -> Result<usize, usize> {
-        self.run(at).map(|_| 0)
-    }
-
-    fn patches(&self) -> impl Iterator<Item = Patch> {
-        let Area { min, max } = Rect::whole(self.size()).into();
-        std::iter::once(Patch { min, max })
+    fn set_in_source(&mut self, at: Vector, value: i64) -> Result<(), machine::Stop> {
+        self.set(Pos { x: at.x as u32, y: at.y as u32 }, value).map_err(|_| machine::Stop::OutOfMemory)
     }
 }
 

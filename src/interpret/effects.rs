@@ -1,12 +1,10 @@
 //! What a Befunge-98 program can do beside its input and output.
 
 use super::Stop;
-use std::ffi::OsStr;
+use crate::os;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::SystemTime;
 use time::{OffsetDateTime, UtcOffset};
 
@@ -35,23 +33,20 @@ impl Effect<'_> {
         let mut bytes = Vec::new();
         let number = match self {
             Self::ReadFile(name, limit) => {
-                match File::open(OsStr::from_bytes(name))
-                    .and_then(|file| file.take(limit as u64).read_to_end(&mut bytes))
-                {
+                match File::open(os::name_from(name)).and_then(|file| file.take(limit as u64).read_to_end(&mut bytes)) {
                     Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(Stop::OutOfMemory),
                     read => read.ok().map(|_| 0),
                 }
             }
-            Self::WriteFile(name, bytes) => fs::write(OsStr::from_bytes(name), bytes).ok().map(|()| 0),
+            Self::WriteFile(name, bytes) => fs::write(os::name_from(name), bytes).ok().map(|()| 0),
             Self::RunCommand(text) => {
-                let mut command = Command::new("/bin/sh");
-                command.arg("-c").arg(OsStr::from_bytes(text));
+                let mut command = os::shell(&os::name_from(text));
                 if shares_streams {
                     command.stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit());
                 }
                 command.output().ok().map(|output| {
                     bytes = output.stdout;
-                    output.status.into_raw().into()
+                    os::status_number(output.status).into()
                 })
             }
             Self::ReadClock => SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_micros() as i64),

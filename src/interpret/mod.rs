@@ -30,7 +30,6 @@ use crate::source::Source;
 use std::collections::TryReserveError;
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 
 /// Why a run ended.
 #[derive(Debug)]
@@ -119,11 +118,13 @@ pub struct LostWrite {
 }
 
 /// A problem that a run reports once, without stopping.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Warning {
     LostWrite(LostWrite),
     /// An instruction that is not allowed, and its cell.
     Refused(u8, Address),
+    /// Befunge-98's `&` has skipped the sign of a number. The machine reports each time, and a console shows the first.
+    SkippedMinus,
 }
 
 impl Warning {
@@ -141,6 +142,7 @@ impl std::fmt::Display for Warning {
                 let [a, b, c, d, e] = messages::LOST_WRITE;
                 write!(f, "{a}{}{b}{}{c}{}{d}{}{e}", put.x, put.y, address.x, address.y)
             }
+            Self::SkippedMinus => f.write_str(messages::MINUS_WARNING),
             Self::Refused(instruction, cell) => {
                 let [a, b, c] = messages::refusal(instruction);
                 write!(f, "{a}{}{b}{}{c}", cell.x, cell.y)
@@ -220,11 +222,16 @@ impl<'a> Machine<'a> {
     /// Gives `y` these arguments, and the environment if that is allowed, as a real run needs.
     pub fn invoked_with(mut self, arguments: &[OsString]) -> Self {
         if let Some(funge) = &mut self.funge {
-            funge.arguments =
-                funge.arguments.iter().cloned().chain(arguments.iter().map(|word| word.as_bytes().into())).collect();
+            funge.arguments = funge
+                .arguments
+                .iter()
+                .cloned()
+                .chain(arguments.iter().map(|word| word.as_encoded_bytes().into()))
+                .collect();
             let variables = std::env::vars_os().filter(|_| funge.machine.globals.settings.allows_environment);
-            funge.variables =
-                variables.map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()).collect();
+            funge.variables = variables
+                .map(|(name, value)| [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat())
+                .collect();
         }
         self
     }
@@ -251,6 +258,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether `p` can keep a value there.
+    #[inline]
     pub fn has_cell(&self, address: Address) -> bool {
         self.funge.is_some() || self.field.has_cell(address)
     }

@@ -36,6 +36,7 @@ impl<'a> Playfield<'a> {
         }
     }
 
+    #[inline]
     pub fn has_cell(&self, address: Address) -> bool {
         self.source.rules.is_unbounded() || self.size().locate(address.x, address.y).is_some()
     }

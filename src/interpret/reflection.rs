@@ -59,6 +59,7 @@ impl std::fmt::Display for Reflection {
 
 impl Machine<'_> {
     /// The reflection of the step just taken, which ran the instruction `ran`. `r` does not count.
+    #[inline]
     pub fn reflection(&self, ran: Upcoming) -> Option<Reflection> {
         let cause = self.funge.as_ref()?.machine.reflected.filter(|&cause| cause != Cause::Asked)?;
         Some(Reflection { cell: ran.cell, value: ran.value, cause })

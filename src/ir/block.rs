@@ -3,6 +3,7 @@
 use super::{AssumptionId, Facts, Odds, Op, Operator, Temp, Value};
 use crate::common::abi;
 use crate::geometry::{Address, Pos, State};
+use crate::machine::fingerprints::{Fingerprint, Meaning};
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 
 /// After `Graph::tidy`, blocks are in reverse postorder: an edge to the same or a lower number closes a loop.
@@ -92,12 +93,12 @@ pub enum End {
         cases: Vec<(i64, BlockId)>,
         default: BlockId,
     },
-    /// The fallback runs one instruction and counts its steps. Each case has the number of a state that may follow.
+    /// The fallback runs one instruction. Each case has the number of a state that may follow.
     /// After any other state, or if the instruction does more than `may` allows, the run stays in the fallback.
     Call {
         /// The state that follows if the instruction does not move the pointer.
         onwards: State,
-        instruction: u8,
+        routine: Routine,
         /// See [`abi::CALL`].
         may: u64,
         cases: Vec<(i64, BlockId)>,
@@ -106,6 +107,32 @@ pub enum End {
     /// Hands the run to the fallback, at this state.
     Leave(State),
     Halt,
+}
+
+/// The function of the runtime that a call goes to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Routine {
+    /// The slow call, which runs any instruction on the whole machine.
+    Machine(u8),
+    /// A letter that works on the top stack and on space. The block has made sure of its meaning.
+    Procedure(Meaning),
+    /// `{` with the storage offset that it sets, `}`, and `u`.
+    Begin(Address),
+    Finish,
+    Under,
+    /// `(` and `)`, whose work on the stack the block has done.
+    Load(Fingerprint),
+    Unload(Fingerprint),
+    /// A field of `?`, which starts at `onwards`. The run stays in the fallback, so the cases only keep the code behind
+    /// the field in the graph.
+    Field,
+}
+
+impl Routine {
+    /// Whether its one step is among the block's. The slow call counts its own, since a `k` may take any number.
+    pub fn counts_no_steps(self) -> bool {
+        !matches!(self, Self::Machine(_))
+    }
 }
 
 /// A change of Befunge-98's current stack. The count says how many of the block's pushed values move to the new one.

@@ -63,6 +63,11 @@ impl Builder {
             || pushed.len().max(*popped) >= Block::MAX_SLOTS
     }
 
+    /// The block so far, without its end.
+    pub fn block(&self) -> &Block {
+        &self.block
+    }
+
     pub fn start(&self) -> State {
         self.block.start
     }
@@ -117,11 +122,6 @@ impl Builder {
             left = self.emit(Op::Select(is_enough, rest, Value::Const(0)));
         }
         self.binary(Operator::Add, left, pushed)
-    }
-
-    /// The operation that a value is the result of.
-    pub fn op(&self, value: Value) -> Option<Op> {
-        self.block.op(value)
     }
 
     /// The exit that resumes at `state`, with the stack and the steps as they are now.

@@ -5,7 +5,6 @@
 use super::Range;
 use crate::geometry::{Area, Pos, Rect};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
 
 /// How often a branch must have been seen for its odds to count.
 const ENOUGH: u64 = 16;
@@ -17,8 +16,13 @@ pub struct Hints {
     pub dividends: FxHashMap<Pos, Range>,
     /// For each `g` and `p`, the addresses that it used.
     pub footprints: FxHashMap<Pos, Footprint>,
-    /// Where STRN's `P` and `G` find their strings: the column, and the row unless it is computed, as in a table.
-    pub strings: BTreeSet<(i64, Option<i64>)>,
+}
+
+impl Hints {
+    /// Whether the warm-up ran this `g` or `p`, and never saw it leave the torus.
+    pub fn stays_on_torus(&self, pos: Pos) -> bool {
+        self.footprints.get(&pos).is_some_and(|seen| seen.outside.is_none())
+    }
 }
 
 /// The addresses that one `g` or `p` used.
@@ -26,7 +30,6 @@ pub struct Hints {
 pub struct Footprint {
     pub on_torus: Option<Rect>,
     pub outside: Option<Area>,
-    pub times_outside: u64,
 }
 
 /// How a branch went.

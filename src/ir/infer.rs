@@ -1,6 +1,6 @@
 //! The range of every value in a block, given what holds on entry, and what then holds on each edge.
 
-use super::{Block, End, Graph, Op, Operator, Range, Restack, Span, Temp, Value, is_inert};
+use super::{Block, End, Graph, Op, Operator, Range, Restack, Span, Temp, Unary, Value, is_inert};
 use crate::common::abi::{MAY_WRITE_CELLS, Register};
 use crate::geometry::{Address, Area, Rect};
 use cranelift_entity::PrimaryMap;
@@ -114,7 +114,7 @@ impl<'a> Ranges<'a> {
                     Range::ANY
                 }
                 Op::Depth => Range::of::<0, { 1 << 31 }>(),
-                Op::HasByte | Op::HasNumber => Range::BOOLEAN,
+                Op::HasByte | Op::HasNumber | Op::Apply(..) => Range::BOOLEAN,
                 Op::ReadNumber if graph.rules.reads_reflect => Range::at_least(0),
                 Op::ReadByte if graph.rules.reads_reflect => Range::of::<0, 255>(),
                 Op::ReadByte => Range::of::<-1, 255>(),
@@ -140,6 +140,7 @@ impl<'a> Ranges<'a> {
         match op {
             Op::Binary(Operator::Mul, a, b) if a == b => self.range(a).squared(),
             Op::Binary(operator, a, b) => self.range(a).apply(operator, self.range(b)),
+            Op::Unary(Unary::ToSingle, _) => Range::spanning(i32::MIN.into(), i32::MAX.into()),
             Op::Select(test, a, b) => match self.range(test).truth() {
                 Some(truth) => self.range(if truth { a } else { b }),
                 None => self.range(a).join(self.range(b)),

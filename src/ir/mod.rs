@@ -16,18 +16,17 @@ mod range;
 mod sealed;
 mod simplify;
 mod verify;
-mod windows;
 
+pub use crate::machine::operators::{Operator, Unary};
 pub use assumption::{Assumption, AssumptionId, CellSet, Line, Span};
-pub use block::{Block, BlockId, Case, End, Exit, Inst, RegionId, Restack, StackEffect, ZoneId};
+pub use block::{Block, BlockId, Case, End, Exit, Inst, RegionId, Restack, Routine, StackEffect, ZoneId};
 pub use builder::Builder;
 pub use hints::{Footprint, Hints, Odds};
 pub use infer::{Facts, Ranges};
 pub use loops::Loops;
-pub use op::{Expected, Hazard, Op, Operator, Temp, Value, is_inert};
+pub use op::{Expected, Hazard, Op, Temp, Value, is_inert};
 pub use range::Range;
 pub use sealed::{Sealed, Zones};
-pub use windows::{Place, Window, Windows, place};
 
 use crate::budgets::Budgets;
 use crate::common::abi;

@@ -1,9 +1,10 @@
 //! Values, and the operations that make and use them.
 
-use super::AssumptionId;
-use crate::common::abi::Register;
+use super::{AssumptionId, Operator, Unary};
+use crate::common::abi::{MAX_OPERANDS, Register};
 use crate::common::instructions;
 use crate::geometry::{Address, Direction, Rect};
+use crate::machine::fingerprints::Meaning;
 
 /// An instruction of a block, and its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,6 +22,7 @@ pub enum Op {
     /// The value this deep in the stack at the block's start.
     Input(usize),
     Binary(Operator, Value, Value),
+    Unary(Unary, Value),
     /// The second if the first is not zero, else the third.
     Select(Value, Value, Value),
     /// 1 if the value is no instruction of Befunge-93, else 0.
@@ -65,23 +67,11 @@ pub enum Op {
     HasByte,
     /// 1 if the input has another number, else 0. In Befunge-98, `ReadNumber` may run only after a 1.
     HasNumber,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operator {
-    Add,
-    Sub,
-    Mul,
-    /// Truncates, and gives 0 for a divisor of 0, as does `Rem`.
-    Div,
-    Rem,
-    Greater,
-    /// Less than, with both taken as unsigned.
-    Below,
-    Equal,
-    And,
-    Or,
-    Xor,
+    /// Calls a letter that is a function, with its operands deepest first. Gives 0 if the letter reflects, and has then
+    /// done nothing.
+    Apply(Meaning, [Value; MAX_OPERANDS]),
+    /// One of the results of the latest `Apply`, which is in the same block.
+    Returned(usize),
 }
 
 /// Where a get looks first. This is only a hint: both forms are right for any address.
@@ -126,30 +116,14 @@ impl Value {
     }
 }
 
-impl Operator {
-    pub fn apply(self, left: i64, right: i64) -> i64 {
-        match self {
-            Self::Add => left.wrapping_add(right),
-            Self::Sub => left.wrapping_sub(right),
-            Self::Mul => left.wrapping_mul(right),
-            Self::Div | Self::Rem if right == 0 => 0,
-            Self::Div => left.wrapping_div(right),
-            Self::Rem => left.wrapping_rem(right),
-            Self::Greater => (left > right).into(),
-            Self::Below => ((left as u64) < right as u64).into(),
-            Self::Equal => (left == right).into(),
-            Self::And => left & right,
-            Self::Or => left | right,
-            Self::Xor => left ^ right,
-        }
-    }
-}
-
 impl Op {
     /// The same operation on other operands.
     pub fn map(self, mut f: impl FnMut(Value) -> Value) -> Self {
         match self {
             Self::Binary(operator, a, b) => Self::Binary(operator, f(a), f(b)),
+            Self::Unary(operator, value) => Self::Unary(operator, f(value)),
+            Self::Apply(meaning, operands) => Self::Apply(meaning, operands.map(f)),
+            Self::Returned(_) => self,
             Self::Select(test, a, b) => Self::Select(f(test), f(a), f(b)),
             Self::IsInert(value) => Self::IsInert(f(value)),
             Self::Get(x, y, expected) => Self::Get(f(x), f(y), expected),
@@ -175,19 +149,29 @@ impl Op {
 
     /// Whether its result depends on its operands alone.
     pub fn is_pure(self) -> bool {
-        matches!(self, Self::Input(_) | Self::Depth | Self::Binary(..) | Self::Select(..) | Self::IsInert(_))
+        matches!(
+            self,
+            Self::Input(_) | Self::Depth | Self::Binary(..) | Self::Unary(..) | Self::Select(..) | Self::IsInert(_)
+        )
     }
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
-        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Get(..) | Self::Seek(..) | Self::Register(_))
+        !self.is_pure()
+            && !matches!(self, Self::Load(_) | Self::Get(..) | Self::Seek(..) | Self::Register(_) | Self::Returned(_))
     }
 
     pub fn has_result(self) -> bool {
         !self.has_effect()
             || matches!(
                 self,
-                Self::ReadByte | Self::ReadNumber | Self::Random | Self::PopUnder | Self::HasByte | Self::HasNumber
+                Self::ReadByte
+                    | Self::ReadNumber
+                    | Self::Random
+                    | Self::PopUnder
+                    | Self::HasByte
+                    | Self::HasNumber
+                    | Self::Apply(..)
             )
     }
 }

@@ -1,6 +1,6 @@
 //! The graph as text, for people.
 
-use super::{Block, BlockId, Case, End, Graph, Hazard, Op, Operator, Range, Restack, StackEffect, Value};
+use super::{Block, BlockId, Case, End, Graph, Hazard, Op, Operator, Range, Restack, Routine, StackEffect, Value};
 use crate::common::abi::Register;
 use std::fmt::{self, Display, Formatter};
 
@@ -48,9 +48,20 @@ impl Display for Op {
                     Operator::And => "&",
                     Operator::Or => "|",
                     Operator::Xor => "^",
+                    Operator::ShiftLeft => "<<",
+                    Operator::ShiftRight => ">>",
+                    Operator::FloatAdd => "+.",
+                    Operator::FloatSub => "-.",
+                    Operator::FloatMul => "*.",
+                    Operator::FloatDiv => "/.",
                 };
                 write!(f, "{a} {symbol} {b}")
             }
+            Self::Unary(operator, value) => write!(f, "{operator:?} {value}"),
+            Self::Apply(meaning, [a, b, c, d]) => {
+                write!(f, "apply {} to {a}, {b}, {c}, {d}", Routine::Procedure(meaning))
+            }
+            Self::Returned(index) => write!(f, "returned[{index}]"),
             Self::Select(test, a, b) => write!(f, "if {test} then {a} else {b}"),
             Self::IsInert(value) => write!(f, "is_inert {value}"),
             Self::Load(pos) => write!(f, "load {pos}"),
@@ -80,6 +91,22 @@ impl Display for Op {
     }
 }
 
+impl Display for Routine {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let (instruction, fingerprint) = match *self {
+            Self::Machine(instruction) => return write!(f, "`{}` slowly", char::from(instruction)),
+            Self::Field => return f.write_str("a field of `?`"),
+            Self::Begin(_) => return f.write_str("`{`"),
+            Self::Finish => return f.write_str("`}`"),
+            Self::Under => return f.write_str("`u`"),
+            Self::Procedure(meaning) => (meaning.letter(), meaning.fingerprint()),
+            Self::Load(fingerprint) => (b'(', fingerprint),
+            Self::Unload(fingerprint) => (b')', fingerprint),
+        };
+        write!(f, "`{}` of {}", char::from(instruction), fingerprint.name().escape_ascii())
+    }
+}
+
 impl Display for End {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
@@ -92,8 +119,8 @@ impl Display for End {
                 cases.iter().try_for_each(|(case, target)| write!(f, "{case} -> {target}, "))?;
                 write!(f, "else {default}")
             }
-            Self::Call { instruction, cases, .. } => {
-                write!(f, "call `{}`: ", char::from(*instruction))?;
+            Self::Call { routine, cases, .. } => {
+                write!(f, "call {routine}: ")?;
                 cases.iter().try_for_each(|(_, target)| write!(f, "{target}, "))?;
                 f.write_str("or leave")
             }

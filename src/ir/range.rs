@@ -125,7 +125,14 @@ impl Range {
             Operator::Or | Operator::Xor if self.low >= 0 && right.low >= 0 => {
                 Self::spanning(0, i64::MAX >> ((self.high | right.high).leading_zeros() - 1))
             }
-            Operator::Or | Operator::Xor => Self::ANY,
+            Operator::ShiftLeft if let Some(count @ 0..63) = right.constant() => {
+                self.corners(Self::exactly(1 << count), i64::checked_mul)
+            }
+            Operator::ShiftRight if right.constant().is_some() => {
+                self.corners(right, |a, b| Some(operator.apply(a, b)))
+            }
+            Operator::ShiftRight => self.join(Self::ZERO),
+            _ => Self::ANY,
         }
     }
 
@@ -177,7 +184,7 @@ pub(super) mod tests {
     #[test]
     fn operators_hold_every_result() {
         let samples = samples();
-        for operator in [Add, Sub, Mul, Div, Rem, Greater, Below, Equal, And, Or, Xor] {
+        for operator in [Add, Sub, Mul, Div, Rem, Greater, Below, Equal, And, Or, Xor, ShiftLeft, ShiftRight] {
             for ((left, a), (right, b)) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))) {
                 let result = left.apply(operator, *right);
                 for (&a, &b) in a.iter().flat_map(|a| b.iter().map(move |b| (a, b))) {

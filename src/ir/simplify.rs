@@ -31,6 +31,7 @@ impl Builder {
                     _ => Err(Op::Select(test, a, b)),
                 }
             }
+            Op::Unary(operator, Const(value)) => Ok(Const(operator.apply(value, f64::sqrt))),
             Op::IsInert(Const(value)) => Ok(Const(is_inert(value).into())),
             _ => Err(op),
         }
@@ -41,7 +42,9 @@ impl Builder {
         let (a, b) = if matches!(operator, Add | Mul | Equal | And | Or | Xor) { (a.min(b), a.max(b)) } else { (a, b) };
         Ok(match (operator, a, b) {
             (_, Const(a), Const(b)) => Const(operator.apply(a, b)),
-            (Add | Or | Xor, _, Const(0)) | (Mul | Div, _, Const(1)) | (And, _, Const(-1)) => a,
+            (Add | Or | Xor | ShiftLeft | ShiftRight, _, Const(0)) | (Mul | Div, _, Const(1)) | (And, _, Const(-1)) => {
+                a
+            }
             (Mul | Div | Rem | And, _, Const(0)) | (Rem, _, Const(1 | -1)) | (Div | Rem, Const(0), _) => Const(0),
             (Sub | Greater, ..) if a == b => Const(0),
             (Equal, ..) if a == b => Const(1),
@@ -59,8 +62,21 @@ impl Builder {
                 (.., Some(Op::Binary(Sub, left, right))) if n == 0 => self.binary(Equal, left, right),
                 _ => return Err(Op::Binary(operator, a, b)),
             },
+            (Or, ..) if let Some(whole) = self.rejoined([a, b]) => whole,
             _ => return Err(Op::Binary(operator, a, b)),
         })
+    }
+
+    /// The double that FPDP has split in two, if these are its halves in their places again: `x << 32 >> 32 & 0xffffffff`
+    /// and `x >> 32 << 32`.
+    fn rejoined(&self, [low, high]: [Value; 2]) -> Option<Value> {
+        let undo = |value: Value, operator: Operator, n: i64| match self.block.op(value)? {
+            Op::Binary(found, inner, Const(m)) if (found, m) == (operator, n) => Some(inner),
+            _ => None,
+        };
+        let of_low = undo(undo(undo(low, And, 0xffff_ffff)?, ShiftRight, 32)?, ShiftLeft, 32)?;
+        let of_high = undo(undo(high, ShiftLeft, 32)?, ShiftRight, 32)?;
+        (of_low == of_high).then_some(of_low)
     }
 
     /// A cheaper value to test in place of `value`, and whether the test is then negated. `!!!` becomes one negation.

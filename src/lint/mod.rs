@@ -3,10 +3,13 @@
 //! Only cells on a path count, and each kind of warning is given once. So a program's comments cause no warnings, and a
 //! working program gets few.
 
-mod befunge98;
 mod columns;
 mod edges;
+mod heading;
+mod kind;
 mod notes;
+mod paths;
+mod prose;
 mod rewrites;
 mod slips;
 mod stuck;
@@ -17,8 +20,11 @@ use crate::geometry::{Direction, Pos, State};
 use crate::instruction::Instruction;
 use crate::interpret::Calculator;
 use crate::profile::Profile;
-use crate::source::{Heading, Paths, Source};
+use crate::source::Source;
 use crate::trace::{self, Finding, Goal, Trace};
+use heading::Heading;
+use paths::Paths;
+use stuck::Stuck;
 
 /// The warnings may take `1 / SHARE` of the budget.
 pub const SHARE: u64 = 4;
@@ -81,6 +87,9 @@ pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Dia
         return warnings_of_befunge98(source, work);
     }
     let survey = Survey::new(source, work);
+    if let Some(warning) = kind::another_language(&survey) {
+        return Ok(vec![warning]);
+    }
     let code =
         survey.reachable.states().filter(|&state| !state.quoted && survey.instruction(state) != Instruction::Nothing);
     code.for_each(|state| note_code(state.pos));
@@ -89,28 +98,36 @@ pub fn warnings(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Dia
     };
     let is_crossed = |pos: Pos| passes(pos, [Direction::Down, Direction::Up], false);
     let in_string = |pos: Pos| passes(pos, [Direction::Right, Direction::Left], true);
-    let stuck = stuck::check(&survey, work);
-    let is_advised = stuck.as_ref().and_then(Diagnostic::advice).is_some_and(|help| help.ends_with(befunge98::ADVICE));
+    let befunge98 = || kind::befunge98::check(&survey).filter(|_| !source.has_torus_option);
+    let (stuck, befunge98) = match stuck::check(&survey, work) {
+        Some(Stuck::AsBefunge98(warning)) => (Some(warning), None),
+        Some(Stuck::Otherwise(warning)) => (Some(warning), befunge98()),
+        None => (None, befunge98()),
+    };
     let found = [
         columns::check(source, &last_code, is_crossed, in_string),
         wide_character_in_string(&survey),
         stuck,
         missing_instruction(&survey),
-        befunge98::check(&survey).filter(|_| !is_advised && !source.has_torus_option),
+        befunge98,
         edges::check(&survey),
     ];
     Ok(found.into_iter().flatten().collect())
 }
 
 fn warnings_of_befunge98(source: &Source, work: &mut Work) -> Result<Vec<Diagnostic>, Diagnostic> {
-    if !source.grid.bytes.contains(&b'(') && !source.grid.bytes.contains(&b'\t') {
+    if let Some(warning) = kind::by_its_name(source) {
+        return Ok(vec![warning]);
+    }
+    if !source.grid.bytes.contains(&b'(') && !source.grid.bytes.contains(&b'\t') && !source.has_planes() {
         return Ok(Vec::new());
     }
     let findings = trace::trace(source, &Profile::default(), &Budgets::default(), Goal::Findings, work)?.findings;
     let fingerprint = findings.iter().find(|found| matches!(found.1, Finding::FailedLoad { .. }));
     let tab = findings.iter().find(|found| found.1 == Finding::Tab);
     let describe = |&(pos, finding): &(Pos, Finding)| notes::describe(source, finding).at(source.excerpt(pos));
-    Ok(fingerprint.into_iter().chain(tab).map(describe).collect())
+    let plane = findings.iter().find(|found| found.1 == Finding::ThirdDimension && source.has_planes());
+    Ok(plane.into_iter().chain(fingerprint).chain(tab).map(describe).collect())
 }
 
 fn wide_character_in_string(survey: &Survey) -> Option<Diagnostic> {

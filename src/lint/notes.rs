@@ -16,8 +16,9 @@ const LISTED: usize = 20;
 pub fn notes(trace: &Trace) -> Vec<Diagnostic> {
     let (source, mut notes) = (trace.source, Vec::new());
     let mut findings = trace.findings.clone();
-    // `lint::warnings` already reports these two kinds.
-    findings.retain(|(_, finding)| !matches!(finding, Finding::FailedLoad { .. } | Finding::Tab));
+    // `lint::warnings` already reports these kinds.
+    findings
+        .retain(|(_, finding)| !matches!(finding, Finding::FailedLoad { .. } | Finding::Tab | Finding::ThirdDimension));
     findings.sort_by_key(|&(pos, finding)| (rank(finding), pos));
     findings.dedup_by_key(|&mut (pos, finding)| (rank(finding), pos));
     for kind in findings.chunk_by(|a, b| rank(a.1) == rank(b.1)) {
@@ -79,6 +80,7 @@ fn rank(finding: Finding) -> u8 {
         Finding::Unbound(_) => 5,
         Finding::Refused(_) => 6,
         Finding::Tab => 7,
+        Finding::ThirdDimension => 8,
     }
 }
 
@@ -95,6 +97,7 @@ pub fn describe(source: &Source, finding: Finding) -> Diagnostic {
         Finding::Tab => {
             Diagnostic::warning("a tab is no blank, so it reflects a pointer that comes here").help("use spaces")
         }
+        Finding::ThirdDimension => super::kind::trefunge(),
         // These findings are only notes, because the tracer follows paths that may never be taken.
         Finding::Lost => {
             Diagnostic::new(Severity::Note, "a pointer that comes here is lost, unless code is written on its line")

@@ -1,13 +1,10 @@
 //! Notes on text that is probably not meant to run as it does. Each kind is given once.
 
-use super::Survey;
+use super::{Survey, prose};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::geometry::{Direction, State};
+use crate::geometry::State;
 use crate::instruction::Instruction;
 use crate::source::Source;
-
-/// A longer run of letters is data.
-const LONGEST_WORD: usize = 20;
 
 pub fn notes(source: &Source) -> Vec<Diagnostic> {
     if source.rules.is_befungulator() || source.rules.is_befunge98() {
@@ -48,7 +45,7 @@ fn letter_of_a_comment(survey: &Survey) -> Option<Diagnostic> {
             Instruction::Put => "pops three values and writes a cell",
             _ => return None,
         };
-        Some((state, effect, word_around(survey, state)?))
+        Some((state, effect, prose::word_at(&survey.source.grid, state.pos).filter(|word| word.stands_apart)?.text))
     })?;
     let letter = char::from(survey.source.grid.byte(state.pos));
     let note = Diagnostic::new(Severity::Note, format!("the `{letter}` of `{word}` is executed: it {effect}"));
@@ -56,16 +53,4 @@ fn letter_of_a_comment(survey: &Survey) -> Option<Diagnostic> {
         note.at(survey.source.excerpt(state.pos))
             .help("if this is a comment, move it off the path, or write it in capitals"),
     )
-}
-
-/// The word of prose that a cell is in: it stands apart from code, and has a letter that is no instruction. This test
-/// is looser than the one that chooses the language, since a mistake here costs only a note.
-fn word_around(survey: &Survey, state: State) -> Option<String> {
-    let row = survey.heading(State { direction: Direction::Right, ..state });
-    let letters =
-        |way: i64| (1..).take(LONGEST_WORD).take_while(|n| row.at(way * n).is_ascii_alphabetic()).count() as i64;
-    let (first, last) = (-letters(-1), letters(1));
-    let word = (first..=last).map(|n| row.at(n));
-    let stands_apart = b" ([".contains(&row.at(first - 1)) && b" )],.:;!?'".contains(&row.at(last + 1));
-    (stands_apart && word.clone().any(|byte| !survey.is_instruction(byte))).then(|| word.map(char::from).collect())
 }

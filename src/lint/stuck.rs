@@ -1,18 +1,22 @@
 //! The warning for a program that never ends, or neither prints nor ends, with the likely reason.
 
-use super::{Survey, befunge98};
+use super::{Survey, kind};
 use crate::budgets::Work;
 use crate::diagnostic::Diagnostic;
 use crate::dialect::{GridSize, Torus, ZeroDivisor};
 use crate::geometry::Pos;
 use crate::instruction::Instruction;
 use crate::ir::Operator;
-use crate::source::language;
 use html_escape::decode_html_entities;
 
 const LONGEST_ENTITY: usize = 10;
 
-pub fn check(survey: &Survey, work: &mut Work) -> Option<Diagnostic> {
+pub enum Stuck {
+    AsBefunge98(Diagnostic),
+    Otherwise(Diagnostic),
+}
+
+pub fn check(survey: &Survey, work: &mut Work) -> Option<Stuck> {
     if !survey.reachable.complete || ends(survey) {
         return None;
     }
@@ -34,18 +38,16 @@ pub fn check(survey: &Survey, work: &mut Work) -> Option<Diagnostic> {
         if let Some(escape) = escape.filter(|_| would_work(meant.as_bytes(), source.rules.torus)) {
             let cell = source.grid.bytes.windows(escape.len()).position(|cells| cells == escape.as_bytes());
             let help = format!("`{escape}` {meaning}, but is read as it stands: replace each with what it stands for");
-            return Some(survey.warn(source.grid.size.pos(cell.unwrap_or(0)), message, help));
+            return Some(Stuck::Otherwise(survey.warn(source.grid.size.pos(cell.unwrap_or(0)), message, help)));
         }
     }
     // A program that has an end but can neither reach it nor write its way there is stuck too, even if it prints.
     let misses_its_end =
         || text.iter().any(|byte| b"@q".contains(byte)) && !survey.executes(|op| op == Instruction::Put);
     if (is_idle || misses_its_end())
-        && let Some(pos) = language::first_sign(&source.grid, &survey.reachable)
+        && let Some(warning) = kind::befunge98::explain(survey, message)
     {
-        let help =
-            format!("Befunge-98 gives this `{}` a meaning: {}", char::from(source.grid.byte(pos)), befunge98::ADVICE);
-        return Some(survey.warn(pos, message, help));
+        return Some(Stuck::AsBefunge98(warning));
     }
     if !is_idle {
         return None;
@@ -60,7 +62,7 @@ pub fn check(survey: &Survey, work: &mut Work) -> Option<Diagnostic> {
     } else {
         "execution starts here, moving right, and never reaches `.`, `,`, `@` or `p`"
     };
-    Some(survey.warn(Pos::default(), message, help))
+    Some(Stuck::Otherwise(survey.warn(Pos::default(), message, help)))
 }
 
 fn ends(survey: &Survey) -> bool {

@@ -1,14 +1,11 @@
-//! Address arithmetic: from two coordinates to a cell's place in memory, on the torus or in a window, with bounds
-//! checks.
+//! Address arithmetic: from two coordinates to a cell's place on the torus, with bounds checks.
 
 use super::detours::Test;
 use super::emitter::Emitter;
-use crate::common::abi::{Shared, WindowState};
 use crate::geometry::{Address, Rect};
-use crate::ir::{Op, Operator, Place, Range, Value, Window, place};
+use crate::ir::{Op, Operator, Range, Value};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
-use std::mem::offset_of;
 
 /// A cell's number in an array, as a value plus a constant that can go into a displacement.
 #[derive(Clone, Copy)]
@@ -17,14 +14,25 @@ pub struct Index {
     pub constant: i64,
 }
 
+/// An address in an array of lines, which are rows or else columns.
+#[derive(Clone, Copy)]
+pub struct Place<T> {
+    pub across: T,
+    pub along: T,
+}
+
+pub fn place<T>(by_rows: bool, x: T, y: T) -> Place<T> {
+    if by_rows { Place { across: x, along: y } } else { Place { across: y, along: x } }
+}
+
 /// A linear array that the program folds into lines: element `n` is `n % period` across and `n / period` along from
 /// `first`. For example, `:8%\8/g` reads an array with a period of 8.
 #[derive(Clone, Copy)]
 pub struct Folded {
-    element: Value,
-    period: i64,
-    first: Address,
-    by_rows: bool,
+    pub element: Value,
+    pub period: i64,
+    pub first: Address,
+    pub by_rows: bool,
 }
 
 /// How the torus's cell is found, once the tests hold.
@@ -78,43 +86,6 @@ impl Emitter<'_> {
         }
     }
 
-    /// The tests that a cell lies in the part of a window that is mapped, and its index there.
-    pub fn address_in_window(&mut self, x: Value, y: Value, number: usize, window: Window) -> (Vec<Test>, Index) {
-        let state = offset_of!(Shared, windows) + number * size_of::<WindowState>();
-        let [first, last] = [window.area.min, window.area.max].map(|corner| place(window.by_rows, corner.x, corner.y));
-        let is_aligned = |array: &Folded| {
-            let start = place(array.by_rows, array.first.x, array.first.y);
-            let has_same_lines =
-                (array.by_rows, array.period, start.across) == (window.by_rows, window.breadth(), first.across);
-            has_same_lines && start.along.abs_diff(first.along) < 1 << 32
-        };
-        if let Some(array) = self.folded(x, y).filter(is_aligned) {
-            let skipped = (place(array.by_rows, array.first.x, array.first.y).along - first.along) * array.period;
-            let index = self.distance(array.element, -skipped);
-            let mut tests =
-                vec![Test(IntCC::UnsignedLessThan, index, self.load_shared(state + offset_of!(WindowState, cells)))];
-            // Negative elements lie elsewhere. The unsigned test above excludes them only if `skipped` is not positive.
-            if skipped > 0 {
-                tests.extend(self.within(array.element, Range::at_least(0)));
-            }
-            return (tests, Index { variable: Some(index), constant: 0 });
-        }
-
-        let at = place(window.by_rows, x, y);
-        let mut tests = Vec::from_iter(self.within(at.across, Range::spanning(first.across, last.across)));
-        let line = self.distance(at.along, first.along);
-        tests.push(Test(IntCC::UnsignedLessThan, line, self.load_shared(state + offset_of!(WindowState, lines))));
-        let (line_start, (across, offset)) = (self.times(line, window.breadth()), self.split(at.across));
-        let variable = across.map_or(line_start, |across| self.b.ins().iadd(line_start, across));
-        (tests, Index { variable: Some(variable), constant: offset.wrapping_sub(first.across) })
-    }
-
-    pub fn window_cell(&mut self, number: usize, index: Index) -> (clif::Value, i32) {
-        let state = offset_of!(Shared, windows) + number * size_of::<WindowState>();
-        let start = self.load_shared(state + offset_of!(WindowState, start));
-        self.element(start, 0, 8, index)
-    }
-
     /// The address of an element of `size` bytes, in an array at `offset` from `base`, as a value and a displacement.
     pub fn element(&mut self, base: clif::Value, offset: usize, size: i64, index: Index) -> (clif::Value, i32) {
         let mut address = base;
@@ -164,7 +135,7 @@ impl Emitter<'_> {
         Index { variable, constant: along_offset.wrapping_mul(breadth).wrapping_add(across_offset) }
     }
 
-    fn folded(&self, x: Value, y: Value) -> Option<Folded> {
+    pub fn folded(&self, x: Value, y: Value) -> Option<Folded> {
         let ((column, first_x), (row, first_y)) = (self.block.split_offset(x), self.block.split_offset(y));
         for by_rows in [true, false] {
             let Place { across, along } = place(by_rows, self.block.op(column)?, self.block.op(row)?);

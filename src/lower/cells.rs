@@ -1,14 +1,13 @@
-//! `g` and `p`. Each tries the torus, then a window, as far as it is likely to hit them, and then calls the runtime.
+//! `g` and `p`. Each tries the torus, unless it is unlikely to hit that, and then its cache.
 
 use super::addresses::{Addressing, Index};
 use super::detours::Test;
 use super::emitter::{Emitter, TRUSTED};
-use super::frames::Word;
-use super::functions::{Callee, Import};
+use super::frames::{Coordinate, Word};
 use crate::common::abi::{self, Cause, Shared};
 use crate::dialect::Outside;
 use crate::geometry::{Address, Pos, Rect};
-use crate::ir::{Exit, Expected, Range, Value, Window};
+use crate::ir::{Exit, Expected, Op, Range, Value};
 use crate::machine::BLANK;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -27,47 +26,47 @@ struct Write<'a> {
 
 impl Emitter<'_> {
     pub fn load_cell_at(&mut self, address: Address) -> clif::Value {
-        match self.fixed_place(address) {
-            Some(place) if self.graph.on_torus(address).is_none() => self.load_outside(place),
-            Some((base, offset)) => self.b.ins().load(I64, TRUSTED, base, offset),
-            None => self.get_outside(Value::Const(address.x), Value::Const(address.y)),
-        }
+        let Some(pos) = self.graph.on_torus(address) else {
+            return self.get_outside(Value::Const(address.x), Value::Const(address.y));
+        };
+        self.need(Rect::cell(pos));
+        self.load_cell(self.index_of(pos))
     }
 
     pub fn store_cell_at(&mut self, address: Address, value: clif::Value) {
-        match self.fixed_place(address) {
-            Some(place) if self.graph.on_torus(address).is_none() => self.store_outside(place, value),
-            Some((base, offset)) => _ = self.b.ins().store(TRUSTED, value, base, offset),
-            None => {
-                self.put_outside(Write { x: Value::Const(address.x), y: Value::Const(address.y), value, exit: None })
-            }
-        }
+        let Some(pos) = self.graph.on_torus(address) else {
+            return self.put_outside_torus([address.x, address.y].map(Value::Const), value, |_| ());
+        };
+        self.need(Rect::cell(pos));
+        let (base, offset) = self.cell(self.index_of(pos));
+        self.b.ins().store(TRUSTED, value, base, offset);
     }
 
-    /// Where a constant address lies in memory, unless that takes a test to find out.
-    fn fixed_place(&mut self, address: Address) -> Option<(clif::Value, i32)> {
-        let (size, windows) = (self.graph.grid.size, &self.version.layout.windows);
-        let at = |constant: usize| Index { variable: None, constant: constant as i64 };
-        if let Some(pos) = self.graph.on_torus(address) {
-            self.need(Rect::cell(pos));
-            return Some(self.cell(at(size.index(pos))));
-        }
-        if let Ok(slot) = windows.pinned.binary_search(&address) {
-            return Some(self.cell(at(size.cells() + slot)));
-        }
-        let mapped_index = |window: &Window| window.index(address).filter(|&index| index < window.first_cells);
-        let (number, index) =
-            windows.all.iter().enumerate().find_map(|(number, window)| Some((number, mapped_index(window)?)))?;
-        Some(self.window_cell(number, at(index as usize)))
+    pub fn get(&mut self, x: Value, y: Value, expected: Expected) -> clif::Value {
+        let word = self.steady(x).zip(self.steady(y)).map(|(x, y)| Word::Found([x, y]));
+        let value = word.and_then(|word| self.remembered(word)).unwrap_or_else(|| self.get_afresh(x, y, expected));
+        word.inspect(|&word| self.remember(word, value));
+        value
+    }
+
+    /// A coordinate that is likely to be the same in the next lap: a constant, or the value of a variable.
+    fn steady(&mut self, value: Value) -> Option<Coordinate> {
+        let is_a_variable = matches!(self.block.op(value), Some(Op::Load(_)));
+        value
+            .constant()
+            .map(Coordinate::Constant)
+            .or_else(|| is_a_variable.then(|| Coordinate::Lowered(self.value(value))))
     }
 
     /// `g` at (x, 3) becomes `if x < width { cells[3 * width + x] } else { 0 }`, and with unbounded memory the `else`
-    /// looks in a window.
-    pub fn get(&mut self, x: Value, y: Value, expected: Expected) -> clif::Value {
+    /// looks in a cache.
+    fn get_afresh(&mut self, x: Value, y: Value, expected: Expected) -> clif::Value {
         let torus = Rect::whole(self.graph.grid.size);
         let is_unbounded = self.graph.rules.is_unbounded();
         if is_unbounded && (expected == Expected::Outside || torus.clip(self.ranges.likely_area(x, y)).is_none()) {
-            return self.get_outside(x, y);
+            let is_written =
+                self.block.ops().any(|op| matches!(op, Op::Put { x: px, y: py, .. } if (px, py) == (x, y)));
+            return if is_written { self.get_outside_for_a_put(x, y) } else { self.get_outside(x, y) };
         }
         let (tests, addressing) = self.address_on_torus(x, y, torus);
         let miss = |this: &mut Self| match addressing {
@@ -76,7 +75,7 @@ impl Emitter<'_> {
             // A folded array's test fails for some cells of the torus too.
             Addressing::Folded(..) => this.get_by_coordinates(x, y),
         };
-        self.choose(&tests, self.window(x, y).is_none(), |this| [this.get_on_torus(addressing)], |this| [miss(this)])[0]
+        self.choose(&tests, self.seldom_leaves_torus(), |this| [this.get_on_torus(addressing)], |this| [miss(this)])[0]
     }
 
     fn get_by_coordinates(&mut self, x: Value, y: Value) -> clif::Value {
@@ -88,46 +87,6 @@ impl Emitter<'_> {
         self.need(Rect::whole(self.graph.grid.size));
         let index = self.index_on_torus(addressing);
         self.load_cell(index)
-    }
-
-    /// Reads through a window or the runtime. That is right for a cell on the torus too, but slow.
-    fn get_outside(&mut self, x: Value, y: Value) -> clif::Value {
-        let Some((number, window)) = self.window(x, y) else {
-            let arguments = [self.value(x), self.value(y)];
-            return self.call(Callee::Runtime(Import::Get), &arguments)[0];
-        };
-        let (tests, index) = self.address_in_window(x, y, number, window);
-        self.either(&tests, |this| [this.get_in_window(number, index)], |this| [this.get_by_rare_call(x, y)])[0]
-    }
-
-    fn get_in_window(&mut self, number: usize, index: Index) -> clif::Value {
-        let place = self.window_cell(number, index);
-        self.load_outside(place)
-    }
-
-    fn load_outside(&mut self, (base, offset): (clif::Value, i32)) -> clif::Value {
-        let stored = self.b.ins().load(I64, TRUSTED, base, offset);
-        self.flip_blank(stored)
-    }
-
-    fn store_outside(&mut self, (base, offset): (clif::Value, i32), value: clif::Value) {
-        let stored = self.flip_blank(value);
-        self.b.ins().store(TRUSTED, stored, base, offset);
-    }
-
-    /// Converts between a cell's value and its stored form outside the torus. The XOR makes zeroed memory read as
-    /// blanks.
-    fn flip_blank(&mut self, value: clif::Value) -> clif::Value {
-        match self.graph.rules.outside.blank() {
-            0 => value,
-            blank => self.b.ins().bxor_imm_u(value, blank),
-        }
-    }
-
-    fn get_by_rare_call(&mut self, x: Value, y: Value) -> clif::Value {
-        let arguments = [self.value(x), self.value(y)];
-        self.call_rarely(Import::Get, &arguments);
-        self.load_shared(offset_of!(Shared, fetched))
     }
 
     pub fn store(&mut self, address: Address, value: Value, exit: Option<&Exit>) {
@@ -145,6 +104,7 @@ impl Emitter<'_> {
             self.note_if_sought([address.x, address.y].map(Value::Const), self.index_of(pos), Rect::cell(pos), value);
         }
         self.write(Word::Cell(address), stored);
+        self.forget(|word| matches!(word, Word::Found(_)));
     }
 
     /// `p` at (x, 3) becomes `if x is within reach { test the watch; cells[3 * width + x] = value } else { ... }`.
@@ -154,7 +114,7 @@ impl Emitter<'_> {
         if let (Some(reach), Some(on_torus), Some(exit)) = (reach, on_torus, exit) {
             let (tests, addressing) = self.address_on_torus(x, y, reach);
             let hit = |this: &mut Self| this.put_on_torus([x, y], addressing, on_torus, value, exit);
-            self.fork(&tests, self.window(x, y).is_none(), hit, |this| this.put_outside(write));
+            self.fork(&tests, self.seldom_leaves_torus(), hit, |this| this.put_outside(write));
         } else {
             self.put_outside(write);
         }
@@ -164,7 +124,10 @@ impl Emitter<'_> {
             Some(pos) => on_torus.is_some_and(|on_torus| on_torus.contains(pos)),
             None => area.contains(cell),
         };
-        self.forget(|word| matches!(word, Word::Cell(cell) if may_be_hit(cell)));
+        self.forget(|word| match word {
+            Word::Cell(cell) => may_be_hit(cell),
+            _ => matches!(word, Word::Found(_)),
+        });
     }
 
     fn put_on_torus(&mut self, at: [Value; 2], addressing: Addressing, within: Rect, value: Value, exit: &Exit) {
@@ -178,29 +141,16 @@ impl Emitter<'_> {
         self.b.ins().store(TRUSTED, value, base, offset);
     }
 
-    fn put_in_window(&mut self, number: usize, index: Index, value: clif::Value) {
-        let place = self.window_cell(number, index);
-        self.store_outside(place, value);
-    }
-
     /// Leaves if the cell is on the torus after all.
     fn put_outside(&mut self, write: Write) {
         let Write { x, y, value, exit } = write;
         self.leave_if_on_a_wrap(write);
-        match (self.graph.rules.outside, self.window(x, y)) {
-            (Outside::Kept | Outside::Space, Some((number, window))) => {
-                let (tests, index) = self.address_in_window(x, y, number, window);
-                let rare = Callee::rare(Import::PutOutside, &*self.version.isa);
-                self.fork(
-                    &tests,
-                    true,
-                    |this| this.put_in_window(number, index, value),
-                    |this| this.put_by_call(write, rare),
-                );
+        match self.graph.rules.outside {
+            Outside::Kept | Outside::Space => {
+                self.put_outside_torus([x, y], value, |this| this.leave_if_on_torus(write))
             }
-            (Outside::Kept | Outside::Space, None) => self.put_by_call(write, Callee::Runtime(Import::PutOutside)),
-            (Outside::Lost, _) => self.leave_if_on_torus(write),
-            (Outside::LostWithAWarning, _) => {
+            Outside::Lost => self.leave_if_on_torus(write),
+            Outside::LostWithAWarning => {
                 self.leave_if_on_torus(write);
                 // The fallback reports the first lost write and clears the mask, so later ones do not leave.
                 let mask = self.load_shared(offset_of!(Shared, lost_write_mask));
@@ -211,12 +161,6 @@ impl Emitter<'_> {
         }
     }
 
-    fn put_by_call(&mut self, write: Write, callee: Callee) {
-        self.leave_if_on_torus(write);
-        let arguments = [self.value(write.x), self.value(write.y), write.value];
-        self.call(callee, &arguments);
-    }
-
     fn leave_if_on_torus(&mut self, Write { x, y, exit, .. }: Write) {
         let torus = Rect::whole(self.graph.grid.size);
         if let Some(exit) = exit.filter(|_| torus.clip(self.ranges.area(x, y)).is_some()) {
@@ -225,9 +169,9 @@ impl Emitter<'_> {
         }
     }
 
-    fn window(&self, x: Value, y: Value) -> Option<(usize, Window)> {
-        let seen = x.temp().or(y.temp()).and_then(|_| self.graph.hints.footprints.get(&self.pos()));
-        self.version.layout.windows.for_access(self.ranges.likely_area(x, y), seen)
+    /// Whether the way past the torus belongs with the cold code, for the `g` or `p` that is being lowered.
+    fn seldom_leaves_torus(&self) -> bool {
+        !self.graph.rules.is_unbounded() || self.graph.hints.stays_on_torus(self.pos())
     }
 
     /// Leaves before a write that would change what a watched cell means.

@@ -7,7 +7,7 @@ use super::functions::{Callee, Import};
 use super::ports::TableRows;
 use crate::common::abi::{self, Cause, Shared};
 use crate::geometry::State;
-use crate::ir::{BlockId, End, Exit, StackEffect, Value, ZoneId};
+use crate::ir::{BlockId, End, Exit, Routine, StackEffect, Value, ZoneId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData};
@@ -95,8 +95,8 @@ impl Emitter<'_> {
                     None => self.switch_by_tests(edge, value, cases, default),
                 }
             }
-            End::Call { onwards, instruction, may, ref cases } => {
-                self.call_the_fallback(edge, onwards, instruction, may, cases)
+            End::Call { onwards, routine, may, ref cases } => {
+                self.call_the_fallback(edge, onwards, routine, may, cases)
             }
             End::Restack(change, target) => {
                 let carried = self.restack(&block.stack, change);
@@ -111,12 +111,25 @@ impl Emitter<'_> {
 
     /// Has the fallback run one instruction. All state goes to memory first, and no cached value survives. The step
     /// counter is reloaded, since a `k` may take any number of steps.
-    fn call_the_fallback(&mut self, edge: Edge, onwards: State, instruction: u8, may: u64, cases: &[(i64, BlockId)]) {
+    fn call_the_fallback(&mut self, edge: Edge, onwards: State, routine: Routine, may: u64, cases: &[(i64, BlockId)]) {
+        let (import, details) = match routine {
+            Routine::Machine(instruction) => (Import::Call, vec![instruction.into(), may as i64]),
+            Routine::Procedure(meaning) => (Import::Procedure, vec![meaning.0.into()]),
+            Routine::Begin(offset) => (Import::Begin, vec![offset.x, offset.y]),
+            Routine::Finish => (Import::Finish, Vec::new()),
+            Routine::Under => (Import::Under, Vec::new()),
+            Routine::Load(fingerprint) => (Import::Load, vec![fingerprint as i64]),
+            Routine::Unload(fingerprint) => (Import::Unload, vec![fingerprint as i64]),
+            Routine::Field => {
+                return self
+                    .leave(&Exit { state: onwards, stack: edge.stack.clone(), steps: edge.steps }, Cause::Field);
+            }
+        };
         self.hold(edge.stack, 0);
         self.save_steps(edge.steps);
-        let arguments = [instruction.into(), self.graph.number(onwards).into(), may as i64];
-        let arguments = arguments.map(|word| self.constant(word));
-        let exit = self.call(Callee::Runtime(Import::Call), &arguments)[0];
+        let words = [self.graph.number(onwards).into()].into_iter().chain(details);
+        let arguments: Vec<clif::Value> = words.map(|word| self.constant(word)).collect();
+        let exit = self.call(Callee::Runtime(import), &arguments)[0];
         let counter = self.registers.counter.map(|_| self.load_shared(offset_of!(Shared, steps)));
         self.registers = Registers { counter, ..Registers::default() };
 
@@ -255,6 +268,7 @@ impl Emitter<'_> {
             return self.continue_with(target, held, edge.steps);
         }
         let mut values = self.hold(edge.stack, frame.held);
+        // Reading a cell may miss, and change the caches. That does no harm, since a frame has their words last.
         values.extend(frame.cached.iter().map(|&word| self.read(word)));
         values.extend(self.steps_left(i64::from(edge.steps) - frame.owed));
         let label = self.label_of(target);

@@ -1,6 +1,7 @@
 //! Control flow within one block of the graph: tests, and the slow paths that they lead to.
 
 use super::emitter::Emitter;
+use super::frames::Word;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
@@ -114,20 +115,43 @@ impl Emitter<'_> {
         if tests.is_empty() {
             return first(self);
         }
+        let tested = |this: &mut Self, require: &mut dyn FnMut(&mut Self, Test)| {
+            tests.iter().for_each(|&test| require(this, test));
+            first(this)
+        };
+        self.attempt(second_is_rare, tested, second)
+    }
+
+    /// The results of `first`, unless a test that it requires on its way fails, and then those of `second`.
+    pub fn attempt<const N: usize>(
+        &mut self,
+        second_is_rare: bool,
+        first: impl FnOnce(&mut Self, &mut dyn FnMut(&mut Self, Test)) -> [clif::Value; N],
+        second: impl FnOnce(&mut Self) -> [clif::Value; N],
+    ) -> [clif::Value; N] {
         let (before, otherwise, join) = (self.registers.clone(), self.label(), self.label());
         let joined = [(); N].map(|()| self.b.append_block_param(join, I64));
-        for &test in tests {
-            let next = self.require(test, otherwise);
-            self.b.switch_to_block(next);
-        }
-        let results = first(self);
-        self.b.ins().jump(join, &arguments(&results));
+        // A miss on either path may change any cache, so the words of caches are joined too.
+        let of_caches: Vec<Word> =
+            before.words.iter().map(|&(word, _)| word).filter(|word| word.is_of_a_cache()).collect();
+        let go_to_the_join = |this: &mut Self, results: [clif::Value; N]| {
+            let values: Vec<_> = results.into_iter().chain(of_caches.iter().map(|&word| this.read(word))).collect();
+            this.b.ins().jump(join, &arguments(&values));
+        };
+        let results = first(self, &mut |this, test| {
+            let next = this.require(test, otherwise);
+            this.b.switch_to_block(next);
+        });
+        go_to_the_join(self, results);
         self.registers = before;
         self.aside(otherwise, second_is_rare, |this| {
             let results = second(this);
-            this.b.ins().jump(join, &arguments(&results));
+            go_to_the_join(this, results);
         });
         self.b.switch_to_block(join);
+        for (_, value) in self.registers.words.iter_mut().filter(|(word, _)| word.is_of_a_cache()) {
+            *value = self.b.append_block_param(join, I64);
+        }
         joined
     }
 }

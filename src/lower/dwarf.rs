@@ -4,7 +4,7 @@ use super::Object;
 use crate::common::abi;
 use crate::error::Error;
 use cranelift_object::object::write::Relocation;
-use cranelift_object::object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
+use cranelift_object::object::{BinaryFormat, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use gimli::write::{self, Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, RelocationTarget};
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 use std::collections::HashMap;
@@ -52,12 +52,18 @@ pub fn add_line_table(object: &mut Object, line_numbers: &[usize], path: &str) -
     })?;
     sections.for_each(|kind, section| {
         for relocation in &section.relocations {
-            let symbol = match relocation.target {
-                RelocationTarget::Symbol(_) => object.function,
-                RelocationTarget::Section(target) => object.file.section_symbol(ids[&target]),
+            // ELF puts a debug section at address 0, so there an address is an offset too.
+            let is_coff = object.file.format() == BinaryFormat::Coff;
+            let offset = if is_coff { RelocationKind::SectionOffset } else { RelocationKind::Absolute };
+            let (symbol, meaning) = match relocation.target {
+                RelocationTarget::Symbol(_) => (object.function, RelocationKind::Absolute),
+                RelocationTarget::Section(target) => (object.file.section_symbol(ids[&target]), offset),
             };
-            let (absolute, encoding) = (RelocationKind::Absolute, RelocationEncoding::Generic);
-            let flags = RelocationFlags::Generic { kind: absolute, encoding, size: 8 * relocation.size };
+            let flags = RelocationFlags::Generic {
+                kind: meaning,
+                encoding: RelocationEncoding::Generic,
+                size: 8 * relocation.size,
+            };
             let relocation = Relocation { offset: relocation.offset as u64, symbol, addend: relocation.addend, flags };
             object.file.add_relocation(ids[&kind], relocation).map_err(Error::internal)?;
         }

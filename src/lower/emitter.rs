@@ -3,7 +3,7 @@
 use super::Version;
 use super::frames::Word;
 use super::functions::{self, Callee, Import};
-use crate::common::abi::Cause;
+use crate::common::abi::{Cause, Shared};
 use crate::common::random;
 use crate::geometry::Pos;
 use crate::ir::{Block, BlockId, Hazard, Inst, Op, Range, Ranges, RegionId, Sealed, Temp, Value};
@@ -12,6 +12,7 @@ use cranelift_codegen::ir::{self as clif, FuncRef, Function, InstBuilder, MemFla
 use cranelift_entity::SecondaryMap;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
+use std::mem::offset_of;
 
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
@@ -38,6 +39,8 @@ pub struct Emitter<'a> {
     pub block: &'a Block,
     pub ranges: Ranges<'a>,
     pub registers: Registers,
+    /// The address at which a `g` has just found its cell in a tile, or 0, for the `p` of the same cell that follows.
+    pub last_address: Option<([Value; 2], clif::Value)>,
     /// Whether new Cranelift blocks are to be marked cold. Cranelift does not infer that from their predecessors.
     pub cold: bool,
 }
@@ -47,9 +50,13 @@ pub struct Emitter<'a> {
 pub struct Registers {
     /// The top of the stack as it was at the block's start, top first.
     pub held: Vec<clif::Value>,
+    /// An address below which all the block's inputs can be read, even if the stack is short.
+    pub deep_top: Option<clif::Value>,
     pub words: Vec<(Word, clif::Value)>,
     /// The results of the block's instructions. Pure ones are computed when first needed.
     pub temps: SecondaryMap<Temp, Option<clif::Value>>,
+    /// The results that are in float registers, where a NaN may have any bits.
+    pub floats: Vec<(Value, clif::Value)>,
     /// With a step limit, the steps left plus `owed`, which are steps taken but not yet subtracted.
     pub counter: Option<clif::Value>,
     pub owed: i64,
@@ -97,6 +104,7 @@ pub fn emit(version: &Version, region: RegionId) -> (Function, Needs) {
         block,
         ranges: Ranges::of(graph, block),
         registers: Registers { counter: params.get(2).copied(), ..Registers::default() },
+        last_address: None,
         cold: false,
     };
     emitter.enter_by_port(params[1]);
@@ -121,9 +129,9 @@ impl Emitter<'_> {
             let registers = Registers {
                 held: (0..frame.held).map(|_| param()).collect(),
                 words: frame.cached.iter().map(|&word| (word, param())).collect(),
-                temps: SecondaryMap::new(),
                 counter: self.graph.rules.max_steps.map(|_| param()),
                 owed: frame.owed,
+                ..Registers::default()
             };
             self.pending.push((id, label, registers));
             label
@@ -138,12 +146,13 @@ impl Emitter<'_> {
         let (label, owed) = (self.label(), self.registers.owed + i64::from(steps));
         self.b.ins().jump(label, &[]);
         let (words, counter) = (self.registers.words.clone(), self.registers.counter);
-        self.pending.push((id, label, Registers { held, words, temps: SecondaryMap::new(), counter, owed }));
+        self.pending.push((id, label, Registers { held, words, counter, owed, ..Registers::default() }));
     }
 
     fn lower_block(&mut self, id: BlockId, label: clif::Block, registers: Registers) {
         let block = &self.graph.blocks[id];
         (self.id, self.block, self.ranges, self.registers) = (id, block, Ranges::of(self.graph, block), registers);
+        self.last_address = None;
         self.b.switch_to_block(label);
         self.cold = self.b.func.layout.is_cold(label);
         self.locate(block.start.pos);
@@ -151,6 +160,7 @@ impl Emitter<'_> {
         if id == BlockId::START || self.graph.is_entry(id) {
             self.check_steps(id);
         }
+        self.prepare_deep_inputs();
         for (temp, inst) in block.insts.iter().filter(|(_, inst)| !inst.op.is_pure()) {
             self.locate(inst.pos);
             self.registers.temps[temp] = self.lower_effect(inst);
@@ -201,7 +211,20 @@ impl Emitter<'_> {
             Op::PushUnder(value) => self.push_under(value),
             Op::HasByte => return Some(self.has_byte()),
             Op::HasNumber => return Some(self.has_number()),
-            Op::Assume(_) | Op::Input(_) | Op::Depth | Op::Binary(..) | Op::Select(..) | Op::IsInert(_) => {}
+            Op::Apply(meaning, operands) => {
+                let mut arguments = Vec::from(operands.map(|operand| self.value(operand)));
+                arguments.push(self.constant(meaning.0.into()));
+                self.forget(|word| matches!(word, Word::OutputCursor | Word::InputNext));
+                return Some(self.call(Callee::Runtime(Import::Function), &arguments)[0]);
+            }
+            Op::Returned(index) => return Some(self.load_shared(offset_of!(Shared, results) + 8 * index)),
+            Op::Assume(_)
+            | Op::Input(_)
+            | Op::Depth
+            | Op::Binary(..)
+            | Op::Unary(..)
+            | Op::Select(..)
+            | Op::IsInert(_) => {}
         }
         None
     }
@@ -231,7 +254,7 @@ impl Emitter<'_> {
     }
 
     pub fn function(&mut self, callee: Callee) -> FuncRef {
-        *self.callees.entry(callee).or_insert_with(|| callee.declare_in(self.b.func))
+        *self.callees.entry(callee).or_insert_with(|| callee.declare_in(self.b.func, &*self.version.isa))
     }
 
     /// Calls the runtime from a cold path, sparing the hot path's registers where the target allows. There is no
@@ -271,8 +294,12 @@ impl Emitter<'_> {
         self.b.ins().store(TRUSTED, value, self.base, offset as i32);
     }
 
+    pub fn remembered(&self, word: Word) -> Option<clif::Value> {
+        self.registers.words.iter().find(|(cached, _)| *cached == word).map(|&(_, value)| value)
+    }
+
     pub fn read(&mut self, word: Word) -> clif::Value {
-        if let Some(&(_, value)) = self.registers.words.iter().find(|(cached, _)| *cached == word) {
+        if let Some(value) = self.remembered(word) {
             return value;
         }
         let value = match word {

@@ -4,16 +4,20 @@
 //! Any choice is correct, since an edge converts between the frames at its ends. A good one leaves
 //! nothing to convert on the edges that run most.
 
+use super::caches::Caches;
 use super::ports::Ports;
 use crate::common::abi::{Register, Shared};
 use crate::geometry::Address;
 use crate::ir::{Block, BlockId, End, Graph, Loops, Op, Role};
+use cranelift_codegen::ir as clif;
 use cranelift_entity::SecondaryMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::offset_of;
 
 pub const MAX_HELD: usize = 6;
 const MAX_CACHED: usize = 6;
+/// The registers of x86-64 that are left for a frame, beside those that a block computes in.
+const REGISTERS_FOR_FRAMES: usize = 8;
 
 /// A word of the machine's state that is always written through to memory, and may also be cached in a register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +28,16 @@ pub enum Word {
     Random,
     Register(Register),
     Cell(Address),
+    /// What a `g` has read at a computed address. An unrolled loop would otherwise read it again in each copy.
+    Found([Coordinate; 2]),
+    /// The word at this offset, in the cache of a `g` or `p`. Only the runtime writes it.
+    OfACache(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Coordinate {
+    Constant(i64),
+    Lowered(clif::Value),
 }
 
 impl Word {
@@ -33,9 +47,14 @@ impl Word {
             Self::StackTop => offset_of!(Shared, stack_top),
             Self::OutputCursor => offset_of!(Shared, output_cursor),
             Self::InputNext => offset_of!(Shared, input_next),
-            Self::Random | Self::Cell(_) => offset_of!(Shared, random),
+            Self::Random | Self::Cell(_) | Self::Found(_) => offset_of!(Shared, random),
             Self::Register(register) => offset_of!(Shared, registers) + 8 * register as usize,
+            Self::OfACache(offset) => offset,
         }
+    }
+
+    pub fn is_of_a_cache(self) -> bool {
+        matches!(self, Self::OfACache(_))
     }
 }
 
@@ -53,7 +72,7 @@ pub struct Frame {
 
 pub type Frames = SecondaryMap<BlockId, Frame>;
 
-pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
+pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports, caches: &Caches) -> Frames {
     let mut frames = Frames::with_capacity(graph.blocks.len());
     hold_stack(graph, loops, &mut frames);
     favour_the_way_round(graph, loops, &mut frames);
@@ -63,6 +82,7 @@ pub fn choose(graph: &Graph, loops: &Loops, ports: &Ports) -> Frames {
     ports.jump_table.iter().for_each(|&target| frames[target].held = held_through_a_table(graph));
     for members in loops.members(graph).values() {
         cache_words(graph, loops, members, &mut frames);
+        keep_caches_at_hand(graph, caches, members, &mut frames);
     }
     defer_steps(graph, loops, &mut frames);
     frames
@@ -218,6 +238,14 @@ fn cache_words(graph: &Graph, loops: &Loops, members: &[BlockId], frames: &mut F
             let is_live = |word: &&Word| reads.contains(word) || !writes.contains(word) && is_needed_later(word);
             frames[id].cached = carried.iter().filter(is_live).copied().collect();
         }
+    }
+}
+
+/// Keeps all the caches of a loop's `g`s and `p`s in registers, if there are enough to spare.
+fn keep_caches_at_hand(graph: &Graph, caches: &Caches, members: &[BlockId], frames: &mut Frames) {
+    let words: BTreeSet<Word> = members.iter().flat_map(|&id| caches.words_of(graph, &graph.blocks[id])).collect();
+    if members.iter().all(|&id| frames[id].held + frames[id].cached.len() + words.len() <= REGISTERS_FOR_FRAMES) {
+        members.iter().for_each(|&id| frames[id].cached.extend(&words));
     }
 }
 

@@ -31,8 +31,16 @@ pub enum Import {
     HasByte,
     HasNumber,
     GrowStack,
+    CopyShortStack,
     AddStack,
+    Function,
     Call,
+    Procedure,
+    Begin,
+    Finish,
+    Under,
+    Load,
+    Unload,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,29 +73,37 @@ pub struct Call {
 
 impl Import {
     /// Every import in declaration order, with its symbol and its numbers of parameters and results.
-    const ALL: [(Self, &str, usize, usize); 13] = [
+    const ALL: [(Self, &str, usize, usize); 21] = [
         (Self::Flush, abi::FLUSH, 0, 0),
         (Self::PrintNumber, abi::PRINT_NUMBER, 2, 0),
         (Self::ReadByte, abi::READ_BYTE, 0, 1),
         (Self::ReadNumber, abi::READ_NUMBER, 0, 1),
-        (Self::Get, abi::GET, 2, 1),
-        (Self::PutOutside, abi::PUT_OUTSIDE, 3, 0),
+        (Self::Get, abi::GET, 3, 1),
+        (Self::PutOutside, abi::PUT_OUTSIDE, 4, 0),
         (Self::Seek, abi::SEEK, 5, 1),
         (Self::Note, abi::NOTE, 1, 0),
         (Self::HasByte, abi::HAS_BYTE, 0, 1),
         (Self::HasNumber, abi::HAS_NUMBER, 0, 1),
         (Self::GrowStack, abi::GROW_STACK, 2, 0),
+        (Self::CopyShortStack, abi::COPY_SHORT_STACK, 1, 0),
         (Self::AddStack, abi::ADD_STACK, 0, 0),
+        (Self::Function, abi::FUNCTION, 1 + abi::MAX_OPERANDS, 1),
         (Self::Call, abi::CALL, 3, 1),
+        (Self::Procedure, abi::PROCEDURE, 2, 1),
+        (Self::Begin, abi::BEGIN, 3, 1),
+        (Self::Finish, abi::FINISH, 1, 1),
+        (Self::Under, abi::UNDER, 1, 1),
+        (Self::Load, abi::LOAD, 2, 1),
+        (Self::Unload, abi::UNLOAD, 2, 1),
     ];
 
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
     }
 
-    pub fn signature(self) -> Signature {
+    pub fn signature(self, isa: &dyn TargetIsa) -> Signature {
         let (.., params, returns) = Self::ALL[self as usize];
-        signature(CallConv::SystemV, params, returns)
+        signature(isa.default_call_conv(), params, returns)
     }
 }
 
@@ -117,10 +133,10 @@ impl Callee {
         }
     }
 
-    pub fn declare_in(self, function: &mut Function) -> FuncRef {
+    pub fn declare_in(self, function: &mut Function, isa: &dyn TargetIsa) -> FuncRef {
         let signature = match self {
-            Self::Runtime(import) => import.signature(),
-            Self::Preserving(import) => signature(CallConv::PreserveAll, import.signature().params.len(), 0),
+            Self::Runtime(import) => import.signature(isa),
+            Self::Preserving(import) => signature(CallConv::PreserveAll, import.signature(isa).params.len(), 0),
             Self::Region { .. } => function.signature.clone(),
         };
         let signature = function.import_signature(signature);
@@ -142,7 +158,7 @@ pub fn region_signature(has_counter: bool) -> Signature {
 
 /// [`abi::NATIVE`]: calls a region in the regions' own convention.
 pub fn trampoline(isa: &dyn TargetIsa, has_counter: bool) -> Function {
-    one_block(signature(CallConv::SystemV, 3, 1), isa, |b, params| {
+    one_block(signature(isa.default_call_conv(), 3, 1), isa, |b, params| {
         let (base, region, port) = (params[0], params[1], params[2]);
         let mut arguments = vec![base, port];
         arguments.extend(has_counter.then(|| b.ins().load(I64, TRUSTED, base, offset_of!(abi::Shared, steps) as i32)));
@@ -158,8 +174,8 @@ pub fn trampoline(isa: &dyn TargetIsa, has_counter: bool) -> Function {
 
 /// The function for [`Callee::Preserving`].
 pub fn preserving(isa: &dyn TargetIsa, import: Import) -> Function {
-    one_block(signature(CallConv::PreserveAll, import.signature().params.len(), 0), isa, |b, params| {
-        let function = Callee::Runtime(import).declare_in(b.func);
+    one_block(signature(CallConv::PreserveAll, import.signature(isa).params.len(), 0), isa, |b, params| {
+        let function = Callee::Runtime(import).declare_in(b.func, isa);
         b.ins().call(function, params);
         Vec::new()
     })
@@ -187,6 +203,7 @@ fn one_block(
 
 /// With `pins_base`, one register holds the address of [`abi::Shared`] throughout, where Cranelift can do that.
 pub fn isa(target: Target, pins_base: bool) -> Result<OwnedTargetIsa, Error> {
+    target.check_support()?;
     let mut flags = settings::builder();
     for (name, value) in [
         // befc's passes and `values` leave Cranelift's optimiser nothing to gain, and it costs time.
@@ -196,6 +213,9 @@ pub fn isa(target: Target, pins_base: bool) -> Result<OwnedTargetIsa, Error> {
         ("unwind_info", "false"),
         ("machine_code_cfg_info", "true"),
         ("enable_pinned_reg", if pins_base && target.processor != Processor::Riscv64 { "true" } else { "false" }),
+        // Windows grows a thread's stack only a page at a time, so a large frame must touch each.
+        ("enable_probestack", if target.is_windows() { "true" } else { "false" }),
+        ("probestack_strategy", "inline"),
         // Cranelift's tail calls need frame pointers.
         ("preserve_frame_pointers", "true"),
     ] {

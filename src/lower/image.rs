@@ -1,16 +1,19 @@
 //! The constant data that describes the program to the runtime. `abi` declares its records.
 
 use super::Version;
+use super::caches::Caches;
 use super::emitter::Needs;
 use super::lanes;
 use super::object::Text;
+use super::plans::{self, Plan};
 use super::watches::Watches;
 use crate::build::Build;
 use crate::common::abi::{self, Record, Shared};
 use crate::dialect::{Cells, Outside, Rules, ZeroDivisor};
 use crate::geometry::Address;
-use crate::ir::{Block, BlockId, Case, Graph, Range, Sealed, Window, Windows};
+use crate::ir::{Block, BlockId, Case, Graph, Op, Range, Sealed};
 use cranelift_entity::EntityRef;
+use std::mem::offset_of;
 
 /// Fewer equal bytes than this are not worth a run.
 const MIN_REPEAT: usize = 24;
@@ -19,16 +22,45 @@ const MIN_REPEAT: usize = 24;
 pub struct Layout {
     pub marks: usize,
     pub cells: usize,
-    pub windows: Windows,
+    pub caches: Caches,
+    pub plans: Vec<Plan>,
 }
 
 impl Layout {
-    pub fn new(graphs: &[Sealed], windows: Windows) -> Self {
-        let marks = size_of::<Shared>() + graphs.iter().map(|graph| graph.zones.len()).max().unwrap_or(0);
+    pub fn new(graphs: &[Sealed]) -> Self {
+        let flags = graphs.iter().map(|graph| graph.zones.len()).max().unwrap_or(0);
+        let mut offset = (size_of::<Shared>() + flags).next_multiple_of(64);
+        let plans = plans::choose(graphs, &mut offset);
+        let caches = Caches::new(graphs, &plans, offset);
+        let marks = caches.end;
         let size = graphs[0].grid.size;
         let lines = if graphs[0].rules.outside == Outside::Space { (size.width + size.height) as usize } else { 0 };
-        Self { marks, cells: (marks + size.cells() + lines).next_multiple_of(64), windows }
+        Self { marks, cells: place_the_cells(&graphs[0], marks + size.cells() + lines), caches, plans }
     }
+}
+
+/// Chooses the cells' offset, from `least` on.
+///
+/// AMD's processors guess that a load gets its value from a recent store if the two offsets agree in their low ten bits,
+/// and a wrong guess stalls. So the variables are kept clear of the words at the start of [`Shared`], which all code loads.
+/// For a program that is generated from C, that halves the time.
+fn place_the_cells(graph: &Graph, least: usize) -> usize {
+    const PERIOD: usize = 1 << 10;
+    const LINE: usize = 64;
+    let mut stores = [0; PERIOD / LINE];
+    for op in graph.blocks.values().flat_map(Block::ops) {
+        if let Op::Store(at, _) = op
+            && let Some(pos) = graph.on_torus(at)
+        {
+            stores[8 * graph.grid.size.index(pos) % PERIOD / LINE] += 1;
+        }
+    }
+    let clashes = |&offset: &usize| -> usize {
+        let is_clash = |line: &usize| (offset + line * LINE) % PERIOD < offset_of!(Shared, forbidding_marks);
+        (0..stores.len()).filter(is_clash).map(|line| stores[line]).sum()
+    };
+    let first = least.next_multiple_of(LINE);
+    (first..first + PERIOD).step_by(LINE).min_by_key(clashes).unwrap_or(first)
 }
 
 /// `needs` are those of the first version.
@@ -37,8 +69,6 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
     let (rules, grid) = (&graph.rules, graph.grid);
     let (cell_bias, cell_mask) = rules.cells.bias_and_mask();
     let (runs, literals) = compress(&grid.bytes);
-    let windows: Vec<abi::Window> = layout.windows.all.iter().map(window).collect();
-    let pinned: Vec<abi::Pinned> = layout.windows.pinned.iter().map(|&Address { x, y }| abi::Pinned { x, y }).collect();
     // Watches are armed at start-up if patched code must start stale, or if a write outside the torus may block a wrap.
     let watches_from_start = needs.watches || rules.outside == Outside::Space || !graph.patched.is_empty();
 
@@ -60,8 +90,7 @@ pub fn write(versions: &[Version], text: &Text, needs: Needs, name: &[u8], build
         runs: slice(&mut image, &runs),
         literals: slice(&mut image, &literals),
         name: slice(&mut image, name),
-        windows: slice(&mut image, &windows),
-        pinned: slice(&mut image, &pinned),
+        plans: slice(&mut image, &Vec::from_iter(layout.plans.iter().map(Plan::record))),
         versions: slice(&mut image, &versions),
     };
     let mut header = Vec::new();
@@ -92,17 +121,6 @@ fn write_version(image: &mut Vec<u8>, version: &Version, text: &Text) -> abi::Ve
     }
 }
 
-fn window(window: &Window) -> abi::Window {
-    abi::Window {
-        x: window.area.min.x,
-        y: window.area.min.y,
-        breadth: window.breadth() as u64,
-        max_lines: window.max_lines() as u64,
-        by_rows: window.by_rows.into(),
-        first_cells: window.first_cells as u32,
-    }
-}
-
 fn flags(rules: &Rules, build: &Build) -> u32 {
     let quiet = build.quiet;
     let flags = [
@@ -111,7 +129,6 @@ fn flags(rules: &Rules, build: &Build) -> u32 {
         (rules.zero_divisor == ZeroDivisor::Fails, abi::ZERO_DIVISOR_FAILS),
         (rules.input == Cells::I8, abi::SIGNED_INPUT),
         (quiet, abi::QUIET),
-        (rules.is_unbounded(), abi::UNBOUNDED),
         (rules.outside == Outside::LostWithAWarning && !quiet, abi::NAMES_LOST_WRITE),
         (!build.training.is_empty() || build.training_steps.is_some(), abi::TRAINED),
         (rules.allow.files, abi::ALLOWS_FILES),

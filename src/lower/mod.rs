@@ -4,17 +4,20 @@
 //! is always in memory, except the top of the stack and the step counter, so leaving has little to save.
 
 mod addresses;
+mod caches;
 mod cells;
 mod control;
 mod detours;
 mod divide;
 mod dwarf;
 mod emitter;
+mod floats;
 mod frames;
 mod functions;
 mod image;
 mod lanes;
 mod object;
+mod plans;
 mod ports;
 mod stack;
 mod stacks;
@@ -28,7 +31,7 @@ pub use object::Object;
 
 use crate::build::Build;
 use crate::error::Error;
-use crate::ir::{BlockId, Loops, RegionId, Sealed, Windows};
+use crate::ir::{BlockId, Loops, RegionId, Sealed};
 use crate::parallel;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
@@ -55,7 +58,7 @@ impl<'a> Version<'a> {
         let mut versions = Vec::new();
         for (number, graph) in graphs.iter().enumerate() {
             let (loops, ports) = (Loops::new(graph), ports::Ports::new(graph));
-            let frames = frames::choose(graph, &loops, &ports);
+            let frames = frames::choose(graph, &loops, &ports, &layout.caches);
             let float_divisions = divide::float_divisions(graph, &loops);
             let isa = functions::isa(build.target, ports.regions.len() > 1)?;
             versions.push(Self {
@@ -82,8 +85,8 @@ fn regions<'v, 'a>(versions: &'v [Version<'a>]) -> Vec<(&'v Version<'a>, RegionI
     versions.iter().flat_map(|version| version.ports.regions.keys().map(move |region| (version, region))).collect()
 }
 
-pub fn clif(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<String, Error> {
-    let layout = Layout::new(graphs, windows);
+pub fn clif(graphs: &[Sealed], build: &Build) -> Result<String, Error> {
+    let layout = Layout::new(graphs);
     let mut text = String::from("; Each @hex is the cell that an instruction came from: y * width + x.\n");
     for (version, region) in regions(&Version::all(graphs, &layout, build)?) {
         text += &emitter::emit(version, region).0.to_string();
@@ -92,8 +95,8 @@ pub fn clif(graphs: &[Sealed], windows: Windows, build: &Build) -> Result<String
 }
 
 /// Lowers all versions into one object file. `name` is the source file's name.
-pub fn object(graphs: &[Sealed], windows: Windows, name: &[u8], build: &Build) -> Result<Object, Error> {
-    let (first, layout, isa) = (&graphs[0], Layout::new(graphs, windows), functions::isa(build.target, true)?);
+pub fn object(graphs: &[Sealed], name: &[u8], build: &Build) -> Result<Object, Error> {
+    let (first, layout, isa) = (&graphs[0], Layout::new(graphs), functions::isa(build.target, true)?);
     let versions = Version::all(graphs, &layout, build)?;
     let regions = regions(&versions);
     build.progress.total.store(regions.len(), Relaxed);

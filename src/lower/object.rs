@@ -71,7 +71,7 @@ impl Text {
     }
 
     pub fn into_object(self, image: Vec<u8>, torus: Size, isa: OwnedTargetIsa) -> Result<Object, Error> {
-        let builder = ObjectBuilder::new(isa, "program", cranelift_module::default_libcall_names());
+        let builder = ObjectBuilder::new(isa.clone(), "program", cranelift_module::default_libcall_names());
         let mut module = ObjectModule::new(builder.map_err(Error::internal)?);
         let signature = module.make_signature();
         let native = module.declare_function(abi::NATIVE, Linkage::Export, &signature).map_err(Error::internal)?;
@@ -80,7 +80,7 @@ impl Text {
         for &Call { offset, kind, addend, callee } in &self.all.calls {
             let (function, within, name) = match callee {
                 Callee::Runtime(import) => {
-                    let id = module.declare_function(import.name(), Linkage::Import, &import.signature());
+                    let id = module.declare_function(import.name(), Linkage::Import, &import.signature(&*isa));
                     (id.map_err(Error::internal)?, 0, import.name().into())
                 }
                 _ => (native, self.offsets[&callee], format!("{:#06x}", self.offsets[&callee])),

@@ -3,8 +3,9 @@
 use super::detours::Test;
 use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
+use super::functions::Import;
 use crate::common::abi::{self, Cause, Shared};
-use crate::ir::{Block, StackEffect};
+use crate::ir::{Block, Op, StackEffect};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
@@ -21,10 +22,35 @@ impl Emitter<'_> {
         if !self.graph.rules.has_stack_of_stacks || in_memory < abi::ZEROS_UNDER_A_STACK || is_there {
             return self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1));
         }
-        // A Befunge-98 stack has only a few zeros below its floor, so clamp the address.
+        if let Some(top) = self.registers.deep_top.filter(|_| depth < self.block.depth()) {
+            return self.b.ins().load(I64, TRUSTED, top, -8 * (in_memory as i32 + 1));
+        }
         let (above, floor) = (self.plus(top, -8 * in_memory as i64), self.load_shared(offset_of!(Shared, stack_floor)));
         let above = self.b.ins().umax(above, floor);
         self.b.ins().load(I64, TRUSTED, above, -8)
+    }
+
+    /// A Befunge-98 stack has only a few zeros below its floor, so `input` clamps each deeper address. If the block reads
+    /// several such values, one test of the depth is cheaper. A short stack is then read from a padded copy.
+    pub fn prepare_deep_inputs(&mut self) {
+        let (held, certain) = (self.registers.held.len(), self.version.frames[self.id].certain);
+        let is_deep =
+            |op: &Op| matches!(*op, Op::Input(depth) if depth >= certain.max(held + abi::ZEROS_UNDER_A_STACK));
+        if !self.graph.rules.has_stack_of_stacks || self.block.ops().filter(is_deep).count() < 2 {
+            return;
+        }
+        let (count, top) = ((self.block.depth() - held) as i64, self.read(Word::StackTop));
+        let (lowest, floor) = (
+            self.plus(top, -8 * (count - abi::ZEROS_UNDER_A_STACK as i64)),
+            self.load_shared(offset_of!(Shared, stack_floor)),
+        );
+        let copied = |this: &mut Self| {
+            let argument = this.constant(count);
+            this.call_rarely(Import::CopyShortStack, &[argument]);
+            [this.plus(this.base, offset_of!(Shared, handoff) as i64 + 8 * count)]
+        };
+        let [top] = self.either(&[Test(IntCC::UnsignedGreaterThanOrEqual, lowest, floor)], |_| [top], copied);
+        self.registers.deep_top = Some(top);
     }
 
     /// The values that are not in memory after `effect`, deepest first, and how many it pops from memory.

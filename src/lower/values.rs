@@ -42,13 +42,17 @@ impl Emitter<'_> {
                 let a = self.value(a);
                 self.times(a, n)
             }
+            Op::Unary(operator, operand) => self.unary(value, operator, operand),
+            Op::Binary(operator, ..) if operator.is_of_floats() => self.bits_of(value),
             Op::Binary(
                 operator @ (Operator::Add
                 | Operator::Sub
                 | Operator::Mul
                 | Operator::And
                 | Operator::Or
-                | Operator::Xor),
+                | Operator::Xor
+                | Operator::ShiftLeft
+                | Operator::ShiftRight),
                 a,
                 b,
             ) => {
@@ -59,6 +63,8 @@ impl Emitter<'_> {
                     Operator::Mul => self.b.ins().imul(a, b),
                     Operator::Or => self.b.ins().bor(a, b),
                     Operator::Xor => self.b.ins().bxor(a, b),
+                    Operator::ShiftLeft => self.b.ins().ishl(a, b),
+                    Operator::ShiftRight => self.b.ins().sshr(a, b),
                     _ => self.b.ins().band(a, b),
                 }
             }
@@ -109,12 +115,20 @@ impl Emitter<'_> {
     /// A value as another plus a constant, if that is how it was made.
     fn as_sum(&self, value: clif::Value) -> Option<(clif::Value, i64)> {
         let dfg = &self.b.func.dfg;
-        let definition = |value: clif::Value| dfg.value_def(value).inst().map(|inst| dfg.insts[inst]);
-        let InstructionData::Binary { opcode: Opcode::Iadd, args: [term, constant] } = definition(value)? else {
+        let InstructionData::Binary { opcode: Opcode::Iadd, args: [term, constant] } =
+            dfg.insts[dfg.value_def(value).inst()?]
+        else {
             return None;
         };
-        let InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } = definition(constant)? else { return None };
-        Some((term, imm.bits()))
+        Some((term, self.as_constant(constant)?))
+    }
+
+    pub fn as_constant(&self, value: clif::Value) -> Option<i64> {
+        let dfg = &self.b.func.dfg;
+        match dfg.insts[dfg.value_def(value).inst()?] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
+            _ => None,
+        }
     }
 
     /// The test that `value` is not zero.

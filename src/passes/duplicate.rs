@@ -42,7 +42,9 @@ fn leads_to_a_case(graph: &Graph, id: BlockId) -> bool {
 }
 
 fn saves_a_jump(graph: &Graph, loops: &Loops, from: BlockId, to: BlockId) -> bool {
-    let is_loop_test = || to < from && graph.blocks[to].end.targets().any(|target| loops.leaves_loop(to, target));
+    // A small loop may share its header with the loop around it, and then its test leaves neither.
+    let ends_a_lap = |target: BlockId| loops.leaves_loop(to, target) || target == from;
+    let is_loop_test = || to < from && graph.blocks[to].end.targets().any(ends_a_lap);
     // An empty block costs nothing: the branch before it goes straight to its target.
     graph.blocks[from].cost() > 0
         && loops.innermost[from] == loops.innermost[to]

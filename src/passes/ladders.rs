@@ -88,7 +88,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
         // Of two rungs with one key, the second is never reached with it.
         cases.sort_unstable();
         cases.dedup_by_key(|&mut (case, _)| case);
-        let cases = cases.into_iter().map(|(case, rung)| (case, self.add_landing(rungs[0], rung))).collect();
+        let cases = cases.into_iter().map(|(case, rung)| (case, self.add_arm(rungs[0], rung))).collect();
         let default = self.way_to_the_end(rungs[0]);
         let default = self.add_case(default);
 
@@ -97,7 +97,7 @@ impl<'g, 'a> Ladder<'g, 'a> {
         self.graph.blocks.push(builder.finish(End::Switch { value, cases, default }))
     }
 
-    fn add_landing(&mut self, first_rung: usize, rung: usize) -> BlockId {
+    fn add_arm(&mut self, first_rung: usize, rung: usize) -> BlockId {
         let (link, mut builder) = (&self.links[rung], self.builder(first_rung));
         let (top, target) = link.rung.unwrap_or((0, link.next));
         builder.pop();

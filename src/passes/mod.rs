@@ -17,7 +17,6 @@ mod tests;
 mod thread;
 mod unroll;
 mod unwatch;
-pub mod windows;
 mod zones;
 
 use crate::error::Error;

@@ -27,7 +27,8 @@ pub fn run(graph: &mut Graph) {
 }
 
 fn calls_the_runtime(block: &Block) -> bool {
-    matches!(block.end, End::Call { .. }) || block.ops().any(|op| matches!(op, Op::PrintNumber(..) | Op::ReadNumber))
+    matches!(block.end, End::Call { .. })
+        || block.ops().any(|op| matches!(op, Op::PrintNumber(..) | Op::ReadNumber | Op::Apply(..)))
 }
 
 /// The blocks of each loop that has no other inside it, in order.

@@ -10,8 +10,8 @@ pub struct Header {
     /// The index of the header's last line, which holds `COLUMNS`.
     pub last_line: usize,
     offset: usize,
-    rows: u64,
-    columns: u64,
+    pub rows: u64,
+    pub columns: u64,
 }
 
 fn is_blank(byte: &u8) -> bool {

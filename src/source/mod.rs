@@ -3,32 +3,27 @@
 mod fence;
 mod grid;
 mod header;
-mod heading;
-pub mod language;
-mod paths;
+mod placement;
 mod row_list;
 mod text;
-mod written_arrows;
 
-pub use heading::Heading;
-pub use paths::Paths;
+pub use header::Header;
+pub use placement::{Placement, Unwritable};
+pub use text::lines_with_their_ends;
 
 use crate::budgets::Work;
-use crate::diagnostic::{Diagnostic, Excerpt, Severity};
+use crate::diagnostic::{Diagnostic, Excerpt};
 use crate::dialect::{Dialect, Options, Rules, Torus};
 use crate::error::Error;
 use crate::geometry::{Address, Pos};
 use crate::grid::Grid;
 use crate::printable::is_continuation;
-use header::Header;
 use row_list::{ListFound, RowList, advice};
 use std::borrow::Cow;
 use std::path::Path;
 use text::Text;
 
 pub const MAX_FILE_SIZE: usize = 64 << 20;
-/// Choosing the language may take `1 / CHOOSING_SHARE` of the budget.
-const CHOOSING_SHARE: u64 = 8;
 const SEVERAL_CASES: &str = "a file holds one program; give each a file of its own, and run them all with `befc test`";
 
 /// A program as it was read.
@@ -39,6 +34,8 @@ pub struct Source {
     pub name: Vec<u8>,
     /// Whether `--grid`, `--cells` or `--memory` was given, which says that the user means Befunge-93.
     pub has_torus_option: bool,
+    /// The extension of the file's name, in lower case.
+    pub extension: String,
     /// Warnings about the file's form. `lint` makes those about what the program executes.
     pub warnings: Vec<Diagnostic>,
     /// The budget for compiling the program, with what reading it has already spent.
@@ -60,63 +57,80 @@ enum Form {
     List(RowList),
 }
 
+struct Recognised {
+    rows: Rows,
+    dialect: Dialect,
+    header: Option<Header>,
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Decodes a file, and settles its form and its dialect.
+fn recognise(
+    path: &Path,
+    bytes: &[u8],
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Recognised, Diagnostic> {
+    let is_named_befunge98 = extension(path) == "b98" && options.about_the_torus().is_none();
+    let chosen = options.dialect.or(is_named_befunge98.then_some(Dialect::Befunge98));
+    let mut text = Text::decode(bytes)?;
+    if chosen != Some(Dialect::Cfunge) {
+        text.mend_no_break_spaces();
+    }
+    // Under these two a launcher line is code, as it is in those interpreters.
+    if !matches!(chosen, Some(Dialect::Bef | Dialect::Cfunge)) {
+        text.drop_launcher();
+    }
+    let text = fence::inside(&text).unwrap_or(text);
+    let list = match RowList::read(&text) {
+        ListFound::Whole(list) => Some(list),
+        ListFound::FollowedBy(offset) if chosen.is_none() => return Err(advice::after_list(&text, offset)),
+        _ => None,
+    };
+    warnings
+        .extend(list.as_ref().map_or_else(|| advice::near_miss(&text), |list| advice::doubtful_escape(&text, list)));
+    let header = Header::find(text.lines()).filter(|_| matches!(chosen, None | Some(Dialect::Befungulator)));
+    let (form, default) = match (list, &header) {
+        (Some(list), _) => (Form::List(list), Dialect::Codesignal),
+        (None, Some(header)) => (Form::Lines(header.last_line + 1), Dialect::Befungulator),
+        (None, None) => (Form::Lines(0), Dialect::Befunge93),
+    };
+    let dialect = chosen.unwrap_or(default);
+    let is_dropped: Option<fn(u8) -> bool> = match dialect {
+        Dialect::Befungulator if text.is_utf8 => Some(is_continuation),
+        dialect if dialect.is_befunge98() => Some(|byte| byte == b'\x0c'),
+        _ => None,
+    };
+    Ok(Recognised { rows: Rows { text, form, is_dropped }, dialect, header })
+}
+
 impl Source {
     /// Reads a program from `bytes`. The file is not opened: `path` only chooses the language and names the source.
     pub fn read(path: &Path, bytes: &[u8], options: &Options) -> Result<Self, Error> {
         if bytes.len() > MAX_FILE_SIZE {
             return Err(Diagnostic::error("the source is larger than the limit of 64 MiB").into());
         }
-        let (mut warnings, mut work) = (Vec::new(), Work::for_source(bytes.len()));
-        let mut text = Text::decode(bytes)?;
-        if options.dialect != Some(Dialect::Cfunge) {
-            text.mend_no_break_spaces();
-        }
-        let text = fence::inside(&text).unwrap_or(text);
-        let list = match RowList::read(&text) {
-            ListFound::Whole(list) => Some(list),
-            ListFound::FollowedBy(offset) if options.dialect.is_none() => {
-                return Err(advice::after_list(&text, offset).into());
-            }
-            _ => None,
-        };
-        warnings.extend(
-            list.as_ref().map_or_else(|| advice::near_miss(&text), |list| advice::doubtful_escape(&text, list)),
-        );
-        let header =
-            Header::find(text.lines()).filter(|_| matches!(options.dialect, None | Some(Dialect::Befungulator)));
-        let (form, default) = match (list, &header) {
-            (Some(list), _) => (Form::List(list), Dialect::Codesignal),
-            (None, Some(header)) => (Form::Lines(header.last_line + 1), Dialect::Befungulator),
-            (None, None) => (Form::Lines(0), Dialect::Befunge93),
-        };
-        let mut rows = Rows { is_dropped: None, text, form };
-        let name = path.file_name().unwrap_or_default();
-        let is_named_b98 = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("b98"));
-        let mut dialect = options.dialect.unwrap_or(default);
-        let has_torus_option = options.about_the_torus().is_some();
-        if is_named_b98 && default == Dialect::Befunge93 && options.dialect.is_none() && !has_torus_option {
-            let befunge93 = Rules::new(dialect, options)?;
-            if work.share(CHOOSING_SHARE, |work| rows.are_befunge98(&befunge93, work)) {
-                dialect = Dialect::Befunge98;
-            } else {
-                let message =
-                    format!("`{}` is read as Befunge-93; if it is not, pass `--dialect befunge98`", name.display());
-                warnings.push(Diagnostic::new(Severity::Note, message));
-            }
-        }
-
+        let mut warnings = Vec::new();
+        let Recognised { rows, dialect, header } = recognise(path, bytes, options, &mut warnings)?;
         let rules = Rules::new(dialect, options)?;
-        rows.is_dropped = match dialect {
-            Dialect::Befungulator if rows.text.is_utf8 => Some(is_continuation),
-            dialect if dialect.is_befunge98() => Some(|byte| byte == b'\x0c'),
-            _ => None,
-        };
         let size = match header {
             Some(header) => header.size(&rows, &mut warnings)?,
             None => grid::torus(&rows, &rules, &mut warnings)?,
         };
-        let name = if dialect.is_befunge98() { name.as_encoded_bytes().into() } else { Vec::new() };
-        Ok(Self { rules, grid: Grid::new(size, &rows), name, has_torus_option, warnings, work, rows })
+        let name = path.file_name().filter(|_| dialect.is_befunge98()).unwrap_or_default();
+        Ok(Self {
+            rules,
+            grid: Grid::new(size, &rows),
+            name: name.as_encoded_bytes().into(),
+            has_torus_option: options.about_the_torus().is_some(),
+            extension: extension(path),
+            warnings,
+            work: Work::for_source(bytes.len()),
+            rows,
+        })
     }
 
     /// The rows, a line each.
@@ -136,6 +150,7 @@ impl Source {
             grid: Grid::new(size, &rows),
             name: Vec::new(),
             has_torus_option: self.has_torus_option,
+            extension: self.extension.clone(),
             warnings: Vec::new(),
             work: self.work,
             rows,
@@ -145,6 +160,11 @@ impl Source {
     /// A cell's value before the program has run.
     pub fn initial(&self, pos: Pos) -> i64 {
         self.rules.cells.narrow(self.grid.byte(pos).into())
+    }
+
+    /// Whether the text has a form feed, with which Trefunge starts its next plane.
+    pub fn has_planes(&self) -> bool {
+        self.rows.text.bytes.contains(&b'\x0c')
     }
 
     pub fn is_utf8(&self) -> bool {
@@ -170,12 +190,6 @@ impl Source {
 }
 
 impl Rows {
-    /// Rows that do not even fit Befunge-93's torus are taken for Befunge-98.
-    fn are_befunge98(&self, befunge93: &Rules, work: &mut Work) -> bool {
-        let Ok(size) = grid::torus(self, befunge93, &mut Vec::new()) else { return true };
-        language::is_befunge98(&Grid::new(size, self), befunge93, work)
-    }
-
     /// Each row's cells. Where a multi-byte character takes one cell, that holds its first byte, which is no
     /// instruction.
     fn iter(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
@@ -190,6 +204,12 @@ impl Rows {
     }
 
     fn excerpt(&self, x: usize, y: usize) -> Excerpt {
+        let mut excerpt = self.excerpt_in_the_file(x, y);
+        excerpt.cell = Some(Pos { x: x as u32, y: y as u32 });
+        excerpt
+    }
+
+    fn excerpt_in_the_file(&self, x: usize, y: usize) -> Excerpt {
         let (start, spelling, escaped) = match &self.form {
             Form::Lines(skipped) => match self.text.lines().nth(skipped + y) {
                 Some((start, line)) => (start, line, false),

@@ -29,15 +29,21 @@ impl Text {
         }
     }
 
-    /// Each line with its offset. LF, CRLF and CR end a line.
+    /// Drops a first line such as `#!/usr/bin/env -S befc run`, which is for the system.
+    pub fn drop_launcher(&mut self) {
+        if self.bytes.starts_with(b"#!/") {
+            let second_line = self.lines().nth(1).map_or(self.bytes.len(), |(start, _)| start);
+            self.bytes.drain(..second_line);
+            self.first_line += 1;
+        }
+    }
+
+    /// Each line with its offset.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        let mut start = 0;
-        std::iter::from_fn(move || {
-            let rest = self.bytes.get(start..).filter(|rest| !rest.is_empty())?;
-            let len = rest.iter().position(|&byte| is_line_end(byte)).unwrap_or(rest.len());
-            let line = (start, &rest[..len]);
-            start += len + if rest[len..].starts_with(b"\r\n") { 2 } else { 1 };
-            Some(line)
+        lines_with_their_ends(&self.bytes).scan(0, |offset, (line, end)| {
+            let start = *offset;
+            *offset += line.len() + end.len();
+            Some((start, line))
         })
     }
 
@@ -50,4 +56,14 @@ impl Text {
 
 pub fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
+}
+
+/// LF, CRLF and CR end a line. The last line's end may be empty.
+pub fn lines_with_their_ends(mut rest: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    std::iter::from_fn(move || {
+        let (line, after) = rest.split_at(rest.iter().position(|&byte| is_line_end(byte)).unwrap_or(rest.len()));
+        let end = &after[..if after.starts_with(b"\r\n") { 2 } else { after.len().min(1) }];
+        rest = &after[end.len()..];
+        (line.len() + end.len() > 0).then_some((line, end))
+    })
 }

@@ -13,7 +13,7 @@ use proptest::sample::select;
 const SUBROUTINES: usize = 30;
 
 /// Each theme is a prelude that loads some fingerprints, and snippets that use their letters.
-const THEMES: [(&str, &[&str]); 11] = [
+const THEMES: [(&str, &[&str]); 13] = [
     ("", &["z"]),
     (r#""HTRF"4($$"#, &["D", "D.", "$$$D.", "O", "R", "2P", ":3%P", "2L", "0L", ":4%L", "02-L", "9L"]),
     (r#""LOOB"4($$"HTRF"4($$"#, &["7A", "9X", "N", "O", "1P"]),
@@ -30,6 +30,8 @@ const THEMES: [(&str, &[&str]); 11] = [
         &["7A", "3E", "N", "21G", ":21P", ":Z1", "1V", "S", "by4+Xzzz", ":2%by+6+Xzzzz", "ayY"],
     ),
     (r#""RBUS"4($$"#, &["0f2*1C", "0f2*1C", "4%0f2*1+1C", "0f2*2+2C", ":2%0\\f2*+1C", "OA"]),
+    (r#""PDPF"4($$"#, &["F", "F3FD", "FQI", ":F:PI", "F7FMNI", "30gkA", "0F0FDP"]),
+    (r#""VDNI"4($$"#, &["00G", "01V", ":02P", "::00W", "30g0G", "30gkG"]),
     // Calls with many values, to another column, through a pointer, with a computed count, and in relative mode.
     (
         r#""RBUS"4($$"#,
@@ -49,6 +51,7 @@ fn instructions() -> BoxedStrategy<String> {
     prop_oneof![
         3 => one_of(&["a", "f*", "'A", "';", "' ", ";no@;", "z", "n", "\"a  b\"", "#;1", "#r", "::w", "'-s ", ":2%'++s+", "#;.#;"]),
         2 => one_of(&["2k:", "3k$", "0k5", ":3%:*k1", "2k.", "1k2+", "2k#ab", "2kg", "4k["]),
+        2 => one_of(&["30gk:", "30gk$", "30g2-k+", "30gk ;;.", "30gkg", "30gkp", "30gk~", "2k&", "4f*k7", "30g{30g}", "0{30g3-u0}"]),
         2 => one_of(&[":2%:*j1", ":4%:*j123456789", "00g7%j1+2*3-", "2j@@", "1:x", "10x", "20x >", "30x  >", "20x1 . >"]),
         2 => one_of(&["30gj", "30g'a%j1v2", "030g-j", "30g1+0x>>>>>", "30g3%2+0x>>>>", "030g2+x", ":2%:!x", "30g:*0x> > >"]),
         1 => one_of(&["';by5+ayp  ;no;", "30g'7+by6+30g0*+ayp;1;+;;", ":by6+ayp;no;", "' by4+ayp;1;"]),
@@ -115,7 +118,7 @@ pub fn is_fit(case: &Case) -> bool {
     machine.funge.as_mut().unwrap().machine.globals.memory.limit = 16 << 20;
     loop {
         let asks_the_host =
-            machine.upcoming().value == i64::from(b'y') && !matches!(machine.peek(0), 10..=15 | 22 | 23);
+            machine.upcoming().value == i64::from(b'y') && !matches!(machine.peek(0), 7 | 10..=15 | 22 | 23);
         if asks_the_host || machine.funge.as_ref().unwrap().effort() > 2_000_000 {
             return false;
         }

@@ -73,3 +73,30 @@ fn one_long_step_ends_the_warm_up() {
         assert!((1..1000).contains(&steps), "{steps}");
     }
 }
+
+#[test]
+fn guesses_leave_the_budget_to_sure_code() {
+    let jumps = ["j", "k1"].map(|instruction| costly::arithmetic_before(instruction, 300));
+    for text in jumps.into_iter().chain([false, true].map(|calls| costly::wide_table(100_000, calls))) {
+        compile_within_the_budget(&text, &in_dialect(Dialect::Befunge98));
+        let program = Program::read(text.as_bytes(), &in_dialect(Dialect::Befunge98)).unwrap();
+        assert!(program.findings().unwrap().iter().all(|finding| !finding.message().contains("budget")));
+    }
+}
+
+#[test]
+fn a_loop_behind_a_field_of_any_size_is_compiled() {
+    for side in [3, 15, 40, 300] {
+        let source = super::source(&costly::loop_behind_a_field(side), &Options::default());
+        let graph = super::traced(&source);
+        assert!(graph.entries.iter().any(|&id| graph.blocks[id].start.pos.y as usize == side + 2), "{side}");
+        assert!(!graph.is_over_budget);
+    }
+}
+
+#[test]
+fn a_way_that_is_merely_possible_draws_no_warning() {
+    let program =
+        Program::read(b"&1+!#@_\"v\"&&p  @\n              0\n              /\n              @", &Options::default());
+    assert!(program.unwrap().findings().unwrap().iter().all(|finding| !finding.message().contains("division")));
+}

@@ -226,7 +226,7 @@ fn add_noise(profile: &mut Profile, source: &Source, dice: &mut Dice) {
                 let [a, b] = [(); 2].map(|()| Rect::cell(size.pos(dice.below(size.cells()))));
                 let [c, d] = [(); 2].map(|()| Area::cell(Address { x: number(dice), y: number(dice) }));
                 let (on_torus, outside) = (dice.pick(&[None, Some(a.hull(b))]), dice.pick(&[None, Some(c.hull(d))]));
-                profile.puts.insert(pos, Footprint { on_torus, outside, times_outside: dice.pick(&[1, 1 << 40]) });
+                profile.puts.insert(pos, Footprint { on_torus, outside });
             }
             b'j' | b'x' | b'C' | b'J' => _ = profile.operands.insert(pos, vec![[number(dice), number(dice)]]),
             _ => {}

@@ -3,7 +3,7 @@
 //! `BEFC_TEST_TARGET` names another target to compile for, and `BEFC_TEST_RUNNER` the emulator that runs it.
 
 use super::cases::{self, Case};
-use super::{befunge98, idioms};
+use super::{befunge98, idioms, operands};
 use crate::interpret::{Machine, Stop, Streams, Warning};
 use crate::source::Source;
 use crate::{Build, Dialect, Ending, Limit, Memory, Options, compile, link};
@@ -36,9 +36,9 @@ fn executable(case: &Case, source: &Source) -> Vec<u8> {
     let build = Build { optimise: !case.seed.is_multiple_of(8), target, budgets: case.budgets, ..Build::default() };
     let object = compile::object(source, &case.profile(source), &build).unwrap().file.write().unwrap();
     // For another target, building the runtime takes seconds.
-    static RUNTIMES: [OnceLock<Vec<u8>>; 2] = [const { OnceLock::new() }; 2];
-    let scratch = link::Scratch::new(target, source.rules.dialect, &|| false).unwrap();
-    let runtime = RUNTIMES[usize::from(source.rules.is_befunge98())].get_or_init(|| scratch.runtime().unwrap().into());
+    static RUNTIMES: [OnceLock<Vec<u8>>; 3] = [const { OnceLock::new() }; 3];
+    let scratch = link::Scratch::new(target, source.rules, &|| false).unwrap();
+    let runtime = RUNTIMES[link::runtime_number(&source.rules)].get_or_init(|| scratch.runtime().unwrap().into());
     fs::read(scratch.link_with(&object, runtime, &build).unwrap()).unwrap()
 }
 
@@ -158,6 +158,13 @@ fn befunge98_programs() {
     assert!(tally.output > tally.cases / 2 && tally.no_step_limit > tally.cases / 10);
     assert!(tally.re_entry > tally.cases / 10 && tally.general_version > tally.cases / 40);
     assert!(tally.over_a_mebibyte > 0);
+}
+
+#[test]
+fn every_letter_and_count_with_operands_from_the_input() {
+    for subject in operands::subjects() {
+        cases::check(1, subject.cases(), compare);
+    }
 }
 
 /// `BEFC_TEST_CFUNGE` names cfunge's executable. It has no step limit, so only programs that end are compared.

@@ -3,7 +3,7 @@
 use super::generator::Dice;
 use crate::common::vector::Vector;
 use crate::interpret::{Machine, Streams};
-use crate::machine::fingerprints::{Effect, Fingerprint, Letters};
+use crate::machine::fingerprints::{Effect, Fingerprint, Form, Letters};
 use crate::{Dialect, Options};
 
 /// Runs a letter on a random stack, and checks that it keeps within its `Effect`. Returns whether it did more than
@@ -20,7 +20,11 @@ fn try_letter(fingerprint: Fingerprint, letter: u8, dice: &mut Dice) -> bool {
     let pointer = machine.funge.as_mut().unwrap().machine.pointer_mut();
     *pointer.stacks.top() = (0..dice.below(12)).map(|_| dice.pick(&[-1, 0, 1, 1, 2, 3, 40])).collect();
     let (cell, mut registers) = (pointer.ahead(), pointer.registers());
+    let random = |machine: &Machine| machine.funge.as_ref().unwrap().machine.globals.random;
+    let first_random = random(&machine);
     machine.step(&mut console).unwrap();
+    let steers = fingerprint.row(letter).is_some_and(|row| matches!(row.form, Form::Steering));
+    let has_drawn = random(&machine) != first_random && !steers;
 
     let (after, has_written) = (machine.funge.as_ref().unwrap().machine.pointer(), machine.written.is_some());
     let (moved, effect) = (after.at - cell, fingerprint.effect(letter));
@@ -34,7 +38,8 @@ fn try_letter(fingerprint: Fingerprint, letter: u8, dice: &mut Dice) -> bool {
         && (!has_set_mode || effect == Effect::SetsMode)
         && (!has_written || matches!(effect, Effect::Writes | Effect::WritesAndTurns))
         && (!has_turned || matches!(effect, Effect::Turns | Effect::WritesAndTurns | Effect::Jumps))
-        && (fingerprint.steers() || !(has_moved || has_turned || has_set_mode))
+        && (!has_drawn || effect == Effect::Draws)
+        && (steers || !(has_moved || has_turned || has_set_mode))
         && match effect {
             Effect::Shifts(by) => moved == by,
             Effect::MaySkip(cells) => !has_moved || moved == Vector::RIGHT * cells,
@@ -43,14 +48,14 @@ fn try_letter(fingerprint: Fingerprint, letter: u8, dice: &mut Dice) -> bool {
             _ => !has_moved,
         };
     assert!(is_within_its_row, "{fingerprint:?}'s {} does more than {effect:?}", char::from(letter));
-    has_moved || has_turned || has_written || has_set_mode || effect == Effect::Reflects
+    has_moved || has_turned || has_written || has_drawn || has_set_mode || effect == Effect::Reflects
 }
 
 #[test]
 fn each_letter_does_what_its_row_says_and_no_more() {
     let mut dice = Dice(98);
     for &fingerprint in Fingerprint::ALL {
-        for &letter in fingerprint.letters() {
+        for letter in fingerprint.letters() {
             let shown = (0..300).filter(|_| try_letter(fingerprint, letter, &mut dice)).count();
             assert_eq!(
                 shown > 0,

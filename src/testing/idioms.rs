@@ -74,6 +74,7 @@ pub fn computation() -> BoxedStrategy<String> {
         2 => variable().prop_map(|at| format!("{at}g.")),
         2 => (operand(), element()).prop_map(|(index, address)| format!("{index}{address}g")),
         2 => (operand(), element()).prop_map(|(index, address)| format!(":{index}{address}p")),
+        2 => (operand(), element()).prop_map(|(index, address)| format!("{index}:{address}g1+\\{address}p")),
     ]
     .boxed()
 }

@@ -8,6 +8,7 @@ mod effects;
 pub mod evaluator;
 pub mod generator;
 mod idioms;
+mod operands;
 mod soundness;
 
 use crate::budgets::Budgets;

@@ -173,3 +173,10 @@ fn the_versions_of_befunge98_are_sound_together() {
     let tally: Tally = cases::check(1000, befunge98::cases(), check_versions);
     assert!(tally.general > tally.cases / 40);
 }
+
+#[test]
+fn every_letter_and_count_is_sound_with_operands_from_the_input() {
+    for subject in super::operands::subjects() {
+        cases::check(6, subject.cases(), check_versions);
+    }
+}

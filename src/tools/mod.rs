@@ -4,6 +4,7 @@
 pub mod asm;
 pub mod debug;
 pub mod dot;
+pub mod edit;
 pub mod profile;
 pub mod step_log;
 

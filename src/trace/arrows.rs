@@ -3,12 +3,13 @@
 //! `">"\2*5+1\p` writes `>` on an odd row of column 1, from row 5 on. If the pointer walks down that column, each of
 //! those cells becomes a *landing*: a blank of the source that is volatile, with a case that turns.
 
+use super::estimate::{Estimator, Progression};
 use super::plan::Plan;
-use super::tracer::Tracer;
+use super::tracer::{Language, Tracer};
 use crate::budgets::Work;
 use crate::geometry::{Direction, Pos, Rect};
 use crate::instruction::Instruction;
-use crate::ir::{Block, BlockId, Op, Operator, Ranges, Value};
+use crate::ir::{BlockId, Op, Range, Ranges};
 use crate::machine::BLANK;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,13 +20,6 @@ const ENOUGH_LANDINGS: usize = 3;
 const LONG_LINE: u32 = 100;
 /// About what a landing adds to the graph.
 const LANDING_SIZE: usize = 40;
-
-/// The numbers that leave `rest` when divided by `step`. With a step of 0, that is `rest` alone.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Progression {
-    step: u64,
-    rest: i64,
-}
 
 /// The cells on which one arrow may be written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +34,7 @@ pub struct Targets {
 ///
 /// Each guess is taken whole or not at all. Guesses about lines may cost half of the remaining budget. Arrows written
 /// over an area are more likely a drawing, so those guesses may cost only as much as the work so far.
-pub fn learn(tracer: &mut Tracer, new_blocks: &[BlockId], all: &mut BTreeSet<Targets>) {
+pub fn learn(tracer: &mut Tracer<impl Language>, new_blocks: &[BlockId], all: &mut BTreeSet<Targets>) {
     all.extend(of_puts(tracer, new_blocks));
     all.extend(beside_landings(&tracer.plan, all));
     // A program may write two arrows, the first pointing along a line that is empty until the second is written.
@@ -54,13 +48,20 @@ pub fn learn(tracer: &mut Tracer, new_blocks: &[BlockId], all: &mut BTreeSet<Tar
             return false;
         };
         *share -= Work::of_code(LANDING_SIZE * landings.len());
+        let doubtful = landings.iter().filter(|_| !is_a_line(targets.cells)).map(|&pos| (pos, targets.arrow));
+        tracer.plan.doubtful.extend(doubtful);
         landings.into_iter().for_each(|pos| tracer.plan.make_volatile(pos, [targets.arrow]));
         true
     });
 }
 
 /// The blanks where the arrow would turn the pointer, and has no case yet. `None` if they would cost more than `share`.
-fn new_landings(tracer: &mut Tracer, targets: Targets, has_second_arrows: bool, share: u64) -> Option<Vec<Pos>> {
+fn new_landings(
+    tracer: &mut Tracer<impl Language>,
+    targets: Targets,
+    has_second_arrows: bool,
+    share: u64,
+) -> Option<Vec<Pos>> {
     let (Tracer { plan, work, .. }, mut landings) = (tracer, Vec::new());
     let (instruction, limit) = (Instruction::decode(targets.arrow, false, &plan.source.rules), work.spent + share);
     for pos in targets.cells() {
@@ -84,7 +85,10 @@ fn new_landings(tracer: &mut Tracer, targets: Targets, has_second_arrows: bool, 
 }
 
 /// The targets of the computed puts that write nothing but arrows and blanks.
-fn of_puts(Tracer { graph, profile, plan, .. }: &Tracer, blocks: &[BlockId]) -> BTreeSet<Targets> {
+fn of_puts(
+    Tracer { graph, profile, plan, work, .. }: &mut Tracer<impl Language>,
+    blocks: &[BlockId],
+) -> BTreeSet<Targets> {
     let mut seen: BTreeMap<i64, Rect> = BTreeMap::new();
     for (&pos, values) in profile.changed_code.iter().filter(|&(&pos, _)| plan.source.grid.byte(pos) == b' ') {
         for &(arrow, _) in values.iter().filter(|&&(value, _)| plan.turns(value)) {
@@ -101,12 +105,13 @@ fn of_puts(Tracer { graph, profile, plan, .. }: &Tracer, blocks: &[BlockId]) -> 
             let Op::Put { x, y, value, .. } = inst.op else { continue };
             let Some(cells) = Rect::whole(graph.grid.size).clip(ranges.likely_area(x, y)) else { continue };
             let is_drawing = !is_a_line(cells) && seen.is_empty() && profile.puts.contains_key(&inst.pos);
-            for arrow in arrows(&ranges, value, plan).into_iter().filter(|_| !is_drawing) {
+            let [by_x, by_y, by_value] = [x, y, value].map(|value| Estimator::new(block, work).of(value).progression);
+            for arrow in arrows(ranges.range(value), by_value, plan).into_iter().filter(|_| !is_drawing) {
                 // If the put takes its column from a variable, only the warm-up shows which line it writes on.
                 let seen_line = seen.get(&arrow).filter(|line| is_a_line(**line) && line.min != line.max);
                 let narrowed = seen_line.and_then(|&line| cells.meet(whole_line(line, plan)));
                 let cells = narrowed.filter(|_| !is_a_line(cells)).unwrap_or(cells);
-                all.insert(Targets { arrow, cells, x: Progression::of(block, x), y: Progression::of(block, y) });
+                all.insert(Targets { arrow, cells, x: by_x, y: by_y });
             }
         }
     }
@@ -114,12 +119,11 @@ fn of_puts(Tracer { graph, profile, plan, .. }: &Tracer, blocks: &[BlockId]) -> 
 }
 
 /// The arrows that a value may be. The list is empty if it may also be something other than an arrow or a blank.
-fn arrows(ranges: &Ranges, value: Value, plan: &Plan) -> Vec<i64> {
-    let (range, step) = (ranges.range(value), Progression::of(ranges.block, value).step.max(1));
-    if range.low().abs_diff(range.high()) / step >= FEW_ARROWS {
+fn arrows(range: Range, progression: Progression, plan: &Plan) -> Vec<i64> {
+    if range.low().abs_diff(range.high()) / progression.step.max(1) >= FEW_ARROWS {
         return Vec::new();
     }
-    let values: Vec<i64> = (range.low()..=range.high()).step_by(step as usize).filter(|&n| n != BLANK).collect();
+    let values: Vec<i64> = progression.across(range).filter(|&n| n != BLANK).collect();
     if values.iter().all(|&value| plan.turns(value)) { values } else { Vec::new() }
 }
 
@@ -174,36 +178,4 @@ impl Targets {
         let row = move |y: u32| (min.x..=max.x).filter(move |&x| self.x.contains(x)).map(move |x| Pos { x, y });
         (min.y..=max.y).filter(move |&y| self.y.contains(y)).flat_map(row)
     }
-}
-
-impl Progression {
-    const ANY: Self = Self { step: 1, rest: 0 };
-
-    /// `n * 6 + 5` has a step of 6 and a rest of 5. It is only a guess, so overflow does not matter.
-    fn of(block: &Block, value: Value) -> Self {
-        Self::within_depth(block, value, 6)
-    }
-
-    fn within_depth(block: &Block, value: Value, depth: u32) -> Self {
-        let (operator, a, b) = match (value, block.op(value)) {
-            (Value::Const(rest), _) => return Self { step: 0, rest },
-            (_, Some(Op::Binary(operator, a, b))) if depth > 0 => (operator, a, b),
-            _ => return Self::ANY,
-        };
-        let [a, b] = [a, b].map(|operand| Self::within_depth(block, operand, depth - 1));
-        let step = match operator {
-            Operator::Add | Operator::Sub => greatest_common_divisor(a.step, b.step),
-            Operator::Mul if b.step == 0 => a.step.wrapping_mul(b.rest.unsigned_abs()),
-            _ => return Self::ANY,
-        };
-        Self { step, rest: operator.apply(a.rest, b.rest) }
-    }
-
-    fn contains(self, n: u32) -> bool {
-        self.rest.abs_diff(n.into()).is_multiple_of(self.step)
-    }
-}
-
-fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }

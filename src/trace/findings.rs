@@ -16,6 +16,8 @@ pub enum Finding {
     },
     /// A Befunge-98 pointer runs a tab.
     Tab,
+    /// A Befunge-98 pointer runs Trefunge's `h`, `l` or `m`.
+    ThirdDimension,
     /// No `(` on any path binds this letter.
     Unbound(u8),
     /// `--allow` does not permit this instruction.

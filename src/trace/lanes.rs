@@ -1,8 +1,8 @@
 //! A *lane* is a straight run of blanks with many landings, the cells where an arrow may be written. Native code does
 //! not test them one by one: it *seeks* the first cell that stops the pointer, and jumps there by a switch.
 
-use super::starts::{Given, Rank, Test};
-use super::tracer::{Next, Tracer};
+use super::starts::{Rank, Start, Test, Tested};
+use super::tracer::{Language, Next, Tracer};
 use crate::geometry::{Pos, Rect, State};
 use crate::instruction::Instruction;
 use crate::ir::{End, Op, Span};
@@ -14,7 +14,7 @@ const MIN_LANDINGS: usize = 8;
 const WHOLE_SEEKS: usize = 2;
 
 /// Ends the block with a seek, if the cell is a landing with enough others ahead of it.
-pub fn seek(tracer: &mut Tracer) -> Option<Next> {
+pub fn seek(tracer: &mut Tracer<impl Language>) -> Option<Next> {
     let (cell, direction) = (tracer.cell, tracer.state.direction);
     if tracer.state.quoted || !tracer.plan.is_landing(cell) {
         return None;
@@ -28,18 +28,18 @@ pub fn seek(tracer: &mut Tracer) -> Option<Next> {
     let value = tracer.builder.emit(Op::Seek(cells, direction));
     let mut cases = Vec::new();
     for (pos, has_stopped) in landings.iter().map(|&pos| (pos, true)).chain([(end, false)]) {
-        cases.push((distance(cell, pos).into(), tracer.arm(&[Given::Passing { pos, has_stopped }], Rank::Likely)));
+        cases.push((distance(cell, pos).into(), tracer.arm_after(Tested::Passing { pos, has_stopped }, Rank::Likely)));
     }
-    Some(Next::End(End::Switch { value, cases, default: tracer.arm(&[Given::Next(Test::Unknown)], Rank::Likely) }))
+    Some(Next::End(End::Switch { value, cases, default: tracer.arm_after(Tested::Next(Test::Unknown), Rank::Likely) }))
 }
 
 /// An arm of a seek's switch. It only counts the steps, so that all seeks share the code at a landing.
-pub fn pass_to(tracer: &mut Tracer, landing: Pos, has_stopped: bool) -> Next {
+pub fn pass_to(tracer: &mut Tracer<impl Language>, landing: Pos, has_stopped: bool) -> Next {
     if tracer.graph.rules.has_inert_cells {
         tracer.builder.count_steps(distance(tracer.cell, landing), b" ");
     }
-    let given = Vec::from_iter(has_stopped.then_some(Given::Next(Test::Arrows)));
-    Next::End(End::Jump(tracer.block_given(State { pos: landing, ..tracer.state }, given, Rank::Likely)))
+    let (state, tested) = (State { pos: landing, ..tracer.state }, has_stopped.then_some(Tested::Next(Test::Arrows)));
+    Next::End(End::Jump(tracer.block_for(Start { state, tested, given: Vec::new() }, Rank::Likely)))
 }
 
 /// The landings from this one on that one seek is to cover, and then the one at which it ends. `None` if they are too few.
@@ -47,7 +47,7 @@ pub fn pass_to(tracer: &mut Tracer, landing: Pos, has_stopped: bool) -> Next {
 /// If every block has its own entrance into a lane, a full switch for each would take quadratic space. So later
 /// entrances seek only as far as the next round number, and share the seek there: from landing 37 to 48, to 64, to 256,
 /// and so on.
-fn stretch(tracer: &mut Tracer) -> Option<Vec<Pos>> {
+fn stretch(tracer: &mut Tracer<impl Language>) -> Option<Vec<Pos>> {
     let (cell, direction) = (tracer.cell, tracer.state.direction);
     let lane = tracer.lanes.get(&(cell, direction)).cloned().unwrap_or_else(|| add_lane(tracer));
     let first = lane.partition_point(|&pos| distance(lane[0], pos) < distance(lane[0], cell));
@@ -63,7 +63,7 @@ fn stretch(tracer: &mut Tracer) -> Option<Vec<Pos>> {
     Some(lane[first..lane.len().min((first + MIN_LANDINGS).next_multiple_of(round_number) + 1)].to_vec())
 }
 
-fn add_lane(tracer: &mut Tracer) -> Rc<[Pos]> {
+fn add_lane(tracer: &mut Tracer<impl Language>) -> Rc<[Pos]> {
     let (plan, size, direction) = (&tracer.plan, tracer.size(), tracer.state.direction);
     let may_be_passed = |&pos: &Pos| {
         let (byte, rules) = (plan.source.grid.byte(pos), &plan.source.rules);

@@ -8,6 +8,8 @@ mod assumptions;
 mod befunge93;
 mod befunge98;
 pub mod befungulator;
+mod estimate;
+mod fields;
 mod findings;
 mod lanes;
 mod operations;
@@ -15,11 +17,11 @@ mod plan;
 mod search;
 mod starts;
 mod stores;
-mod tables;
 mod tracer;
 mod volatile;
 
 pub use findings::{Finding, VolatileRun};
+pub use plan::{Met, Reach};
 
 use crate::budgets::{Budgets, Work};
 use crate::diagnostic::Diagnostic;
@@ -30,7 +32,7 @@ use crate::source::Source;
 use plan::Plan;
 use search::Search;
 use starts::Rank;
-use tracer::Tracer;
+use tracer::{Language, Tracer};
 
 /// What a trace is for.
 #[derive(Clone, Copy)]
@@ -50,6 +52,7 @@ pub struct Trace<'a> {
     pub graph: Graph<'a>,
     pub findings: Vec<(Pos, Finding)>,
     pub volatile_runs: Vec<VolatileRun>,
+    pub reach: Reach,
     /// Whether the budget allowed all the code that surely runs.
     pub complete: bool,
 }
@@ -63,12 +66,26 @@ pub fn trace<'a>(
     work: &mut Work,
 ) -> Result<Trace<'a>, Diagnostic> {
     if source.rules.is_befungulator() {
-        let graph = befungulator::trace(source, |_| ())?;
-        return Ok(Trace { source, graph, findings: Vec::new(), volatile_runs: Vec::new(), complete: true });
+        let (size, mut runs) = (source.grid.size, Vec::new());
+        let graph = befungulator::trace(source, |state| runs.push(size.index(state.pos)))?;
+        let reach = Reach::of(size.cells(), runs);
+        return Ok(Trace { source, graph, findings: Vec::new(), volatile_runs: Vec::new(), reach, complete: true });
     }
+    let trace =
+        if source.rules.is_befunge98() { search::<befunge98::Befunge98> } else { search::<befunge93::Befunge93> };
+    Ok(trace(source, profile, budgets, goal, work))
+}
+
+fn search<'a, L: Language>(
+    source: &'a Source,
+    profile: &Profile,
+    budgets: &Budgets,
+    goal: Goal,
+    work: &mut Work,
+) -> Trace<'a> {
     let wildcards = if let Goal::General(wildcards) = goal { Some(wildcards) } else { None };
-    let tracer = Tracer::new(Plan::new(source, profile, wildcards), profile, *work);
-    let mut search = Search::new(tracer, if source.rules.is_befunge98() { befunge98::step } else { befunge93::step });
+    let tracer = Tracer::<L>::new(Plan::new(source, profile, wildcards), profile, *work);
+    let mut search = Search::new(tracer);
     let complete = search.run(Rank::Likely) && search.run(Rank::Unlikely);
 
     let cost = search.tracer.work.spent - work.spent;
@@ -85,13 +102,9 @@ pub fn trace<'a>(
     }
 
     let mut tracer = search.tracer;
-    tables::finish(&mut tracer);
-    let findings = tracer.findings.iter().map(|&(_, pos, finding)| (pos, finding));
-    let findings = findings.filter(
-        |&(_, finding)| !matches!(finding, Finding::Unbound(letter) if tracer.meanings(letter).next().is_some()),
-    );
-    let findings = findings.collect();
-    let Tracer { mut graph, volatile_runs, .. } = tracer;
+    L::finish(&mut tracer);
+    let findings = tracer.findings.iter().map(|&(_, pos, finding)| (pos, finding)).collect();
+    let Tracer { mut graph, volatile_runs, plan, .. } = tracer;
     let volatile_runs: Vec<VolatileRun> = volatile_runs.into_iter().map(|(_, run)| run).collect();
     let watched = graph.assumed_cells();
     assumptions::join_around_variables(&mut graph, &watched);
@@ -101,26 +114,32 @@ pub fn trace<'a>(
     graph.tidy();
     (graph.budgets, graph.role, *work) = (*budgets, role, tracer.work);
     graph.is_over_budget |= !complete;
-    Ok(Trace { source, graph, findings, volatile_runs, complete })
+    Trace { source, graph, findings, volatile_runs, reach: plan.into_reach(), complete }
 }
 
 #[test]
 fn each_module_uses_only_those_below_it() {
     #[rustfmt::skip]
     let layers = [
-        "assumptions", "findings", "plan", "starts", "tracer", "operations", "lanes", "volatile", "tables", "stores", "arrows", "search",
-        "befunge93", "befunge98/walk", "befunge98/likely", "befunge98/registers", "befunge98/stacks", "befunge98/jumps",
-        "befunge98/calls", "befunge98/letters",
+        "assumptions", "estimate", "fields", "findings", "plan", "starts", "tracer", "operations", "lanes", "volatile", "stores", "arrows",
+        "search", "befungulator", "befunge93/mod", "befunge98/knowledge", "befunge98/tables", "befunge98/walk", "befunge98/likely",
+        "befunge98/registers", "befunge98/stacks", "befunge98/jumps", "befunge98/calls", "befunge98/inline", "befunge98/letters",
+        "befunge98/repeats", "befunge98/mod", "mod",
     ];
-    let name = |layer: &'static str| layer.trim_start_matches("befunge98/");
-    for (height, layer) in layers.iter().enumerate() {
-        let read = |ending: &str| std::fs::read_to_string(format!("src/trace/{layer}{ending}"));
-        let text = read(".rs").or_else(|_| read("/mod.rs")).unwrap();
+    let name = |layer: &'static str| layer.trim_end_matches("/mod").trim_start_matches("befunge98/");
+    for file in walkdir::WalkDir::new("src/trace").into_iter().map(Result::unwrap).filter(|file| file.path().is_file())
+    {
+        let layer = file.path().strip_prefix("src/trace").unwrap().with_extension("");
+        let height = layers
+            .iter()
+            .position(|listed| layer.as_os_str() == *listed)
+            .unwrap_or_else(|| panic!("{layer:?} is not listed"));
+        let text = std::fs::read_to_string(file.path()).unwrap();
         for import in
             text.split(';').filter_map(|item| item.split_once("use super::").or(item.split_once("use crate::trace::")))
         {
             let is_higher = |word: &str| layers[height + 1..].iter().any(|&higher| name(higher) == word);
-            assert!(!import.1.split(|c: char| !c.is_alphanumeric()).any(is_higher), "{layer} uses {}", import.1);
+            assert!(!import.1.split(|c: char| !c.is_alphanumeric()).any(is_higher), "{layer:?} uses {}", import.1);
         }
     }
 }

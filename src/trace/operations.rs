@@ -1,23 +1,29 @@
 //! The instructions of Befunge-93 as IR. Befunge-98 shares most of them.
 
 use super::findings::Finding;
-use super::tracer::{Next, Tracer};
+use super::tracer::{Language, Next, Tracer};
 use crate::dialect::ZeroDivisor;
 use crate::geometry::{Direction, Rect, State};
 use crate::instruction::{Instruction, wraps};
 use crate::ir::Value::{self, Const};
-use crate::ir::{End, Exit, Expected, Hazard, Op, Operator};
+use crate::ir::{End, Expected, Hazard, Op, Operator, Routine};
 
-/// This many `?`s that stand next to another spend the whole budget. That stops the tracing of a large field of them,
-/// which the fallback crosses faster than native code.
-const CROWDED_RANDOMS: u64 = 1200;
+/// About what a way out of a field adds to the graph.
+const WAY_SIZE: usize = 20;
 
 /// Does an instruction's work, counts its step, and moves the pointer.
-pub fn execute(tracer: &mut Tracer, instruction: Instruction) -> Next {
+pub fn execute(tracer: &mut Tracer<impl Language>, instruction: Instruction) -> Next {
     if instruction != Instruction::Nothing {
         add(tracer, instruction);
     }
     let (grid, cell) = (tracer.graph.grid, tracer.cell);
+    if instruction == Instruction::Random
+        && let Some(ways) = tracer.plan.fields.ways_out(grid, cell, &mut tracer.work)
+    {
+        let ways = ways.into_iter().take(tracer.affordable(WAY_SIZE).max(1));
+        let cases = ways.map(|way| (tracer.graph.number(way).into(), tracer.block_at(way))).collect();
+        return Next::End(End::Call { onwards: tracer.state, routine: Routine::Field, may: 0, cases });
+    }
     tracer.builder.count_steps(1, &[grid.byte(cell)]);
     match instruction {
         Instruction::Branch(ways) => {
@@ -26,9 +32,6 @@ pub fn execute(tracer: &mut Tracer, instruction: Instruction) -> Next {
             Next::End(End::Branch { value: tracer.builder.pop(), targets, odds })
         }
         Instruction::Random => {
-            if !tracer.is_retracing && Direction::ALL.iter().any(|&way| grid.byte(tracer.heading(way).pos) == b'?') {
-                tracer.work.charge(tracer.work.limit / CROWDED_RANDOMS);
-            }
             let [first @ .., default] = Direction::ALL.map(|way| tracer.block_at(tracer.heading(way)));
             Next::End(End::Switch {
                 value: tracer.builder.emit(Op::Random),
@@ -46,7 +49,7 @@ pub fn execute(tracer: &mut Tracer, instruction: Instruction) -> Next {
 }
 
 /// Adds an instruction's work on the stack, the cells and the streams.
-pub fn add(tracer: &mut Tracer, instruction: Instruction) {
+pub fn add(tracer: &mut Tracer<impl Language>, instruction: Instruction) {
     if let Instruction::Binary(operator @ (Operator::Div | Operator::Rem)) = instruction {
         check_divisor(tracer, operator);
     }
@@ -98,7 +101,7 @@ pub fn add(tracer: &mut Tracer, instruction: Instruction) {
 }
 
 /// A zero divisor that does more than push zero is left to the fallback.
-fn check_divisor(tracer: &mut Tracer, operator: Operator) {
+fn check_divisor(tracer: &mut Tracer<impl Language>, operator: Operator) {
     let divisor = tracer.builder.peek(0);
     if divisor == Const(0) {
         tracer.find(tracer.cell, Finding::ZeroDivisor);
@@ -109,19 +112,20 @@ fn check_divisor(tracer: &mut Tracer, operator: Operator) {
 }
 
 /// Traces a `g`. Here and in the next two functions, `offset` is Befunge-98's storage offset.
-pub fn get(tracer: &mut Tracer, offset: [Value; 2]) {
+pub fn get(tracer: &mut Tracer<impl Language>, offset: [Value; 2]) {
     let [x, y] = pop_address(tracer, offset);
     let value = tracer.builder.emit(Op::Get(x, y, Expected::Anywhere));
     tracer.builder.push(value);
 }
 
-pub fn put(tracer: &mut Tracer, offset: [Value; 2]) {
-    let exit = tracer.builder.exit(tracer.state);
+pub fn put(tracer: &mut Tracer<impl Language>, offset: [Value; 2]) {
+    tracer.keep_exit();
     let address = pop_address(tracer, offset);
-    store(tracer, address, exit);
+    let value = tracer.builder.pop();
+    store(tracer, address, value);
 }
 
-pub fn pop_address(tracer: &mut Tracer, offset: [Value; 2]) -> [Value; 2] {
+pub fn pop_address(tracer: &mut Tracer<impl Language>, offset: [Value; 2]) -> [Value; 2] {
     let (y, x) = (tracer.builder.pop(), tracer.builder.pop());
     let address = [(x, offset[0]), (y, offset[1])].map(|(n, offset)| tracer.builder.binary(Operator::Add, n, offset));
     if let [Const(x), Const(y)] = address
@@ -133,15 +137,13 @@ pub fn pop_address(tracer: &mut Tracer, offset: [Value; 2]) -> [Value; 2] {
     address
 }
 
-/// Pops a value into a cell.
-pub fn store(tracer: &mut Tracer, [x, y]: [Value; 2], exit: Exit) {
-    let whole = tracer.builder.pop();
+pub fn store(tracer: &mut Tracer<impl Language>, [x, y]: [Value; 2], whole: Value) {
     let value = tracer.builder.narrow(whole, tracer.graph.rules.cells);
     if let (Const(whole), Const(kept)) = (whole, value)
         && whole != kept
     {
         tracer.find(tracer.cell, Finding::Cut(whole, kept));
     }
-    tracer.builder.emit_with(Op::Put { x, y, value, reach: Some(Rect::whole(tracer.size())) }, Some(exit));
+    tracer.builder.emit_with(Op::Put { x, y, value, reach: Some(Rect::whole(tracer.size())) }, Some(tracer.exit()));
     tracer.begin_assumption();
 }

@@ -3,6 +3,7 @@
 //! A *fixed* cell has one value, the source's. A *patched* cell has one too: what the warm-up saw the program write
 //! there. The runtime watches both. A *volatile* cell is loaded and tested where it runs, and needs no watch.
 
+use super::fields::Fields;
 use crate::budgets::MAX_CASES;
 use crate::geometry::{Direction, Pos};
 use crate::instruction::Instruction;
@@ -18,6 +19,35 @@ const CHANGED: u8 = 1;
 const WALKED: [u8; 2] = [2, 4];
 /// Code that surely runs passes the cell.
 const SURE: u8 = 8;
+/// The pointer runs the cell as code, or in a string.
+const RUN: [u8; 2] = [16, 32];
+
+/// How the pointer meets each cell.
+pub struct Reach(Vec<u8>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Met {
+    Never,
+    AsCode,
+    InAString,
+}
+
+impl Reach {
+    pub fn of(cells: usize, runs: impl IntoIterator<Item = usize>) -> Self {
+        let mut flags = vec![0; cells];
+        runs.into_iter().for_each(|cell| flags[cell] = RUN[0]);
+        Self(flags)
+    }
+
+    /// `cell` is an index into the torus.
+    pub fn at(&self, cell: usize) -> Met {
+        match RUN.map(|flag| self.0[cell] & flag != 0) {
+            [_, true] => Met::InAString,
+            [true, _] => Met::AsCode,
+            _ => Met::Never,
+        }
+    }
+}
 
 pub struct Plan<'a> {
     pub source: &'a Source,
@@ -30,9 +60,12 @@ pub struct Plan<'a> {
     pub patched: FxHashMap<Pos, u8>,
     /// The cells whose blocks are out of date, and must be traced again.
     pub outdated: Vec<Pos>,
+    /// The cases that are merely possible, each as a cell and its value.
+    pub doubtful: FxHashSet<(Pos, i64)>,
+    pub fields: Fields,
     /// For each volatile cell, the values that it is known to take, likeliest first.
     volatile: FxHashMap<Pos, Vec<i64>>,
-    /// The volatile cells that have a case for every instruction of Befunge-93, in either language.
+    /// The volatile cells that have a case for each of [`Self::instructions`].
     wildcards: FxHashSet<Pos>,
     flags: Vec<u8>,
 }
@@ -56,10 +89,19 @@ pub enum Class {
 impl<'a> Plan<'a> {
     /// `wildcards` is `Some` exactly for a general version.
     pub fn new(source: &'a Source, profile: &Profile, wildcards: Option<&[Pos]>) -> Self {
-        let (patched, outdated, volatile) = Default::default();
-        let (is_general, flags) = (wildcards.is_some(), vec![0; source.grid.size.cells()]);
-        let wildcards = wildcards.unwrap_or_default().iter().copied().collect();
-        let mut plan = Self { source, is_general, is_guessing: false, patched, outdated, volatile, wildcards, flags };
+        let is_general = wildcards.is_some();
+        let mut plan = Self {
+            source,
+            is_general,
+            is_guessing: false,
+            patched: FxHashMap::default(),
+            outdated: Vec::new(),
+            doubtful: FxHashSet::default(),
+            fields: Fields::default(),
+            volatile: FxHashMap::default(),
+            wildcards: wildcards.unwrap_or_default().iter().copied().collect(),
+            flags: vec![0; source.grid.size.cells()],
+        };
         // After training, the general version patches nothing, since another input may leave those cells unwritten.
         let may_patch = !(is_general && profile.is_trained);
         for (&pos, seen) in &profile.changed_code {
@@ -109,6 +151,16 @@ impl<'a> Plan<'a> {
         self.flags[self.source.grid.size.index(pos)] |= sure | WALKED[usize::from(!direction.is_horizontal())];
     }
 
+    #[inline]
+    pub fn note_run(&mut self, pos: Pos, quoted: bool) {
+        self.flags[self.source.grid.size.index(pos)] |= RUN[usize::from(quoted)];
+    }
+
+    pub fn into_reach(mut self) -> Reach {
+        self.fields.cells().for_each(|cell| self.flags[cell] |= RUN[0]);
+        Reach(self.flags)
+    }
+
     /// Whether the pointer passes a cell along its column, or else along its row.
     pub fn is_walked(&self, pos: Pos, is_vertical: bool) -> bool {
         self.has(pos, WALKED[usize::from(is_vertical)])
@@ -143,9 +195,10 @@ impl<'a> Plan<'a> {
         !quoted && self.wildcards.contains(&pos)
     }
 
-    /// The values for which a wildcard has a case.
+    /// The values for which a wildcard has a case: every instruction of Befunge-93, and Befunge-98's simplest.
     pub fn instructions(&self) -> Vec<i64> {
-        (32..127).filter(|&value| !is_inert(value)).collect()
+        let more: &[u8] = if self.source.rules.has_inert_cells { b"" } else { b"abcdefnz" };
+        (32..127).filter(|&value| !is_inert(value)).chain(more.iter().map(|&byte| byte.into())).collect()
     }
 
     /// The values that a volatile cell has a case for. Other cells have none.
@@ -175,7 +228,13 @@ impl<'a> Plan<'a> {
         let classes = [Class::Text, Class::Digit, Class::Inert];
         let class = classes.into_iter().find(|&class| values.iter().any(|&value| class_of(value) == Some(class)));
         let exact = values.iter().filter(|&&value| class.is_none() || class_of(value) != class);
-        TracedAs::Cases(exact.copied().collect(), class)
+        let mut exact: Vec<i64> = exact.copied().collect();
+        // A program that writes some of Befunge-98's digits `a` to `f` is likely to write them all.
+        let high_digits = i64::from(b'a')..=i64::from(b'f');
+        if exact.iter().filter(|value| high_digits.contains(value)).count() > 1 && !self.source.rules.has_inert_cells {
+            exact.extend(high_digits.filter(|digit| !values.contains(digit)));
+        }
+        TracedAs::Cases(exact, class)
     }
 }
 

@@ -4,9 +4,9 @@
 //! again. Stopping at any point is safe: an untraced block leaves for the fallback, and an outdated one still watches
 //! its cells.
 
-use super::starts::{Given, Rank, Start};
-use super::tracer::{Next, Tracer};
-use super::{arrows, stores, tables};
+use super::starts::{Rank, Start};
+use super::tracer::{Language, Next, Tracer};
+use super::{arrows, stores};
 use crate::budgets::Work;
 use crate::geometry::{Pos, Rect, State};
 use crate::ir::{Assumption, Block, BlockId, Builder, CellSet, End, Op, Span};
@@ -14,16 +14,12 @@ use cranelift_entity::EntitySet;
 use std::collections::BTreeSet;
 
 /// Guesses may add twice the size of the code that surely runs, plus `LEAST_FOR_GUESSES`, plus `FOR_AN_UNUSED_CELL` for
-/// each non-blank cell that this code does not cross along its row, if a table wants targets.
+/// each non-blank cell that this code does not cross along its row, if the program has computed jumps.
 const LEAST_FOR_GUESSES: usize = 4000;
 const FOR_AN_UNUSED_CELL: usize = 16;
-/// A jump into the middle of other code gets a copy of it up to the next coordinate that is a multiple of this.
-/// Otherwise a row of jump targets would be cut into blocks of one cell.
-const ENTRANCE_CELLS: u32 = 16;
 
-pub struct Search<'p, 'a> {
-    pub tracer: Tracer<'p, 'a>,
-    step: fn(&mut Tracer) -> Next,
+pub struct Search<'p, 'a, L: Language> {
+    pub tracer: Tracer<'p, 'a, L>,
     /// `open` has the blocks that may still be traced again, and `new` those that `learn` has not seen yet.
     open: Vec<BlockId>,
     new: Vec<BlockId>,
@@ -31,21 +27,20 @@ pub struct Search<'p, 'a> {
     arrows: BTreeSet<arrows::Targets>,
 }
 
-impl<'p, 'a> Search<'p, 'a> {
-    pub fn new(mut tracer: Tracer<'p, 'a>, step: fn(&mut Tracer) -> Next) -> Self {
+impl<'p, 'a, L: Language> Search<'p, 'a, L> {
+    pub fn new(mut tracer: Tracer<'p, 'a, L>) -> Self {
         tracer.block_at(State::default());
-        let (open, new, stored, arrows) = Default::default();
-        Self { tracer, step, open, new, stored, arrows }
+        Self { tracer, open: Vec::new(), new: Vec::new(), stored: stores::Stored::new(), arrows: BTreeSet::new() }
     }
 
     /// Traces the ways of one rank, and all that they lead to. Returns whether the budget allowed that.
     pub fn run(&mut self, rank: Rank) -> bool {
         self.tracer.starts.rank = rank;
         while self.tracer.work.left() > 0 {
-            if let Some((id, start, guess, is_retracing)) = self.tracer.starts.next() {
-                (self.tracer.id, self.tracer.guess, self.tracer.is_retracing) = (id, guess, is_retracing);
+            if let Some((id, start, legacy, is_retracing)) = self.tracer.starts.next() {
+                (self.tracer.id, self.tracer.legacy, self.tracer.is_retracing) = (id, legacy, is_retracing);
                 self.trace_block(start);
-            } else if !(self.retrace_outdated() || self.learn() || tables::add_wanted(&mut self.tracer)) {
+            } else if !(self.retrace_outdated() || self.learn() || L::add_waiting_ways(&mut self.tracer)) {
                 return true;
             }
         }
@@ -54,11 +49,11 @@ impl<'p, 'a> Search<'p, 'a> {
 
     /// Traces the ways that are only guessed, within their share of the budget. They leave the finished code as it is.
     pub fn follow_guesses(&mut self) {
-        let Tracer { graph, plan, work, wanted, .. } = &mut self.tracer;
+        let Tracer { graph, plan, work, language, .. } = &mut self.tracer;
         let cells = graph.grid.bytes.iter().enumerate().filter(|&(_, &byte)| byte != b' ');
         let is_unused = |pos: Pos| !plan.is_walked(pos, false) && !plan.is_walked(pos, true);
         let unused = cells.filter(|&(index, _)| is_unused(graph.grid.size.pos(index)));
-        let unused = if wanted.is_empty() { 0 } else { unused.count() };
+        let unused = if language.has_computed_jumps() { unused.count() } else { 0 };
         let share = Work::of_code(2 * graph.size() + LEAST_FOR_GUESSES + FOR_AN_UNUSED_CELL * unused);
         let limit = work.limit;
         (work.limit, plan.is_guessing) = (limit.min(work.spent + share), true);
@@ -70,15 +65,16 @@ impl<'p, 'a> Search<'p, 'a> {
         self.tracer.work.limit = limit;
     }
 
-    fn trace_block(&mut self, start: Start) {
+    fn trace_block(&mut self, start: Start<L::Given>) {
         let tracer = &mut self.tracer;
         tracer.builder = Builder::new(tracer.size(), &tracer.graph.rules, start.state);
         tracer.begin_assumption();
-        (tracer.state, tracer.given) = (start.state, start.given.clone());
+        (tracer.state, tracer.tested, tracer.given) = (start.state, start.tested, start.given.clone());
         let mut steps = 0;
         let end = loop {
-            let next = if tracer.state.is_jumping { tables::land(tracer) } else { (self.step)(tracer) };
+            let next = L::step(tracer);
             tracer.given.clear();
+            (tracer.tested, tracer.kept_exit) = (None, None);
             steps += 1;
             match next {
                 Next::End(end) => break end,
@@ -88,7 +84,8 @@ impl<'p, 'a> Search<'p, 'a> {
         };
         let spare = Builder::new(tracer.size(), &tracer.graph.rules, start.state);
         let mut block = std::mem::replace(&mut tracer.builder, spare).finish(end);
-        start.given.into_iter().for_each(|given| given.restrict(&mut block));
+        start.tested.inspect(|tested| tested.restrict(&mut block));
+        start.given.into_iter().for_each(|given| L::restrict(given, &mut block));
 
         tracer.work.charge_code(block.size());
         let old = std::mem::replace(&mut tracer.graph.blocks[tracer.id], block);
@@ -150,13 +147,12 @@ impl<'p, 'a> Search<'p, 'a> {
 }
 
 /// Whether the block from `start`, which has taken `steps` steps, may be extended to the state `next`.
-fn may_run_on(tracer: &mut Tracer, start: &Start, steps: u32, next: State) -> bool {
+fn may_run_on<L: Language>(tracer: &mut Tracer<L>, start: &Start<L::Given>, steps: u32, next: State) -> bool {
     if tracer.starts.is_join(next) || tracer.builder.is_full() || tracer.work.left() == 0 {
         return false;
     }
-    if matches!(start.given[..], [Given::Entrance]) {
-        let stretch = |state: State| (state.pos.x / ENTRANCE_CELLS, state.pos.y / ENTRANCE_CELLS, state.direction);
-        return stretch(next) == stretch(start.state) && steps < ENTRANCE_CELLS;
+    if let Some(verdict) = L::may_run_on(start, steps, next) {
+        return verdict;
     }
     // A state that another block has passed is a join. When a block is traced again, those marks are its own.
     !tracer.starts.pass(next) || tracer.is_retracing

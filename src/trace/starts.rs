@@ -4,13 +4,12 @@
 //! step. Each outcome gets an *arm*: a block that starts at the same state and takes the step, given that outcome. So
 //! every block starts between two steps, where the fallback could too.
 
-use crate::common::vector::Vector;
-use crate::geometry::{Direction, Pos, Size, State};
-use crate::ir::{Block, BlockId, Case, Facts, Range};
-use crate::machine::fingerprints::{Fingerprint, Letters};
+use crate::geometry::{Pos, Size, State};
+use crate::ir::{Block, BlockId, Case};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+use std::hash::Hash;
 
 /// How likely a way is to be taken. The search finishes each rank before it begins the next.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,33 +23,15 @@ pub enum Rank {
     Possible,
 }
 
-/// What an arm knows of its first step.
+/// What an arm knows of the volatile cell that its first step runs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Given {
+pub enum Tested {
     /// The volatile cell holds this value.
     Holding(Pos, i64),
     /// The volatile cell holds none of the values that were tested for, and this test is next.
     Next(Test),
     /// A seek has passed all the cells before this landing, and has stopped on it or reached its end.
     Passing { pos: Pos, has_stopped: bool },
-    /// The stack holds this value, this far below its top.
-    Operand(usize, i64),
-    /// The operands are none of those that were tested for.
-    OtherOperands,
-    /// The letter has this meaning. `None` stands for all that were not tested for.
-    Binding(u8, Option<Fingerprint>),
-    /// The outcome of a test: whether there is input to read, or whether a `j` lands within the source.
-    Outcome(bool),
-    /// The step before has changed these registers.
-    Changed(u64),
-    /// The step before has reflected.
-    Reflected,
-    /// The block is this table itself.
-    Table(Table),
-    /// The block is a table's arm for this pointer, which is still on the stack.
-    Landing(Pointer),
-    /// A table leads here, perhaps into the middle of other code.
-    Entrance,
 }
 
 /// What is left to test of a volatile cell.
@@ -70,36 +51,21 @@ pub enum Test {
     Unknown,
 }
 
-/// The jumps that share one table of targets.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Table {
-    /// The jumps in this direction along the row, or the column, of this number.
-    Line(Direction, u32),
-    /// `x`.
-    Arrows,
-    /// SUBR's `C` and `J`.
-    Routines,
-    /// SUBR's `R`.
-    Returns,
-}
-
-/// The cell that a Befunge-98 pointer rests on, and its delta.
-pub type Pointer = [Vector; 2];
-
-/// What a Befunge-98 pointer is likely to have at some point. Code that relies on it has a guard.
-#[derive(Clone, Default)]
-pub struct Guess {
-    pub offset: Vector,
-    pub letters: Letters,
-    /// The offsets that `}` will restore, and the fingerprints that `)` may uncover. The latest is last.
-    pub saved: Vec<Vector>,
-    pub loaded: Vec<Fingerprint>,
-}
-
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Start {
+/// Where a block starts. A start with nothing tested or given is a *join*, which any path may lead to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Start<Given> {
     pub state: State,
+    pub tested: Option<Tested>,
+    /// What else an arm knows, in its language's own terms.
     pub given: Vec<Given>,
+}
+
+/// What a block inherits from the first path that reaches it.
+#[derive(Clone, Default)]
+pub struct Legacy<Guess> {
+    pub guess: Guess,
+    /// Whether the path has taken a way that is merely possible, so that it must draw no warning.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -112,13 +78,13 @@ enum Status {
     Traced,
 }
 
-pub struct Starts {
+pub struct Starts<Given, Guess> {
     /// The rank that is being traced.
     pub rank: Rank,
     /// The cells of the late joins whose blocks the search has not yet queued again.
     pub late_cells: Vec<Pos>,
-    all: PrimaryMap<BlockId, (Start, Guess, Status)>,
-    ids: FxHashMap<Start, BlockId>,
+    all: PrimaryMap<BlockId, (Start<Given>, Legacy<Guess>, Status)>,
+    ids: FxHashMap<Start<Given>, BlockId>,
     waiting: [VecDeque<BlockId>; 4],
     late: Vec<BlockId>,
     again: VecDeque<BlockId>,
@@ -129,32 +95,48 @@ pub struct Starts {
     joins: Vec<u8>,
 }
 
-impl Starts {
+impl<Given: Clone + Eq + Hash, Guess: Clone + Default> Starts<Given, Guess> {
     pub fn new(torus: Size) -> Self {
-        let (late_cells, all, ids, waiting, late, again) = Default::default();
-        let (passed, joins) = (vec![0; torus.cells()], vec![0; torus.cells()]);
-        Self { rank: Rank::Likely, late_cells, all, ids, waiting, late, again, torus, passed, joins }
+        Self {
+            rank: Rank::Likely,
+            late_cells: Vec::new(),
+            all: PrimaryMap::new(),
+            ids: FxHashMap::default(),
+            waiting: Default::default(),
+            late: Vec::new(),
+            again: VecDeque::new(),
+            torus,
+            passed: vec![0; torus.cells()],
+            joins: vec![0; torus.cells()],
+        }
     }
 
-    /// The block for a start, which is queued unless it has been traced. It takes the guess of the first path to reach
-    /// it.
-    pub fn add(&mut self, start: Start, guess: &Guess, rank: Rank, is_retracing: bool) -> BlockId {
-        let (state, is_join, rank) = (start.state, start.given.is_empty(), rank.max(self.rank));
-        let id = *self
-            .ids
-            .entry(start)
-            .or_insert_with_key(|start| self.all.push((start.clone(), guess.clone(), Status::Waiting(rank))));
-        let (cell, bit) = (self.torus.index(state.pos), 1 << state.index_in_cell());
-        let (_, own_guess, status) = &mut self.all[id];
-        if is_join && self.passed[cell] & !self.joins[cell] & bit != 0 {
-            *status = Status::Late;
-            self.late.push(id);
-            self.late_cells.push(state.pos);
+    /// The block for a start, which is queued unless it has been traced.
+    ///
+    /// A join is *late* if a block already runs through its state. In `12>34_`, with a path that comes back to the `>`,
+    /// the first block is traced as `12>34_` before that path is found. The join at the `3` then waits, and the first
+    /// block is traced again. This time it ends at the join, which takes its legacy, and is traced next.
+    pub fn add(&mut self, start: Start<Given>, legacy: &Legacy<Guess>, rank: Rank, is_retracing: bool) -> BlockId {
+        let (state, rank) = (start.state, rank.max(self.rank));
+        let is_join = start.tested.is_none() && start.given.is_empty();
+        let add = |start: &Start<Given>| self.all.push((start.clone(), legacy.clone(), Status::Waiting(rank)));
+        let id = *self.ids.entry(start).or_insert_with_key(add);
+        let (_, own_legacy, status) = &mut self.all[id];
+        own_legacy.is_doubtful &= legacy.is_doubtful;
+
+        if is_join {
+            let (cell, bit) = (self.torus.index(state.pos), 1 << state.index_in_cell());
+            let is_new = self.joins[cell] & bit == 0;
+            if is_new && self.passed[cell] & bit != 0 {
+                *status = Status::Late;
+                self.late.push(id);
+                self.late_cells.push(state.pos);
+            }
+            self.joins[cell] |= bit;
         }
-        self.joins[cell] |= if is_join { bit } else { 0 };
         match *status {
             Status::Late if is_retracing => {
-                (*own_guess, *status) = (guess.clone(), Status::Again);
+                (*own_legacy, *status) = (legacy.clone(), Status::Again);
                 self.again.push_front(id);
             }
             Status::Waiting(old) if rank <= old => {
@@ -167,17 +149,18 @@ impl Starts {
     }
 
     pub fn skip_an_id(&mut self) {
-        self.all.push((Start::default(), Guess::default(), Status::Traced));
+        let start = Start { state: State::default(), tested: None, given: Vec::new() };
+        self.all.push((start, Legacy::default(), Status::Traced));
     }
 
-    /// The next block to trace, with its start and its guess, and whether its cells have been traced before.
-    pub fn next(&mut self) -> Option<(BlockId, Start, Guess, bool)> {
+    /// The next block to trace, with its start and its legacy, and whether its cells have been traced before.
+    pub fn next(&mut self) -> Option<(BlockId, Start<Given>, Legacy<Guess>, bool)> {
         loop {
             let id = self.again.pop_front().or_else(|| self.waiting[self.rank as usize].pop_front())?;
-            let (start, guess, status) = &mut self.all[id];
+            let (start, legacy, status) = &mut self.all[id];
             match std::mem::replace(status, Status::Traced) {
                 Status::Traced => {}
-                status => return Some((id, start.clone(), guess.clone(), !matches!(status, Status::Waiting(_)))),
+                status => return Some((id, start.clone(), legacy.clone(), !matches!(status, Status::Waiting(_)))),
             }
         }
     }
@@ -213,27 +196,14 @@ impl Starts {
     }
 }
 
-impl Given {
+impl Tested {
     /// Records in an arm's block what it relies on, so that the fallback enters it only where that holds.
     pub fn restrict(self, block: &mut Block) {
         match self {
             Self::Holding(cell, value) => block.case = block.case.or(Some(Case::Holding(cell, value))),
-            Self::Operand(depth, value) => {
-                let stack = &mut block.facts.stack;
-                stack.resize(stack.len().max(depth + 1), Range::ANY);
-                stack[depth] = Range::exactly(value);
-                debug_assert!(depth < Facts::STACK_DEPTH);
-            }
-            Self::Outcome(_) | Self::Passing { .. } => block.case = Some(Case::Other),
-            // These arms start in the middle of a computed jump, where the fallback never enters.
-            Self::Table(_) | Self::Landing(_) => {}
-            // These arms test all that they rely on.
-            Self::Next(_)
-            | Self::OtherOperands
-            | Self::Binding(..)
-            | Self::Changed(_)
-            | Self::Reflected
-            | Self::Entrance => {}
+            Self::Passing { .. } => block.case = Some(Case::Other),
+            // This arm tests all that it relies on.
+            Self::Next(_) => {}
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Makes each cell that is written at a constant address volatile, with a case for each value that may be stored there.
 
-use super::tracer::Tracer;
+use super::tracer::{Language, Tracer};
 use crate::geometry::Pos;
 use crate::ir::{BlockId, Op, Ranges};
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +13,7 @@ const MAX_STORED_VALUES: usize = 16;
 /// The values that each cell is given by the blocks so far.
 pub type Stored = BTreeMap<Pos, BTreeSet<i64>>;
 
-pub fn learn(tracer: &mut Tracer, new_blocks: &[BlockId], stored: &mut Stored) {
+pub fn learn(tracer: &mut Tracer<impl Language>, new_blocks: &[BlockId], stored: &mut Stored) {
     let (graph, mut written) = (&tracer.graph, BTreeSet::new());
     for block in new_blocks.iter().map(|&id| &graph.blocks[id]).filter(|block| block.exits().next().is_some()) {
         let ranges = Ranges::of(graph, block);

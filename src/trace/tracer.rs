@@ -2,14 +2,14 @@
 
 use super::findings::{Finding, VolatileRun};
 use super::plan::Plan;
-use super::starts::{Given, Guess, Pointer, Rank, Start, Starts, Table};
+use super::starts::{Legacy, Rank, Start, Starts, Tested};
 use crate::budgets::Work;
-use crate::geometry::{Address, Area, Direction, Pos, Rect, Size, State};
-use crate::ir::{Assumption, Block, BlockId, Builder, End, Graph, Hazard, Line, Op, Span, Value};
-use crate::machine::fingerprints::Fingerprint;
+use crate::geometry::{Address, Direction, Pos, Rect, Size, State};
+use crate::ir::{Assumption, Block, BlockId, Builder, End, Exit, Graph, Hazard, Line, Op, Span, Value};
 use crate::profile::Profile;
 use cranelift_entity::PrimaryMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::rc::Rc;
 
 /// What follows a step.
@@ -18,11 +18,47 @@ pub enum Next {
     End(End),
 }
 
-pub struct Tracer<'p, 'a> {
+/// What a language adds to the search. A value of this type holds what the language learns of the whole program.
+pub trait Language: Sized {
+    /// What an arm may know of its first step, beside the test of a volatile cell.
+    type Given: Copy + Eq + Hash;
+    /// What a path is likely to have done to the pointer.
+    type Guess: Clone + Default;
+
+    fn new(profile: &Profile) -> Self;
+
+    fn step(tracer: &mut Tracer<Self>) -> Next;
+
+    /// Records in an arm's block what it relies on.
+    fn restrict(_given: Self::Given, _block: &mut Block) {}
+
+    /// Whether the block from `start` may run on to `next` after so many steps. `None` leaves that to the joins.
+    fn may_run_on(_start: &Start<Self::Given>, _steps: u32, _next: State) -> Option<bool> {
+        None
+    }
+
+    /// Whether code that no path leads to may run all the same.
+    fn has_computed_jumps(&self) -> bool {
+        false
+    }
+
+    /// Adds the ways that have waited for all likelier code. Returns whether there were any.
+    fn add_waiting_ways(_tracer: &mut Tracer<Self>) -> bool {
+        false
+    }
+
+    /// Completes the graph and the findings once the search has ended.
+    fn finish(_tracer: &mut Tracer<Self>) {}
+}
+
+pub struct Tracer<'p, 'a, L: Language> {
+    pub language: L,
     pub plan: Plan<'a>,
     pub profile: &'p Profile,
     pub work: Work,
-    pub starts: Starts,
+    /// The part of the budget that only sure code may spend.
+    reserve: u64,
+    pub starts: Starts<L::Given, L::Guess>,
     /// The graph so far. Traced cells are added to its last assumption.
     pub graph: Graph<'a>,
     /// Findings and volatile runs are kept with their block, and dropped if that is traced again.
@@ -32,52 +68,65 @@ pub struct Tracer<'p, 'a> {
     pub lanes: BTreeMap<(Pos, Direction), Rc<[Pos]>>,
     /// For a lane's first landing, the landings that seek to the lane's end.
     pub whole_seeks: BTreeMap<(Pos, Direction), Vec<Pos>>,
-    /// The targets of each table.
-    pub tables: BTreeMap<Table, BTreeMap<Pointer, BlockId>>,
-    /// The areas that hold more targets, by the rank at which to add them. The guess becomes `None` once they are
-    /// added.
-    pub wanted: BTreeMap<(Rank, Table, Area), Option<Guess>>,
-    /// `loadable` has the meanings that the program can give each letter, and `letter_cells` the cells that run each.
-    pub loadable: BTreeSet<(u8, Option<Fingerprint>)>,
-    pub letter_cells: BTreeSet<(u8, Pos)>,
-    /// Whether the source has a `{`.
-    pub has_blocks: bool,
 
     /// The block that is being traced, and whether its cells have been traced before.
     pub id: BlockId,
     pub is_retracing: bool,
     pub builder: Builder,
+    pub legacy: Legacy<L::Guess>,
     /// The state before the step that is being traced, and the cell that the step runs. In Befunge-98 blanks may lie
     /// between.
     pub state: State,
     pub cell: Pos,
-    pub given: Vec<Given>,
-    pub guess: Guess,
+    /// What is known of that step.
+    pub tested: Option<Tested>,
+    pub given: Vec<L::Given>,
+    pub kept_exit: Option<Exit>,
 }
 
-impl<'p, 'a> Tracer<'p, 'a> {
+impl<'p, 'a, L: Language> Tracer<'p, 'a, L> {
     pub fn new(plan: Plan<'a>, profile: &'p Profile, work: Work) -> Self {
         let (grid, rules) = (&plan.source.grid, plan.source.rules);
         let mut graph = Graph::new(grid, rules, PrimaryMap::new());
         (graph.patched, graph.hints) = (plan.patched.clone(), profile.hints());
-        let (findings, volatile_runs, lanes, whole_seeks, tables, wanted, loadable, letter_cells) = Default::default();
-        let (is_retracing, state, cell, given, guess) = Default::default();
-        let (starts, builder) = (Starts::new(grid.size), Builder::new(grid.size, &rules, state));
-        let (id, has_blocks) = (BlockId::START, rules.has_stack_of_stacks && grid.bytes.contains(&b'{'));
-        #[rustfmt::skip]
-        return Self {
-            plan, profile, work, starts, graph, findings, volatile_runs, lanes, whole_seeks, tables, wanted, loadable,
-            letter_cells, has_blocks, id, is_retracing, builder, state, cell, given, guess,
-        };
+        Self {
+            language: L::new(profile),
+            plan,
+            profile,
+            work,
+            reserve: work.left() / 2,
+            starts: Starts::new(grid.size),
+            graph,
+            findings: Vec::new(),
+            volatile_runs: Vec::new(),
+            lanes: BTreeMap::new(),
+            whole_seeks: BTreeMap::new(),
+            id: BlockId::START,
+            is_retracing: false,
+            builder: Builder::new(grid.size, &rules, State::default()),
+            legacy: Legacy::default(),
+            state: State::default(),
+            cell: Pos::default(),
+            tested: None,
+            given: Vec::new(),
+            kept_exit: None,
+        }
+    }
+
+    /// How many more blocks of this size a guess may queue. While sure code is being traced, it must leave the reserve.
+    pub fn affordable(&self, size: usize) -> usize {
+        let spare = self.work.left().saturating_sub(if self.plan.is_guessing { 0 } else { self.reserve });
+        ((spare / Work::of_code(size)) as usize).saturating_sub(self.starts.backlog())
     }
 
     pub fn size(&self) -> Size {
         self.graph.grid.size
     }
 
-    /// The block that starts at a state. Until it is traced, it leaves for the fallback.
-    pub fn block_given(&mut self, state: State, given: Vec<Given>, rank: Rank) -> BlockId {
-        let id = self.starts.add(Start { state, given }, &self.guess, rank, self.is_retracing);
+    /// The block for a start. Until it is traced, it leaves for the fallback.
+    pub fn block_for(&mut self, start: Start<L::Given>, rank: Rank) -> BlockId {
+        let state = start.state;
+        let id = self.starts.add(start, &self.legacy, rank, self.is_retracing);
         if !self.graph.blocks.is_valid(id) {
             self.graph.blocks.push(Block::leaving(state));
             self.work.charge_code(self.graph.blocks[id].size());
@@ -92,15 +141,22 @@ impl<'p, 'a> Tracer<'p, 'a> {
         self.graph.blocks.push(block)
     }
 
+    pub fn block_given(&mut self, state: State, given: Vec<L::Given>, rank: Rank) -> BlockId {
+        self.block_for(Start { state, tested: None, given }, rank)
+    }
+
     pub fn block_at(&mut self, state: State) -> BlockId {
         self.block_given(state, Vec::new(), Rank::Likely)
     }
 
     /// An arm: a block that starts at this step's state, with `more` added to what is given.
-    pub fn arm(&mut self, more: &[Given], rank: Rank) -> BlockId {
-        let tests_the_cell = matches!(more, [Given::Holding(..) | Given::Next(_)]);
-        let known = self.given.iter().filter(|given| !(tests_the_cell && matches!(given, Given::Next(_))));
-        self.block_given(self.state, known.chain(more).copied().collect(), rank)
+    pub fn arm(&mut self, more: &[L::Given], rank: Rank) -> BlockId {
+        self.block_for(Start { state: self.state, tested: self.tested, given: [&self.given, more].concat() }, rank)
+    }
+
+    /// An arm that knows more of this step's volatile cell.
+    pub fn arm_after(&mut self, tested: Tested, rank: Rank) -> BlockId {
+        self.block_for(Start { state: self.state, tested: Some(tested), given: self.given.clone() }, rank)
     }
 
     /// The state after this step, if it heads this way.
@@ -151,16 +207,21 @@ impl<'p, 'a> Tracer<'p, 'a> {
 
     /// Leaves this step to the fallback if `passes` is zero.
     pub fn guard(&mut self, passes: Value, hazard: Hazard) {
-        self.builder.emit_with(Op::Guard(passes, hazard), Some(self.builder.exit(self.state)));
+        self.builder.emit_with(Op::Guard(passes, hazard), Some(self.exit()));
+    }
+
+    /// The exit that leaves this step to the fallback. A step that may leave after it has popped must `keep_exit` first.
+    pub fn exit(&self) -> Exit {
+        self.kept_exit.clone().unwrap_or_else(|| self.builder.exit(self.state))
+    }
+
+    pub fn keep_exit(&mut self) {
+        self.kept_exit = Some(self.exit());
     }
 
     /// Records a finding, unless the path is only a guess, which must cause no warnings.
     pub fn find(&mut self, pos: Pos, finding: Finding) {
-        self.findings.extend((!self.plan.is_guessing).then_some((self.id, pos, finding)));
-    }
-
-    pub fn meanings(&self, letter: u8) -> impl Iterator<Item = Option<Fingerprint>> {
-        self.loadable.range((letter, None)..(letter + 1, None)).map(|&(_, meaning)| meaning)
+        self.findings.extend((!self.plan.is_guessing && !self.legacy.is_doubtful).then_some((self.id, pos, finding)));
     }
 
     pub fn begin_assumption(&mut self) {

@@ -2,8 +2,8 @@
 
 use super::findings::VolatileRun;
 use super::plan::{Class, TracedAs};
-use super::starts::{Given, Rank, Test};
-use super::tracer::{Next, Tracer};
+use super::starts::{Rank, Test, Tested};
+use super::tracer::{Language, Next, Tracer};
 use super::{lanes, operations};
 use crate::geometry::Pos;
 use crate::instruction::Instruction;
@@ -13,15 +13,23 @@ use crate::machine::BLANK;
 
 /// Calls `execute` with the cell's value, unless a volatile cell's tests decide what follows by themselves.
 #[inline]
-pub fn run_cell(tracer: &mut Tracer, cell: Pos, execute: impl FnOnce(&mut Tracer, i64) -> Next) -> Next {
+pub fn run_cell<L: Language>(
+    tracer: &mut Tracer<L>,
+    cell: Pos,
+    execute: impl FnOnce(&mut Tracer<L>, i64) -> Next,
+) -> Next {
     (tracer.cell, tracer.builder.pos) = (cell, cell);
+    tracer.plan.note_run(cell, tracer.state.quoted);
     let value = match tracer.plan.traced_as(cell, tracer.state.quoted) {
         TracedAs::Value(value) => {
             tracer.assume(cell, value);
             value
         }
         TracedAs::Cases(exact, class) => match test(tracer, &exact, class) {
-            Ok(value) => value,
+            Ok(value) => {
+                tracer.legacy.is_doubtful |= tracer.plan.doubtful.contains(&(cell, value));
+                value
+            }
             Err(next) => return next,
         },
     };
@@ -30,17 +38,14 @@ pub fn run_cell(tracer: &mut Tracer, cell: Pos, execute: impl FnOnce(&mut Tracer
 
 /// Tests a volatile cell for its known values, then for their class, and in a wildcard for every instruction. Returns
 /// `Ok` with the one value that the cell can hold here, or else `Err` with what follows the step.
-fn test(tracer: &mut Tracer, exact: &[i64], class: Option<Class>) -> Result<i64, Next> {
+fn test(tracer: &mut Tracer<impl Language>, exact: &[i64], class: Option<Class>) -> Result<i64, Next> {
     tracer.visit(tracer.cell);
-    let mut test = None;
-    for &given in &tracer.given {
-        match given {
-            Given::Holding(_, value) => return Ok(value),
-            Given::Passing { pos, has_stopped } => return Err(lanes::pass_to(tracer, pos, has_stopped)),
-            Given::Next(next) => test = Some(next),
-            _ => {}
-        }
-    }
+    let test = match tracer.tested {
+        Some(Tested::Holding(_, value)) => return Ok(value),
+        Some(Tested::Passing { pos, has_stopped }) => return Err(lanes::pass_to(tracer, pos, has_stopped)),
+        Some(Tested::Next(next)) => Some(next),
+        None => None,
+    };
     let steps = tracer.builder.exit(tracer.state).steps;
     tracer.volatile_runs.push((tracer.id, VolatileRun { cell: tracer.cell, block: tracer.builder.start(), steps }));
     if test.is_none()
@@ -60,12 +65,13 @@ fn test(tracer: &mut Tracer, exact: &[i64], class: Option<Class>) -> Result<i64,
         Some(Test::Arrows) => (&arrows[..], None),
         Some(Test::Inert | Test::Unknown) => return Err(tracer.leave()),
     };
-    let every_instruction = |tracer: &mut Tracer| tracer.arm(&[Given::Next(Test::EveryInstruction)], Rank::Possible);
+    let every_instruction =
+        |tracer: &mut Tracer<_>| tracer.arm_after(Tested::Next(Test::EveryInstruction), Rank::Possible);
     Err(match (untested, class) {
         ([], None) if is_wildcard => Next::End(End::Jump(every_instruction(tracer))),
         ([], None) => tracer.leave(),
         ([], Some(class)) if is_wildcard && matches!(test, None | Some(Test::Class)) => {
-            let targets = [every_instruction(tracer), tracer.arm(&[Given::Next(Test::ClassAgain)], Rank::Likely)];
+            let targets = [every_instruction(tracer), tracer.arm_after(Tested::Next(Test::ClassAgain), Rank::Likely)];
             Next::End(End::Branch { value: is_of_class(tracer, value, class), targets, odds: Odds::mostly(1) })
         }
         ([], Some(class)) => any_of_class(tracer, value, class),
@@ -78,13 +84,13 @@ fn test(tracer: &mut Tracer, exact: &[i64], class: Option<Class>) -> Result<i64,
     })
 }
 
-fn switch(tracer: &mut Tracer, value: Value, exact: &[i64], next: Test) -> Next {
-    let cases = exact.iter().map(|&n| (n, tracer.arm(&[Given::Holding(tracer.cell, n)], Rank::Likely))).collect();
-    Next::End(End::Switch { value, cases, default: tracer.arm(&[Given::Next(next)], Rank::Likely) })
+fn switch(tracer: &mut Tracer<impl Language>, value: Value, exact: &[i64], next: Test) -> Next {
+    let cases = exact.iter().map(|&n| (n, tracer.arm_after(Tested::Holding(tracer.cell, n), Rank::Likely))).collect();
+    Next::End(End::Switch { value, cases, default: tracer.arm_after(Tested::Next(next), Rank::Likely) })
 }
 
 /// The result is not zero if a cell's value is of the class.
-fn is_of_class(tracer: &mut Tracer, value: Value, class: Class) -> Value {
+fn is_of_class(tracer: &mut Tracer<impl Language>, value: Value, class: Class) -> Value {
     let builder = &mut tracer.builder;
     match class {
         Class::Text if tracer.graph.rules.has_inert_cells => builder.binary(Operator::Sub, value, Const(b'"'.into())),
@@ -102,7 +108,7 @@ fn is_of_class(tracer: &mut Tracer, value: Value, class: Class) -> Value {
 }
 
 /// The step of a cell that holds `value`, after a guard that the value is of the class.
-fn any_of_class(tracer: &mut Tracer, value: Value, class: Class) -> Next {
+fn any_of_class(tracer: &mut Tracer<impl Language>, value: Value, class: Class) -> Next {
     let passes = is_of_class(tracer, value, class);
     tracer.guard(passes, Hazard::UnknownCode);
     if class != Class::Inert {

@@ -95,6 +95,7 @@ impl Folder {
         let mut command = std::process::Command::new("env");
         command.args(["--default-signal", "sh", "-c", script]).current_dir(self.0.path());
         command.env("PATH", path).env("TMPDIR", self.path("tmp")).env("BEFC_SEED", "1");
+        command.env("XDG_CACHE_HOME", self.path("cache"));
         for variable in ["BEFC_STATS", "CC", "CLICOLOR", "CLICOLOR_FORCE", "NO_COLOR", "VISUAL"] {
             command.env_remove(variable);
         }

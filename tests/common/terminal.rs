@@ -40,9 +40,12 @@ impl Terminal {
         let mut master = self.master.as_ref().unwrap();
         wait_until(|| {
             let mut bytes = [0; 4096];
-            if poll(&mut [PollFd::new(&master, PollFlags::IN)], Some(&Timespec::default())) == Ok(1) {
+            while poll(&mut [PollFd::new(&master, PollFlags::IN)], Some(&Timespec::default())) == Ok(1) {
                 let len = master.read(&mut bytes).unwrap_or(0);
                 self.emulator.process(&bytes[..len]);
+                if len == 0 || holds(self.emulator.screen()) {
+                    break;
+                }
             }
             holds(self.emulator.screen())
         });

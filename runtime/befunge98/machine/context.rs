@@ -1,8 +1,8 @@
-//! The state that an instruction works on, and the helpers that many instructions share.
+//! The state that an instruction works on.
 
-use super::memory::{Memory, gather};
-use super::{Cause, Cells, Patch, Pointer, Space, Stack, Stop, World};
-use crate::common::text::Decimal;
+use super::memory::Memory;
+use super::workspace::Workspace;
+use super::{Cause, Cells, Pointer, Space, Stack, Stop, World};
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
 
@@ -97,7 +97,7 @@ impl From<Stop> for Break {
 
 pub type Outcome<T = ()> = Result<T, Break>;
 
-pub struct Context<'a, S, C> {
+pub struct Context<'a, S, C: Cells> {
     pub pointer: &'a mut Pointer<S>,
     pub space: &'a mut Space<C>,
     pub globals: &'a mut Globals,
@@ -105,6 +105,20 @@ pub struct Context<'a, S, C> {
 }
 
 impl<S: Stack, C: Cells> Context<'_, S, C> {
+    #[inline(always)]
+    pub fn workspace(&mut self) -> Workspace<'_, S, C> {
+        let (stacks, offset) = (&mut self.pointer.stacks, self.pointer.offset);
+        let is_charged = stacks.is_charged(stacks.level);
+        Workspace {
+            stack: stacks.top(),
+            is_charged,
+            offset,
+            space: self.space,
+            globals: self.globals,
+            world: self.world,
+        }
+    }
+
     #[inline(always)]
     pub fn pop(&mut self) -> i64 {
         self.pointer.stacks.top().pop()
@@ -116,150 +130,14 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(stacks.push_on(stacks.level, value, &mut self.globals.memory)?)
     }
 
-    /// Pops `N` values, and returns them with the deepest first.
-    #[inline(always)]
-    pub fn pop_some<const N: usize>(&mut self) -> [i64; N] {
-        let (mut values, stack) = ([0; N], self.pointer.stacks.top());
-        values.iter_mut().rev().for_each(|value| *value = stack.pop());
-        values
-    }
-
-    #[inline(always)]
-    pub fn push_all(&mut self, values: impl IntoIterator<Item = i64>) -> Outcome {
-        Ok(self.pointer.stacks.extend(values.into_iter(), &mut self.globals.memory)?)
-    }
-
-    /// The values of the top stack, from the bottom up.
-    pub fn values(&self) -> &[i64] {
-        self.pointer.stacks.values()
-    }
-
-    pub fn peek(&self, depth: usize) -> i64 {
-        self.values().iter().nth_back(depth).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    pub fn discard(&mut self, count: usize) {
-        let len = self.values().len().saturating_sub(count);
-        self.pointer.stacks.top().truncate(len);
-    }
-
-    #[inline(always)]
-    pub fn unary(&mut self, operator: impl FnOnce(i64) -> i64) -> Outcome {
-        let value = self.pop();
-        self.push(operator(value))
-    }
-
-    /// The operator takes the deeper value first.
-    #[inline(always)]
-    pub fn binary(&mut self, operator: impl FnOnce(i64, i64) -> i64) -> Outcome {
-        let [left, right] = self.pop_some();
-        self.push(operator(left, right))
-    }
-
-    #[inline(always)]
-    pub fn pop_vector(&mut self) -> Vector {
-        let [x, y] = self.pop_some();
-        Vector::new(x, y)
-    }
-
-    pub fn push_vector(&mut self, vector: Vector) -> Outcome {
-        self.push_all([vector.x, vector.y])
-    }
-
     /// Pushes the pointer's cell and its delta, as SUBR's `C` does.
     pub fn push_pointer(&mut self) -> Outcome {
-        self.push_vector(self.pointer.at)?;
-        self.push_vector(self.pointer.delta)
+        let Pointer { at, delta, .. } = *self.pointer;
+        self.workspace().push_all([at.x, at.y, delta.x, delta.y])
     }
 
     pub fn pop_pointer(&mut self) {
-        (self.pointer.delta, self.pointer.at, self.pointer.quoted) = (self.pop_vector(), self.pop_vector(), false);
+        let [x, y, dx, dy] = self.workspace().pop_some();
+        (self.pointer.at, self.pointer.delta, self.pointer.quoted) = (Vector::new(x, y), Vector::new(dx, dy), false);
     }
-
-    /// Pops a vector, and adds the storage offset.
-    #[inline(always)]
-    pub fn pop_address(&mut self) -> Vector {
-        self.pop_vector() + self.pointer.offset
-    }
-
-    /// Pops a count, and reflects if it is negative.
-    pub fn pop_count(&mut self) -> Outcome<u64> {
-        u64::try_from(self.pop()).map_err(|_| Break::Reflect(Cause::NegativeCount))
-    }
-
-    /// See [`Memory::admit`].
-    pub fn admit(&mut self, count: u64) -> Outcome<usize> {
-        Ok(self.globals.memory.admit(count)?)
-    }
-
-    /// The string on top of the stack, with its first character last, and without its 0.
-    #[inline(always)]
-    pub fn top_string(&self) -> &[i64] {
-        last_string(self.values())
-    }
-
-    pub fn pop_string_as<T>(&mut self, character: impl Fn(i64) -> T) -> Outcome<Vec<T>> {
-        let string = gather(self.top_string().iter().rev().map(|&value| character(value)))?;
-        self.admit(string.len() as u64)?;
-        self.discard(string.len() + 1);
-        Ok(string)
-    }
-
-    /// Pops a string, and returns the low bytes of its characters, up to the first such byte that is 0.
-    pub fn pop_text(&mut self) -> Outcome<Vec<u8>> {
-        let mut text = self.pop_string_as(|value| value as u8)?;
-        text.truncate(text.iter().position(|&byte| byte == 0).unwrap_or(text.len()));
-        Ok(text)
-    }
-
-    #[inline(always)]
-    pub fn push_string<T: Copy + Into<i64>>(&mut self, string: &[T]) -> Outcome {
-        self.push(0)?;
-        Ok(self
-            .pointer
-            .stacks
-            .append(string.iter().rev().map(|&character| character.into()), &mut self.globals.memory)?)
-    }
-
-    #[inline(always)]
-    pub fn put(&mut self, at: Vector, value: i64) -> Outcome {
-        Ok(self.space.set(at, value, &mut self.globals.memory)?)
-    }
-
-    pub fn bounds(&mut self) -> Outcome<Patch> {
-        Ok(self.space.bounds(&mut self.globals.memory)?)
-    }
-
-    /// Pops a value into a cell.
-    #[inline(always)]
-    pub fn store(&mut self, at: Vector) -> Outcome {
-        let value = self.pop();
-        self.put(at, value)
-    }
-
-    pub fn print(&mut self, bytes: &[u8]) -> Outcome {
-        Ok(self.world.write(bytes)?)
-    }
-
-    pub fn print_number(&mut self, value: i64, then: &[u8]) -> Outcome {
-        self.print(Decimal::new(value).bytes())?;
-        self.print(then)
-    }
-}
-
-/// The values after the last 0, or all if there is none.
-#[inline(always)]
-pub fn last_string(values: &[i64]) -> &[i64] {
-    let mut start = values.len();
-    // The loop is unrolled four times, since its own overhead would dominate on a long string.
-    while let [.., a, b, c, d] = values[..start]
-        && a != 0
-        && b != 0
-        && c != 0
-        && d != 0
-    {
-        start -= 4;
-    }
-    &values[values[..start].iter().rposition(|&value| value == 0).map_or(0, |zero| zero + 1)..]
 }

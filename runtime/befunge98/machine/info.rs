@@ -2,21 +2,22 @@
 
 use super::context::{Context, Outcome};
 use super::memory::gather;
-use super::{Cells, Patch, Settings, Stack, World, calendar};
+use super::{Cells, Settings, Stack, World, calendar};
+use crate::common::patch::Patch;
 use crate::common::vector::Vector;
 
 const HANDPRINT: i64 = u32::from_be_bytes(*b"BEFC") as i64;
 /// befc's version, 0.1.0, without its points.
 const VERSION: i64 = 10;
 /// How many values `y` gives before the stacks' sizes.
-const FIXED: usize = 22;
+pub const FIXED: usize = 22;
 
 /// A positive count picks one value, and only that is computed.
 pub fn run(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
     let value = match usize::try_from(cx.pop()).unwrap_or(0) {
         0 => return push_everything(cx),
         wanted @ 1..=FIXED => {
-            let bounds = if (16..=19).contains(&wanted) { cx.bounds()? } else { Patch::cell(Vector::ZERO) };
+            let bounds = if (16..=19).contains(&wanted) { cx.space.bounds() } else { Patch::cell(Vector::ZERO) };
             fixed(cx, bounds, (20..=21).contains(&wanted))[wanted - 1]
         }
         wanted => pick(cx, wanted - FIXED - 1),
@@ -25,16 +26,17 @@ pub fn run(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
 }
 
 fn push_everything(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (depth, bounds) = (cx.values().len(), cx.bounds()?);
+    let (depth, bounds) = (cx.pointer.stacks.values().len(), cx.space.bounds());
     let fixed = fixed(cx, bounds, true);
     let sizes = gather(cx.pointer.stacks.live().iter().map(|stack| stack.values().len() as i64))?;
     for text in texts(cx.world, cx.globals.settings).rev() {
-        let characters = text.iter().rev().map(|&byte| byte.into());
-        cx.pointer.stacks.extend([0].into_iter().chain(characters), &mut cx.globals.memory)?;
+        cx.pointer.stacks.push_on(cx.pointer.stacks.level, 0, &mut cx.globals.memory)?;
+        cx.pointer.stacks.append(text.iter().rev().map(|&byte| byte.into()), &mut cx.globals.memory)?;
     }
-    cx.push_all(sizes)?;
-    cx.pointer.stacks.append(fixed.iter().rev().copied(), &mut cx.globals.memory)?;
-    cx.admit((cx.values().len() - depth) as u64).map(drop)
+    let work = &mut cx.workspace();
+    work.push_all(sizes)?;
+    work.push_all(fixed.iter().rev().copied())?;
+    work.admit((work.values().len() - depth) as u64).map(drop)
 }
 
 /// The value that `0y` would push `index` places under the fixed values: a stack's size, or a string's character. Past
@@ -50,7 +52,7 @@ fn pick(cx: &Context<impl Stack, impl Cells>, index: usize) -> i64 {
             None => return text.get(index).map_or(0, |&byte| byte.into()),
         }
     }
-    cx.peek(index)
+    cx.pointer.stacks.values().iter().nth_back(index).copied().unwrap_or(0)
 }
 
 /// The strings that `y` pushes, top first: the arguments, two empty strings, the environment's variables, and one empty
@@ -62,16 +64,22 @@ fn texts(world: &dyn World, settings: Settings) -> impl DoubleEndedIterator<Item
     arguments.iter().map(|text| &text[..]).chain(empty(2)).chain((0..variables.len()).map(variable)).chain(empty(1))
 }
 
+/// The first values, top first, which are known when a program is compiled.
+pub fn constants(settings: Settings) -> [i64; 7] {
+    let (files, commands) = (i64::from(settings.allows_files), i64::from(settings.allows_commands));
+    let (flags, cell_bytes, separator, dimensions) = (1 + 6 * files + 8 * commands, 8, b'/'.into(), 2);
+    [flags, cell_bytes, HANDPRINT, VERSION, commands, separator, dimensions]
+}
+
 /// The fixed values, top first. The time is costly, so it is 0 unless it is asked for.
 fn fixed(cx: &mut Context<impl Stack, impl Cells>, bounds: Patch, with_time: bool) -> [i64; FIXED] {
-    let (settings, pointer) = (cx.globals.settings, &*cx.pointer);
-    let (files, commands) = (i64::from(settings.allows_files), i64::from(settings.allows_commands));
+    let [flags, cell_bytes, handprint, version, commands, separator, dimensions] = constants(cx.globals.settings);
+    let (pointer, team) = (&*cx.pointer, 0);
     let (least, greatest) = (bounds.min, bounds.max - bounds.min);
     let (date, time) = if with_time { date_and_time(cx.world.microseconds() / 1_000_000) } else { (0, 0) };
-    let (flags, cell_bytes, separator, dimensions, team) = (1 + 6 * files + 8 * commands, 8, b'/'.into(), 2, 0);
     #[rustfmt::skip]
     return [
-        flags, cell_bytes, HANDPRINT, VERSION, commands, separator, dimensions, pointer.id, team,
+        flags, cell_bytes, handprint, version, commands, separator, dimensions, pointer.id, team,
         pointer.at.y, pointer.at.x, pointer.delta.y, pointer.delta.x, pointer.offset.y, pointer.offset.x,
         least.y, least.x, greatest.y, greatest.x, date, time, pointer.stacks.level as i64 + 1,
     ];

@@ -1,8 +1,8 @@
 //! The instructions of the specification.
 
 use super::context::{Break, Context, Outcome, Repeat};
-use super::numbers::read_number;
-use super::{BLANK, Cause, Cells, Stack, Stop, files, fingerprints, info};
+use super::numbers::{print_number, push_a_number};
+use super::{BLANK, Cause, Cells, Stack, Stop, files, fingerprints, info, pair};
 use crate::common::random;
 use crate::common::vector::Vector;
 use core::cmp::Ordering;
@@ -26,20 +26,23 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         match u8::try_from(value).unwrap_or(0) {
             digit @ b'0'..=b'9' => self.push((digit - b'0').into()),
             digit @ b'a'..=b'f' => self.push((digit - b'a' + 10).into()),
-            b'+' => self.binary(i64::wrapping_add),
-            b'-' => self.binary(i64::wrapping_sub),
-            b'*' => self.binary(i64::wrapping_mul),
-            b'/' => self.binary(quotient),
-            b'%' => self.binary(remainder),
-            b'`' => self.binary(|left, right| (left > right).into()),
-            b'!' => self.unary(|value| (value == 0).into()),
+            b'+' => self.workspace().binary(i64::wrapping_add),
+            b'-' => self.workspace().binary(i64::wrapping_sub),
+            b'*' => self.workspace().binary(i64::wrapping_mul),
+            b'/' => self.workspace().binary(quotient),
+            b'%' => self.workspace().binary(remainder),
+            b'`' => self.workspace().binary(|left, right| (left > right).into()),
+            b'!' => {
+                let value = self.pop();
+                self.push((value == 0).into())
+            }
             b':' => {
                 let value = self.pop();
-                self.push_all([value, value])
+                self.push(value).and_then(|()| self.push(value))
             }
             b'\\' => {
-                let [below, top] = self.pop_some();
-                self.push_all([top, below])
+                let [below, top] = self.workspace().pop_some();
+                self.push(top).and_then(|()| self.push(below))
             }
             b'$' => {
                 self.pop();
@@ -60,12 +63,12 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
                 Ok(())
             }
             b'g' => {
-                let at = self.pop_address();
+                let at = self.workspace().pop_address();
                 self.push(self.space.get(at))
             }
             b'p' => {
-                let at = self.pop_address();
-                self.store(at)
+                let at = self.workspace().pop_address();
+                self.workspace().store(at)
             }
             other => Context { pointer: self.pointer, space: self.space, globals: self.globals, world: self.world }
                 .run_rare(other),
@@ -77,7 +80,11 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     pub fn run_rare(mut self, instruction: u8) -> Outcome {
         match instruction {
             b'\'' => self.skip(1).and_then(|()| self.push(self.space.get(self.pointer.at))),
-            b's' => self.skip(1).and_then(|()| self.store(self.pointer.at)),
+            b's' => {
+                self.pointer.at = self.pointer.ahead();
+                let at = self.pointer.at;
+                self.workspace().store(at)
+            }
             b'j' => {
                 let distance = self.pop();
                 self.skip(distance)
@@ -87,29 +94,29 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
                 self.head(direction as usize)
             }
             b'x' => {
-                let delta = self.pop_vector();
+                let delta = self.workspace().pop_vector();
                 self.turn(delta)
             }
             b'w' => self.compare(),
             b'k' => self.iterate(),
             b'n' => {
-                self.discard(usize::MAX);
+                self.workspace().discard(usize::MAX);
                 Ok(())
             }
             b'.' => {
                 let value = self.pop();
-                self.print_number(value, b" ")
+                Ok(print_number(self.world, value, b" ")?)
             }
             b',' => {
                 let value = self.pop();
-                self.print(&[value as u8])
+                Ok(self.world.write(&[value as u8])?)
             }
-            b'&' => self.read_number(10),
+            b'&' => push_a_number(&mut self.workspace(), 10),
             b'~' => {
                 let byte = self.world.read_character()?.ok_or(Break::Reflect(Cause::EndOfInput))?;
                 self.push(byte.into())
             }
-            b'{' => self.begin_block(),
+            b'{' => self.begin_block(self.pointer.ahead()),
             b'}' => self.end_block(),
             b'u' => self.under(),
             b'y' => info::run(&mut self),
@@ -156,7 +163,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     }
 
     fn compare(&mut self) -> Outcome {
-        let [left, right] = self.pop_some();
+        let [left, right] = self.workspace().pop_some();
         match left.cmp(&right) {
             Ordering::Less => self.turn(self.pointer.delta.turned_left()),
             Ordering::Equal => Ok(()),
@@ -165,7 +172,7 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
     }
 
     fn iterate(&mut self) -> Outcome {
-        let left = self.pop_count()?;
+        let left = self.workspace().pop_count()?;
         let (cell, instruction) = self.pointer.upcoming(self.space).ok_or(Stop::Lost)?;
         if left == 0 {
             self.pointer.at = cell;
@@ -175,60 +182,46 @@ impl<S: Stack, C: Cells> Context<'_, S, C> {
         Ok(self.globals.memory.push(&mut self.globals.repeats, repeat)?)
     }
 
-    /// `&`, and BASE's `I`.
-    pub fn read_number(&mut self, base: u32) -> Outcome {
-        let number = read_number(self.world, base, self.globals.settings)?;
-        self.push(number.ok_or(Break::Reflect(Cause::EndOfInput))?)
+    /// The level of the stack under the top one. Without one, `}` and `u` reflect.
+    #[inline(always)]
+    fn second_stack(&self) -> Outcome<usize> {
+        self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect(Cause::NoOpenBlock))
     }
 
-    fn begin_block(&mut self) -> Outcome {
-        let count = self.pop();
-        let size = self.admit(count.unsigned_abs())?;
-        let (offset, under, memory) = (self.pointer.offset, self.pointer.stacks.level, &mut self.globals.memory);
-        let stacks = &mut self.pointer.stacks;
-        stacks.begin(memory)?;
-        // The new stack is empty, so what comes from it is zeros.
-        let (from, to) = if count > 0 { (under, under + 1) } else { (under + 1, under) };
-        stacks.carry(from, to, size, memory)?;
-        stacks.push_on(under, offset.x, memory)?;
-        stacks.push_on(under, offset.y, memory)?;
-        self.pointer.offset = self.pointer.ahead();
+    #[inline(always)]
+    pub fn begin_block(&mut self, new_offset: Vector) -> Outcome {
+        let (count, lower, memory) = (self.pop(), self.pointer.stacks.level, &mut self.globals.memory);
+        memory.admit(count.unsigned_abs())?;
+        self.pointer.stacks.begin(memory)?;
+        self.pointer.stacks.pair(lower, pair::room_to_begin(count), memory)?.begin(count, self.pointer.offset);
+        self.pointer.offset = new_offset;
         Ok(())
     }
 
-    fn end_block(&mut self) -> Outcome {
-        let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect(Cause::NoOpenBlock))?;
-        let count = self.pop();
-        self.pointer.stacks.level = under;
-        self.pointer.offset = self.pop_vector();
-        if count < 0 {
-            self.discard(count.unsigned_abs() as usize);
-            return Ok(());
-        }
-        let count = self.admit(count as u64)?;
-        Ok(self.pointer.stacks.carry(under + 1, under, count, &mut self.globals.memory)?)
+    #[inline(always)]
+    pub fn end_block(&mut self) -> Outcome {
+        let (lower, count, memory) = (self.second_stack()?, self.pop(), &mut self.globals.memory);
+        memory.admit(count.max(0) as u64)?;
+        self.pointer.offset = self.pointer.stacks.pair(lower, pair::room_to_finish(count), memory)?.finish(count);
+        self.pointer.stacks.level = lower;
+        Ok(())
     }
 
-    fn under(&mut self) -> Outcome {
-        let under = self.pointer.stacks.level.checked_sub(1).ok_or(Break::Reflect(Cause::NoOpenBlock))?;
-        let count = self.pop();
-        let (from, to) = if count > 0 { (under, under + 1) } else { (under + 1, under) };
-        let count = self.admit(count.unsigned_abs())?;
-        self.pointer.stacks.carry(from, to, count, &mut self.globals.memory)?;
-        // `u` moves one value at a time, which reverses their order.
-        let values = self.pointer.stacks.all[to].values_mut();
-        let first = values.len() - count;
-        values[first..].reverse();
+    #[inline(always)]
+    pub fn under(&mut self) -> Outcome {
+        let (lower, count, memory) = (self.second_stack()?, self.pop(), &mut self.globals.memory);
+        memory.admit(count.unsigned_abs())?;
+        self.pointer.stacks.pair(lower, pair::room_to_transfer(count), memory)?.transfer(count);
         Ok(())
     }
 }
 
 #[inline(always)]
-pub fn quotient(dividend: i64, divisor: i64) -> i64 {
+fn quotient(dividend: i64, divisor: i64) -> i64 {
     if divisor == 0 { 0 } else { dividend.wrapping_div(divisor) }
 }
 
 #[inline(always)]
-pub fn remainder(dividend: i64, divisor: i64) -> i64 {
+fn remainder(dividend: i64, divisor: i64) -> i64 {
     if divisor == 0 { 0 } else { dividend.wrapping_rem(divisor) }
 }

@@ -1,12 +1,12 @@
 //! Counts the memory that space, the stacks and the pointers take, and the effort of instructions that work in bulk.
 //!
-//! Lists, stacks and pages are charged by measuring them before and after each change. An executable's windows keep
-//! their own count, which is added in. Three things are not counted: the source's rectangle with the pinned cells, the
-//! program's first stack, which has a limit of its own, and the temporaries of one instruction.
+//! Lists, stacks and the store are charged by measuring them before and after each change. Three things are not
+//! counted: the source's rectangle, the program's first stack, which has a limit of its own, and the temporaries of one
+//! instruction.
 
 use super::Stop;
 use crate::common::limits::MAX_OUTSIDE_BYTES;
-use crate::common::pages::{Pages, Refusal, Words};
+use crate::common::store::{Refusal, Store, Words};
 use alloc::collections::TryReserveError;
 use alloc::vec::Vec;
 
@@ -24,7 +24,7 @@ impl<T> Held for Vec<T> {
     }
 }
 
-impl Held for Pages<Vec<i64>> {
+impl<W: Words> Held for Store<W> {
     fn bytes(&self) -> usize {
         self.bytes()
     }
@@ -33,8 +33,6 @@ impl Held for Pages<Vec<i64>> {
 #[derive(Clone)]
 pub struct Memory {
     counted: usize,
-    /// Returns the bytes that an executable's windows take. They keep their own count, since a read can grow them too.
-    pub in_windows: fn() -> usize,
     pub limit: usize,
     /// How many cells and values have been handled in bulk, for a host that must bound its time.
     pub effort: u64,
@@ -51,11 +49,11 @@ impl PartialEq for Memory {
 
 impl Memory {
     pub fn new() -> Self {
-        Self { counted: 0, in_windows: || 0, limit: MAX_OUTSIDE_BYTES, effort: 0, effort_limit: u64::MAX }
+        Self { counted: 0, limit: MAX_OUTSIDE_BYTES, effort: 0, effort_limit: u64::MAX }
     }
 
     pub fn used(&self) -> usize {
-        self.counted + (self.in_windows)()
+        self.counted
     }
 
     pub fn room(&self) -> usize {
@@ -77,6 +75,7 @@ impl Memory {
 
     /// Charges the effort of an instruction that is about to handle `count` cells. Fails at once if so many cells could
     /// never be stored.
+    #[inline(always)]
     pub fn admit(&mut self, count: u64) -> Result<usize, Stop> {
         if count > self.limit as u64 / 8 {
             return Err(Stop::MemoryLimit);
@@ -86,6 +85,10 @@ impl Memory {
 
     #[inline(always)]
     pub fn exert(&mut self, effort: u64) -> Result<(), Stop> {
+        // An executable sets no limit on effort, and counting it would slow every letter.
+        if cfg!(befunge98) {
+            return Ok(());
+        }
         self.effort += effort;
         if self.effort <= self.effort_limit { Ok(()) } else { Err(Stop::MemoryLimit) }
     }
@@ -138,21 +141,5 @@ impl From<Refusal> for Stop {
             Refusal::PastTheLimit => Self::MemoryLimit,
             Refusal::ByTheSystem => Self::OutOfMemory,
         }
-    }
-}
-
-impl Words for Vec<i64> {
-    fn words(&self) -> &[i64] {
-        self
-    }
-
-    fn words_mut(&mut self) -> &mut [i64] {
-        self
-    }
-
-    fn grow(&mut self, len: usize) -> Result<(), Refusal> {
-        self.try_reserve_exact(len - self.len()).map_err(|_| Refusal::ByTheSystem)?;
-        self.resize(len, 0);
-        Ok(())
     }
 }

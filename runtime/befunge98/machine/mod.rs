@@ -11,32 +11,34 @@ mod calendar;
 mod context;
 mod files;
 pub mod fingerprints;
-mod info;
+pub mod info;
 mod instructions;
-mod line;
 pub mod memory;
 pub mod numbers;
+pub mod operators;
+pub mod pair;
 mod pointer;
 mod reflection;
-pub mod rows;
+mod runs;
 mod search;
 mod space;
 mod stacks;
+mod workspace;
 mod world;
 
-pub use context::{Context, Outcome, Settings};
-pub use line::Patch;
+pub use context::{Break, Context, Outcome, Settings};
 #[cfg(test)]
 use memory::Held;
 pub use pointer::{COMMENT, Pointer};
 pub use reflection::Cause;
-pub use space::{BLANK, Cells, Run, Space};
+pub use space::{BLANK, Cells, Space};
 pub use stacks::Stack;
+pub use workspace::Workspace;
 pub use world::{Function, World};
 
 use crate::common::vector::Vector;
 use alloc::vec::Vec;
-use context::{Break, Globals, Repeat};
+use context::{Globals, Repeat};
 
 /// Why there is no next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,8 +56,8 @@ pub enum Stop {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Machine<S, C> {
-    pub space: Space<C>,
+pub struct Machine<S, C: Cells> {
+    pub space: Space<C, C::Words>,
     pub globals: Globals,
     /// Why the latest reflection happened. A host that wants to know clears it before each step.
     pub reflected: Option<Cause>,
@@ -113,6 +115,19 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         }
     }
 
+    /// Like `upcoming`, but moves the pointer to just before that cell, so that the step need not search again.
+    #[inline(always)]
+    pub fn approach(&mut self) -> Option<(Vector, i64)> {
+        if self.is_repeating() {
+            return self.upcoming();
+        }
+        let pointer = &mut self.pointers[self.current];
+        let value = pointer.advance(&mut self.space).ok()?;
+        let cell = pointer.at;
+        pointer.at = cell - pointer.delta;
+        Some((cell, value))
+    }
+
     /// The cell and the delta for the error message of [`Stop::Lost`].
     pub fn lost_pointer(&self) -> (Vector, Vector) {
         let Pointer { at, delta, .. } = *self.pointer();
@@ -138,7 +153,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
             let mut pointer = &mut self.pointers[current];
             let mut value = match self.globals.repeats.last_mut() {
                 Some(repeat) => repeat.take(pointer),
-                None => pointer.advance(&mut self.space, &mut self.globals.memory)?,
+                None => pointer.advance(&mut self.space)?,
             };
             // This inner loop is the fast path, for steps that need no `end_step` but only pass the turn on.
             let outcome = loop {
@@ -153,7 +168,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
                 if pauses(is_alone.then_some(pointer)) {
                     return Ok(());
                 }
-                value = pointer.advance(&mut self.space, &mut self.globals.memory)?;
+                value = pointer.advance(&mut self.space)?;
             };
             self.end_step(outcome)?;
             if pauses((self.has_one_pointer() && !self.is_repeating()).then(|| self.pointer())) {
@@ -202,7 +217,7 @@ impl<S: Stack, C: Cells> Machine<S, C> {
     pub fn bytes_held(&self) -> usize {
         let pointers = self.pointers.iter().map(|pointer| pointer.stacks.bytes_held() + pointer.bindings.bytes_held());
         let lists = self.pointers.bytes() + self.globals.repeats.bytes() + self.globals.references.bytes();
-        pointers.sum::<usize>() + lists + self.space.bytes_held()
+        pointers.sum::<usize>() + lists + self.space.store.bytes()
     }
 
     /// Runs `t`. The child takes a step before its parent takes the next.

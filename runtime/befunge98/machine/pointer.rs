@@ -73,14 +73,14 @@ impl<S: Stack> Pointer<S> {
 
     /// Moves to the upcoming cell, and returns its value.
     #[inline(always)]
-    pub(super) fn advance(&mut self, space: &mut Space<impl Cells>, memory: &mut Memory) -> Result<i64, Stop> {
+    pub(super) fn advance(&mut self, space: &mut Space<impl Cells>) -> Result<i64, Stop> {
         let ahead = self.ahead();
-        let value = space.cells.in_source(ahead).unwrap_or_else(|| space.in_pages(ahead));
+        let value = space.cells.in_source(ahead).unwrap_or_else(|| space.store.get(ahead) ^ BLANK);
         if value != BLANK && value != COMMENT {
             self.at = ahead;
             return Ok(value);
         }
-        space.drop_slow_windows(memory)?;
+        space.trim_if_slow();
         let (cell, value) = self.upcoming(space).ok_or(Stop::Lost)?;
         self.at = cell;
         Ok(value)

@@ -2,6 +2,7 @@
 
 use super::Stop;
 use super::memory::{Held, Memory};
+use super::pair::Pair;
 use crate::common::abi::LEAST_STACK;
 use crate::common::limits::MAX_STACK;
 use alloc::vec::Vec;
@@ -13,10 +14,6 @@ pub trait Stack: Default + Held {
     fn values_mut(&mut self) -> &mut [i64];
     /// Pushes a value if there is room, and returns whether there was.
     fn try_push(&mut self, value: i64) -> bool;
-    /// Pushes values for as long as there is room. Returns the first that did not fit.
-    fn try_extend(&mut self, values: &mut impl Iterator<Item = i64>) -> Option<i64> {
-        values.find(|&value| !self.try_push(value))
-    }
     /// Pushes values. The caller has made room for them all.
     fn append(&mut self, values: impl ExactSizeIterator<Item = i64>);
     /// An empty stack gives 0.
@@ -27,6 +24,26 @@ pub trait Stack: Default + Held {
     #[inline(always)]
     fn room(&self) -> usize {
         self.capacity() - self.values().len()
+    }
+    /// How many values that are not 0 lie right under the top `above`.
+    #[inline(always)]
+    fn string_len(&self, above: usize) -> usize {
+        self.values().iter().rev().skip(above).take_while(|&&value| value != 0).count()
+    }
+    /// Puts the first `count` of some values in place of all but `staying` of the stack's. `None` if they might not fit.
+    #[inline(always)]
+    fn replace_top(
+        &mut self,
+        staying: usize,
+        values: impl ExactSizeIterator<Item = i64>,
+        count: usize,
+    ) -> Option<usize> {
+        if values.len() > self.capacity() - staying {
+            return None;
+        }
+        self.truncate(staying);
+        self.append(values.take(count));
+        Some(count)
     }
     /// Makes room for this many values in all.
     fn grow(&mut self, capacity: usize) -> Result<(), Stop>;
@@ -71,46 +88,23 @@ impl<S: Stack> Stacks<S> {
         Ok(())
     }
 
-    /// Pushes values on the top stack.
-    #[inline(always)]
-    pub fn extend(&mut self, mut values: impl Iterator<Item = i64>, memory: &mut Memory) -> Result<(), Stop> {
-        while let Some(value) = self.top().try_extend(&mut values) {
-            self.push_on(self.level, value, memory)?;
-        }
-        Ok(())
-    }
-
     /// Pushes many values on the top stack, with one test for room.
     #[inline(always)]
     pub fn append(&mut self, values: impl ExactSizeIterator<Item = i64>, memory: &mut Memory) -> Result<(), Stop> {
-        if self.top().room() < values.len() {
-            self.reserve(self.level, values.len(), memory)?;
-        }
+        self.reserve(self.level, values.len(), memory)?;
         self.top().append(values);
         Ok(())
     }
 
     /// Makes room for this many more values.
-    #[inline(never)]
+    #[inline(always)]
     pub fn reserve(&mut self, level: usize, more: usize, memory: &mut Memory) -> Result<(), Stop> {
         let (is_charged, stack) = (self.is_charged(level), &mut self.all[level]);
-        let needed = stack.values().len().saturating_add(more);
-        if needed <= stack.capacity() {
-            return Ok(());
-        }
-        // A host that lowers the memory limit, as the warm-up does, bounds the uncharged first stack too.
-        if needed > MAX_STACK.min(memory.limit / 8) {
-            return Err(Stop::StackOverflow);
-        }
-        let capacity = (needed + needed / 2).clamp(LEAST_STACK, MAX_STACK);
-        if !is_charged {
-            return stack.grow(capacity).map_err(|_| Stop::StackOverflow);
-        }
-        memory.afford(8 * (capacity - stack.capacity()))?;
-        memory.change(stack, |stack| stack.grow(capacity))
+        if stack.room() < more { grow(stack, is_charged, more, memory) } else { Ok(()) }
     }
 
-    fn is_charged(&self, level: usize) -> bool {
+    #[inline(always)]
+    pub fn is_charged(&self, level: usize) -> bool {
         level > 0 || !self.has_the_first
     }
 
@@ -121,6 +115,7 @@ impl<S: Stack> Stacks<S> {
     }
 
     /// Puts an empty stack on top.
+    #[inline(always)]
     pub fn begin(&mut self, memory: &mut Memory) -> Result<(), Stop> {
         if self.level + 1 == self.all.len() {
             self.add(0, memory)?;
@@ -130,17 +125,13 @@ impl<S: Stack> Stacks<S> {
         Ok(())
     }
 
-    /// Moves the top `count` values of one stack to another, in their order. Zeros stand in for any that are missing.
-    pub fn carry(&mut self, from: usize, to: usize, count: usize, memory: &mut Memory) -> Result<(), Stop> {
-        self.reserve(to, count, memory)?;
-        // The callers pass two neighbouring levels, so the `else` is never taken.
-        let Ok([from, to]) = self.all.get_disjoint_mut([from, to]) else { return Ok(()) };
-        let staying = from.values().len().saturating_sub(count);
-        let moving = &from.values()[staying..];
-        to.append(core::iter::repeat_n(0, count - moving.len()));
-        to.append(moving.iter().copied());
-        from.truncate(staying);
-        Ok(())
+    /// The stack at this level and the one above it, once each has room for so many more values.
+    #[inline(always)]
+    pub fn pair(&mut self, lower: usize, rooms: [usize; 2], memory: &mut Memory) -> Result<Pair<'_, S>, Stop> {
+        self.reserve(lower, rooms[0], memory)?;
+        self.reserve(lower + 1, rooms[1], memory)?;
+        let (below, above) = self.all.split_at_mut(lower + 1);
+        Ok(Pair { lower: &mut below[lower], upper: &mut above[0] })
     }
 
     pub fn copy(&self, memory: &mut Memory) -> Result<Self, Stop> {
@@ -162,4 +153,20 @@ impl<S: Stack> Stacks<S> {
     pub fn bytes_held(&self) -> usize {
         self.all.bytes() + self.all.iter().skip(self.has_the_first.into()).map(S::bytes).sum::<usize>()
     }
+}
+
+/// Makes room for `more` values on a stack that lacks it.
+#[cold]
+pub fn grow(stack: &mut impl Stack, is_charged: bool, more: usize, memory: &mut Memory) -> Result<(), Stop> {
+    let needed = stack.values().len().saturating_add(more);
+    // A host that lowers the memory limit, as the warm-up does, bounds the uncharged first stack too.
+    if needed > MAX_STACK.min(memory.limit / 8) {
+        return Err(Stop::StackOverflow);
+    }
+    let capacity = (needed + needed / 2).clamp(LEAST_STACK, MAX_STACK);
+    if !is_charged {
+        return stack.grow(capacity).map_err(|_| Stop::StackOverflow);
+    }
+    memory.afford(8 * (capacity - stack.capacity()))?;
+    memory.change(stack, |stack| stack.grow(capacity))
 }

@@ -20,13 +20,16 @@ pub trait World {
     /// Reports the first instruction of a run that is not allowed.
     fn refuse(&mut self, instruction: u8, cell: Vector);
 
+    /// Reports that a number is read without the minus sign before it.
+    fn note_a_skipped_minus(&mut self);
+
     /// The first `limit` bytes of a file, or `None` if it cannot be read.
     fn read_file(&mut self, name: &[u8], limit: usize) -> Result<Option<Vec<u8>>, Stop>;
 
     /// Returns whether the file was written.
     fn write_file(&mut self, name: &[u8], bytes: &[u8]) -> Result<bool, Stop>;
 
-    /// Flushes, runs a shell command, and returns its status as `wait` does. `None` if it cannot start.
+    /// Flushes, runs a shell command, and returns the status that `=` pushes. `None` if it cannot start.
     fn run_command(&mut self, command: &[u8]) -> Result<Option<i32>, Stop>;
 
     /// The time since the start of 1970.

@@ -1,18 +1,18 @@
 //! The options of compiling and linking.
 
 use super::Prog;
-use crate::cli::files;
+use crate::cli::{files, inputs};
 use crate::{Build, Error, Target, passes};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum, ValueHint};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Args, Default, PartialEq)]
 pub struct Compile {
     #[command(flatten)]
     pub prog: Prog,
-    /// The file to write, or `-` for standard output [default: PROG's name less its extension]
+    /// The file to write, or `-` for standard output [default: PROG's name less its extension, for Windows with .exe]
     #[arg(short, long, value_name = "OUT", allow_hyphen_values = true)]
     pub output: Option<PathBuf>,
     /// What to write [default: exe]
@@ -21,7 +21,7 @@ pub struct Compile {
     /// With `--emit ir`, show the graph after each run of this pass
     #[arg(long, value_name = "PASS", value_parser = steps())]
     pub after: Option<String>,
-    /// The system to compile for: x86_64, aarch64 or riscv64 Linux, as a triple or by that name
+    /// The system to compile for: x86_64, aarch64 or riscv64 Linux, as a triple or by that name, or x86_64-pc-windows-msvc
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<Target>,
     /// Add line tables, so that gdb and perf point into PROG
@@ -36,10 +36,10 @@ pub struct Toolchain {
     /// 0 turns befc's own passes off; 1, 2 and 3 are all the default
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     level: Option<u8>,
-    /// The C compiler to link with [default: $CC or cc, or for another target its gcc]
+    /// The C compiler to link with, or for Windows the LLD [default: $CC or cc, for another Linux its gcc]
     #[arg(long, value_name = "CC", value_hint = ValueHint::CommandName)]
     linker: Option<OsString>,
-    /// Link libc statically
+    /// On Linux, link libc statically
     #[arg(long = "static")]
     link_statically: bool,
     /// Run the warm-up on this input, and for longer; may be repeated
@@ -86,6 +86,13 @@ impl Toolchain {
         self.level != Some(0)
     }
 
+    pub fn note_inputs(&self) {
+        self.train.iter().for_each(|path| inputs::note_path(path, "the input of `--train`"));
+        if let Some(linker) = self.linker.as_ref().map(Path::new).filter(|path| path.components().count() > 1) {
+            inputs::note_path(linker, "the linker");
+        }
+    }
+
     pub fn build(&self, target: Target, quiet: bool) -> Result<Build, Error> {
         Ok(Build {
             training: self
@@ -115,8 +122,11 @@ fn steps() -> PossibleValuesParser {
 }
 
 impl Emit {
-    pub fn extension(self) -> &'static str {
+    pub fn extension(self, target: Target) -> &'static str {
         match self {
+            Self::Exe if target.is_windows() => ".exe",
+            Self::Obj if target.is_windows() => ".obj",
+            Self::Runtime if target.is_windows() => ".runtime.lib",
             Self::Exe => "",
             Self::Obj => ".o",
             Self::Runtime => ".runtime.o",

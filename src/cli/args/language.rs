@@ -7,7 +7,7 @@ use std::ffi::OsString;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Language options")]
 pub struct Language {
-    /// The language [default: by the file's form, else befunge98 for a .b98 file, else befunge93]
+    /// The language [default: befunge98 for a .b98 file, else by the file's form, else befunge93]
     #[arg(long, global = true)]
     dialect: Option<Dialect>,
     /// Stop after this many steps

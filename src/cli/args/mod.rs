@@ -12,7 +12,7 @@ use crate::tools::debug::parse_address;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 const EXAMPLES: &str = "\
@@ -22,6 +22,7 @@ Examples:
   befc run -e '\"!iH\",,,@'               Run a program from the command line
   befc run --dialect codesignal ans.bf  Run as CodeSignal's judge does
   befc run prog.b98 --allow files       Let a Befunge-98 program use files
+  befc edit prog.bf                     Write it, and see it run
   befc check prog.bf                    Show what the compiler notices
   befc test prog.bf                     Compare with prog.out and prog.NAME.out
   befc prog.bf --emit asm -o -          Show the machine code
@@ -30,7 +31,7 @@ Environment:
   BEFC_SEED=N   Makes `?` repeatable, in executables and in the interpreter
   BEFC_STATS=1  Makes an executable report its steps in the fallback
   CC            The C compiler that links for this system, with its arguments
-  EDITOR        The editor that the debugger opens
+  EDITOR        The editor that the debugger's `e` opens
   NO_COLOR      Turns colour off, as CLICOLOR=0 does; CLICOLOR_FORCE=1 turns it on
   RUSTC         The rustc that builds the runtime for `--target`
 
@@ -50,25 +51,8 @@ pub struct Cli {
     pub language: Language,
 }
 
-/// The command line without commands.
-#[derive(Parser)]
-#[command(args_override_self = true)]
-struct CompileOnly {
-    #[command(flatten)]
-    compile: Compile,
-    #[command(flatten)]
-    language: Language,
-}
-
 impl Cli {
-    /// `befc test -o x` has no path to test, and compiles a file named `test`.
     pub fn read() -> Self {
-        if let Ok(CompileOnly { compile, language }) = CompileOnly::try_parse()
-            && compile.prog.path.as_deref() == Some(Path::new("test"))
-            && (compile.output.is_some() || compile.emit.is_some())
-        {
-            return Self { command: None, compile, language };
-        }
         let mut cli = Self::parse();
         match &mut cli.command {
             Some(
@@ -131,6 +115,17 @@ pub enum Command {
     Debug {
         #[command(flatten)]
         prog: Prog,
+        #[command(flatten)]
+        feed: Feed,
+        /// Start with a breakpoint on this cell; may be repeated
+        #[arg(long = "break", value_name = "X,Y", value_parser = cell)]
+        breakpoints: Vec<Address>,
+    },
+    /// Write a program, typing in any direction, and run it in the debugger
+    Edit {
+        /// The program, which need not exist yet
+        #[arg(value_name = "PROG", value_hint = ValueHint::FilePath)]
+        path: PathBuf,
         #[command(flatten)]
         feed: Feed,
         /// Start with a breakpoint on this cell; may be repeated

@@ -1,11 +1,9 @@
 //! Finds programs, and the `.in`, `.out` and `.flags` files beside them. An extension may be in capitals.
 
-use crate::Error;
 use crate::cli::files;
+use crate::{Error, os};
 use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -41,7 +39,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, Error> {
         // Many `.b98` files are only loaded by other programs, so one is tested only if it is named or has a case.
         let is_wanted = !has_extension(&program, "b98") || paths.contains(&program);
         if is_wanted || cases.iter().any(|case| case.has_expected || case.input.is_some()) {
-            let stem = program.file_stem().unwrap_or_default().as_bytes();
+            let stem = program.file_stem().unwrap_or_default().as_encoded_bytes();
             let flags = listed(&listings[folder], stem, "flags").map(|name| beside(&program, name));
             found.push(Found { program, flags, cases });
         }
@@ -50,7 +48,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, Error> {
 }
 
 fn programs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
-    let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_bytes().starts_with(b".");
+    let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut programs = Vec::new();
     for path in paths {
         if !fs::metadata(path).map_err(files::cannot_read(path))?.is_dir() {
@@ -86,24 +84,25 @@ fn listed<'l>(listing: &'l Listing, stem: &[u8], extension: &str) -> Option<&'l 
 }
 
 fn beside(program: &Path, name: &[u8]) -> PathBuf {
-    program.with_file_name(OsStr::from_bytes(name))
+    program.with_file_name(os::name_from(name))
 }
 
 fn cases_of(program: &Path, listing: &Listing) -> Vec<Case> {
-    let own = program.file_stem().unwrap_or_default().as_bytes();
+    let own = program.file_stem().unwrap_or_default().as_encoded_bytes();
     let is_program = |stem: &[u8]| PROGRAM_EXTENSIONS.iter().any(|known| listed(listing, stem, known).is_some());
     let prefix = dotted(own, "");
 
     let mut stems = BTreeSet::new();
     for file in listing.range(prefix.clone()..).take_while(|file| file.starts_with(&prefix)) {
-        let path = Path::new(OsStr::from_bytes(file));
+        let name = os::name_from(file);
+        let path = Path::new(&name);
         if !has_extension(path, "in") && !has_extension(path, "out") {
             continue;
         }
         // `prog.fast.1.out` belongs to `prog.fast.bf`, if there is one.
         let mut longer_stems = (prefix.len()..file.len()).filter(|&dot| file[dot] == b'.').map(|dot| &file[..dot]);
         if !longer_stems.any(is_program) {
-            stems.insert(path.file_stem().unwrap_or_default().as_bytes());
+            stems.insert(&file[..file.len() - path.extension().unwrap_or_default().len() - 1]);
         }
     }
     if stems.is_empty() {

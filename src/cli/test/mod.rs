@@ -6,12 +6,10 @@ mod run;
 mod stopwatch;
 mod verdict;
 
-pub use run::become_case;
-
 use super::args::{Language, Test};
-use super::signals::Signals;
-use super::{say, stdio};
+use super::{inputs, say, stdio};
 use crate::Error;
+use crate::os::Signals;
 use cases::{Case, Found};
 use run::Runner;
 use std::collections::BTreeMap;
@@ -25,7 +23,11 @@ const DEFAULT_SEED: &str = "1";
 
 pub fn run(args: &Test, language: &Language, signals: &Signals) -> Result<ExitCode, Error> {
     let mut queue = Vec::new();
+    args.toolchain.note_inputs();
     for Found { program, flags, cases } in cases::find(&args.paths)? {
+        inputs::note_path(&program, "a program under test");
+        let beside = cases.iter().filter_map(|case| case.input.as_ref()).chain(&flags);
+        beside.for_each(|path| inputs::note_path(path, "a file that a test reads"));
         // A program's executable is deleted when the last of its cases drops this `Arc`.
         let subject = Arc::new(Subject::new(program, flags));
         queue.extend(cases.into_iter().map(|case| (subject.clone(), case)));

@@ -1,22 +1,19 @@
 //! Runs one case, as an executable or in the interpreter, within the bounds on its time and output.
 
 use super::stopwatch::{Stopwatch, TICK};
-use crate::cli::blocking::Interruptible;
 use crate::cli::files;
 use crate::cli::interpret::BATCH;
-use crate::cli::signals::Signals;
 use crate::common::random;
 use crate::geometry::Address;
 use crate::interpret::{Machine, Reflection, Stop, Streams};
-use crate::{Error, Program};
+use crate::os::Interruptible;
+use crate::os::Signals;
+use crate::{Error, Program, os};
 use indicatif::HumanCount;
-use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, PipeReader, Read, Seek};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// The bound on a case's output, since an endless loop prints gigabytes before its time is up.
@@ -25,8 +22,6 @@ const MAX_OUTPUT: u64 = 256 << 20;
 const MAX_SAID: u64 = 4096;
 /// How long the interpreter looks for the place of a failure.
 const SEARCH: Duration = Duration::from_secs(1);
-/// The environment variable that tells befc to become a case. It holds the process id of the `befc test` that asks.
-const PARENT: &str = "BEFC_CASE_OF";
 
 /// Why a case failed.
 #[derive(Debug, thiserror::Error)]
@@ -59,20 +54,6 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// Replaces this process with a case's executable, if `befc test` started it for that, and otherwise returns `None`.
-///
-/// A case must die with its parent, and only a process itself can ask for that. So it starts as befc, asks, and
-/// `exec`s.
-pub fn become_case() -> Option<Error> {
-    let (parent, executable) = (std::env::var(PARENT).ok()?.parse().ok()?, std::env::args_os().nth(1)?);
-    let error = match set_parent_process_death_signal(Some(Signal::KILL)) {
-        Err(error) => error.into(),
-        Ok(()) if getppid() != Pid::from_raw(parent) => return Some(Error::Interrupted),
-        Ok(()) => Command::new(executable).args(std::env::args_os().skip(2)).env_remove(PARENT).exec(),
-    };
-    Some(Error::io("run the program")(error))
-}
-
 pub struct Runner<'a> {
     /// The seed, as `BEFC_SEED` spells it.
     pub seed: String,
@@ -92,10 +73,8 @@ impl Runner<'_> {
         let failed = || Error::io("run the program");
         let (reader, writer) = io::pipe().map_err(failed())?;
         let mut log = tempfile::tempfile_in(files::folder_of(executable)).map_err(failed())?;
-        let mut child = Command::new("/proc/self/exe")
-            .arg(executable)
+        let mut child = os::dependent(executable)
             .args(arguments)
-            .env(PARENT, std::process::id().to_string())
             .env("BEFC_SEED", &self.seed)
             .stdin(input)
             .stdout(writer)
@@ -121,7 +100,7 @@ impl Runner<'_> {
 
     fn read_output(&self, reader: PipeReader) -> Result<Vec<u8>, Failure> {
         let (mut output, mut stopwatch) = (Vec::new(), Stopwatch::start());
-        let mut reader = Interruptible { reader, signals: self.signals, deadline: None }.take(MAX_OUTPUT + 1);
+        let mut reader = Interruptible::new(os::file_of(reader), self.signals).take(MAX_OUTPUT + 1);
         while let Some(left) = self.timeout.checked_sub(stopwatch.read()) {
             reader.get_mut().deadline = Some(Instant::now() + TICK.min(left));
             match reader.read_to_end(&mut output) {

@@ -5,7 +5,7 @@ use super::compare;
 use super::run::{Failure, Runner};
 use crate::cli::args::{Language, Test};
 use crate::cli::files::Origin;
-use crate::cli::{Job, files, report_on};
+use crate::cli::{Job, files, inputs, report_on};
 use crate::link::Scratch;
 use crate::{Error, Program, Target, printable};
 use indicatif::HumanCount;
@@ -88,7 +88,7 @@ impl Tester<'_> {
         let (object, is_interrupted) = (program.object(&build)?, || signals.was_caught());
         // The executable runs where the linker wrote it. A copy written by this process could be held open by another
         // thread's child, and would then fail to start with ETXTBSY.
-        let scratch = Scratch::new(build.target, program.dialect(), &is_interrupted)?;
+        let scratch = Scratch::new(build.target, program.source.rules, &is_interrupted)?;
         let executable = scratch.link_file(&object, &build)?;
         Ok(Built { program, language, arguments, executable, _folder: scratch.into_folder() })
     }
@@ -108,6 +108,7 @@ impl Tester<'_> {
             if fs::read(&case.expected).is_ok_and(|expected| expected == output) {
                 return Ok("");
             }
+            inputs::check_output(&case.expected)?;
             files::replace(&case.expected, &output, false)?;
             return Ok(" (blessed)");
         }
@@ -142,7 +143,7 @@ impl Tester<'_> {
 }
 
 fn input_of(case: &Case) -> &Path {
-    case.input.as_deref().unwrap_or(Path::new(files::NO_INPUT))
+    case.input.as_deref().unwrap_or(Path::new(crate::os::NO_INPUT))
 }
 
 /// The input for a second run of a failed case. A pipe cannot be read again, and may be what the case was waiting for.

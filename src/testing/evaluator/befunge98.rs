@@ -6,9 +6,9 @@ use crate::common::random;
 use crate::common::vector::Vector;
 use crate::geometry::{Direction, State};
 use crate::interpret::{Console, Machine, Stop};
-use crate::ir::{Block, BlockId, Line, Op, Restack};
-use crate::machine::fingerprints::Fingerprint;
-use crate::machine::{Pointer, Stack, numbers};
+use crate::ir::{Block, BlockId, Line, Op, Restack, Routine, Value};
+use crate::machine::fingerprints::Meaning;
+use crate::machine::{Break, Pointer, Stack, numbers};
 
 /// The pointer's state as native code would have it, or `None` if native code could not run this pointer.
 pub fn state(machine: &Machine) -> Option<State> {
@@ -45,7 +45,7 @@ pub fn replace_top(machine: &mut Machine, count: usize, values: impl IntoIterato
     let (stacks, memory) = funge.machine.stacks();
     let len = stacks.values().len().saturating_sub(count);
     stacks.top().truncate(len);
-    assert!(stacks.extend(values.into_iter(), memory).is_ok(), "a test's stack is far from the limit");
+    assert!(stacks.append(Vec::from_iter(values).into_iter(), memory).is_ok(), "a test's stack is far from the limit");
 }
 
 pub fn is_clear(machine: &Machine, line: Line) -> bool {
@@ -83,6 +83,16 @@ impl<C: Console> Evaluator<'_, C> {
         })
     }
 
+    pub(super) fn apply(&mut self, meaning: Meaning, operands: [Value; abi::MAX_OPERANDS]) -> Result<i64, Stop> {
+        let (function, operands) = (meaning.function().expect("a function"), operands.map(|value| self.value(value)));
+        let results = self.machine.with_world(&mut self.console, |_, world| match function(world, operands) {
+            Err(Break::Stop(stop)) => Err(stop),
+            outcome => Ok(outcome.ok()),
+        })?;
+        self.returned = results.unwrap_or_default();
+        Ok(results.is_some().into())
+    }
+
     pub(super) fn restack(&mut self, change: Restack) -> Result<(), Stop> {
         self.machine.with_world(&mut self.console, |machine, _| {
             let (stacks, memory) = machine.stacks();
@@ -93,7 +103,7 @@ impl<C: Console> Evaluator<'_, C> {
                 Restack::Finish(_) => stacks.level -= 1,
                 Restack::Clear => stacks.top().clear(),
             }
-            stacks.extend(carried.into_iter(), memory)
+            stacks.append(carried.into_iter(), memory)
         })
     }
 
@@ -103,21 +113,24 @@ impl<C: Console> Evaluator<'_, C> {
         &mut self,
         id: BlockId,
         onwards: State,
-        instruction: u8,
+        routine: Routine,
         may: u64,
         cases: &[(i64, BlockId)],
     ) -> Result<Next, Stop> {
         move_to(&mut self.machine, onwards);
         let pointer = self.machine.funge.as_mut().expect("only Befunge-98 calls").machine.pointer_mut();
         pointer.at = pointer.at - pointer.delta;
-        if may >= abi::NAMES_A_FINGERPRINT {
+        if let Routine::Procedure(meaning) = routine {
+            assert_eq!(pointer.bindings.letters.get(meaning.letter()), Some(meaning.fingerprint()));
+        }
+        if let Routine::Load(fingerprint) | Routine::Unload(fingerprint) = routine {
             // The machine runs the whole instruction, so the stack work that the block has done is undone first.
-            let fingerprint = Fingerprint::named_in(may);
-            let results = if instruction == b'(' { &[fingerprint.id(), 1][..] } else { &[] };
+            let results = if routine == Routine::Load(fingerprint) { &[fingerprint.id(), 1][..] } else { &[] };
             assert!(pointer.stacks.values().ends_with(results));
             let name = fingerprint.name().into_iter().rev().map(i64::from);
             replace_top(&mut self.machine, results.len(), name.chain([4]));
         }
+        self.steps -= i64::from(routine.counts_no_steps());
         let (before, mut changes) = (registers(&self.machine), 0);
         loop {
             self.step()?;
@@ -130,6 +143,7 @@ impl<C: Console> Evaluator<'_, C> {
         for register in Register::ALL {
             changes |= if before[register as usize] == after[register as usize] { 0 } else { register.bit() };
         }
+        assert!(changes & !may == 0 || matches!(routine, Routine::Machine(_)), "only the slow call checks its effects");
 
         let Block { zone, .. } = self.graph.blocks[id];
         let machine = &mut self.machine.funge.as_mut().expect("only Befunge-98 calls").machine;

@@ -6,12 +6,13 @@
 
 mod befunge98;
 
+use crate::common::abi::MAX_RESULTS;
 use crate::dialect::Outside;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::interpret::{Console, Machine, Stop};
 use crate::ir::{
-    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Inst, Op, Ranges, Sealed, Span, StackEffect, Temp,
-    Value, ZoneId, is_inert,
+    Assumption, AssumptionId, Block, BlockId, Case, CellSet, End, Inst, Op, Ranges, Routine, Sealed, Span, StackEffect,
+    Temp, Value, ZoneId, is_inert,
 };
 use crate::machine::BLANK;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
@@ -34,6 +35,7 @@ pub struct Evaluator<'a, C> {
     pub steps: i64,
     pub native_blocks: u64,
     temps: PrimaryMap<Temp, i64>,
+    returned: [i64; MAX_RESULTS],
     ranges: SecondaryMap<BlockId, Option<Rc<Ranges<'a>>>>,
     /// The assumptions that have been seen to hold since a cell of the torus last changed.
     verified: EntitySet<AssumptionId>,
@@ -59,6 +61,7 @@ impl<'a, C: Console> Evaluator<'a, C> {
             steps: 0,
             native_blocks: 0,
             temps: PrimaryMap::new(),
+            returned: [0; MAX_RESULTS],
             ranges: SecondaryMap::new(),
             verified: EntitySet::new(),
         }
@@ -181,8 +184,9 @@ impl<'a, C: Console> Evaluator<'a, C> {
             End::Switch { value, ref cases, default } => {
                 cases.iter().find(|&&(case, _)| case == self.value(value)).map_or(default, |&(_, target)| target)
             }
-            End::Call { onwards, instruction, may, ref cases } => {
-                return self.call(id, onwards, instruction, may, cases);
+            End::Call { onwards, routine: Routine::Field, .. } => return Ok(Next::Fallback(Some(onwards))),
+            End::Call { onwards, routine, may, ref cases } => {
+                return self.call(id, onwards, routine, may, cases);
             }
             End::Restack(change, target) => self.restack(change).map(|()| target)?,
             End::Leave(state) => return Ok(Next::Fallback(Some(state))),
@@ -199,6 +203,9 @@ impl<'a, C: Console> Evaluator<'a, C> {
             Op::Depth => self.machine.stack().len() as i64,
             Op::Register(register) => befunge98::registers(&self.machine)[register as usize],
             Op::Binary(operator, a, b) => operator.apply(self.value(a), self.value(b)),
+            Op::Unary(operator, value) => operator.apply(self.value(value), f64::sqrt),
+            Op::Apply(meaning, operands) => self.apply(meaning, operands)?,
+            Op::Returned(index) => self.returned[index],
             Op::Select(test, a, b) => self.value(if self.value(test) != 0 { a } else { b }),
             Op::IsInert(value) => is_inert(self.value(value)).into(),
             Op::Load(address) => self.machine.read(address),

@@ -27,3 +27,26 @@ pub fn drawing(character: char, on_rows: bool, width: usize, height: usize) -> S
     }
     text + &format!("{:>width$}\n", '@')
 }
+
+/// Befunge-98 whose `j` or SUBR's `C` may land on any cell of a row of this width.
+pub fn wide_table(width: usize, calls: bool) -> String {
+    let target = format!("&{}%", super::number(width as i64).concat());
+    let row = "1+".repeat(width / 2);
+    if calls { format!("\"RBUS\"4($$#@{target}10C@\n{row}0R\n") } else { format!("#@{target}j{row}.@\n") }
+}
+
+/// Befunge-98 with many instructions whose operand comes from arithmetic on a large remainder.
+pub fn arithmetic_before(instruction: &str, count: usize) -> String {
+    format!("#@{}@\n", format!("&aa*5*%:*:+{instruction}").repeat(count))
+}
+
+/// A square field of `?`, with a loop behind it that counts down its input.
+pub fn loop_behind_a_field(side: usize) -> String {
+    let (top, row) = ("v".repeat(side + 1), format!(">{}v\n", "?".repeat(side)));
+    format!(
+        "{top}\n{} {}v\n{indent}>&>1-:#v_.@\n{indent}  ^    <\n",
+        row.repeat(side),
+        ">".repeat(side),
+        indent = " ".repeat(side + 1)
+    )
+}

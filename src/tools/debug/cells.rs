@@ -13,7 +13,7 @@ use ratatui::widgets::{Block, Paragraph};
 use std::collections::BTreeSet;
 
 /// How many cells of context scrolling keeps around the pointer.
-const MARGIN: i64 = 4;
+pub const MARGIN: i64 = 4;
 /// The least width of a column of numbers.
 const COLUMN: usize = 5;
 
@@ -23,7 +23,7 @@ fn span(first: i64, count: usize) -> impl Iterator<Item = i64> + Clone {
 }
 
 /// Scrolls `first`, the first row or column in view, by the least amount that shows `at` with a margin around it.
-fn reveal(first: i64, at: i64, shown: usize, margin: i64) -> i64 {
+pub fn reveal(first: i64, at: i64, shown: usize, margin: i64) -> i64 {
     let last = shown.max(1) as i64 - 1;
     let margin = margin.min(last / 2);
     first.clamp(at.saturating_sub(last - margin), at.saturating_sub(margin))

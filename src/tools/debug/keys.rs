@@ -2,7 +2,7 @@
 
 use super::{Debugger, FULL_SPEED, Motion};
 use crate::diagnostic::Excerpt;
-use crate::geometry::{Address, Direction};
+use crate::geometry::{Address, Direction, Pos};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use std::collections::BTreeSet;
 
@@ -12,8 +12,10 @@ const PAGE: i64 = 10;
 pub enum Request {
     Quit,
     Suspend,
-    /// Open the file at this place.
-    Edit(Excerpt),
+    /// Open the file in the user's own editor, at this place.
+    OpenEditor(Excerpt),
+    /// Edit in this screen, from this cell.
+    Edit(Pos),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,15 +55,30 @@ impl Debugger<'_> {
         match code {
             _ if self.typing.is_some() => self.type_key(code),
             KeyCode::Char('q') => return Some(Request::Quit),
-            KeyCode::Char('e') => {
+            KeyCode::Char(letter @ ('e' | 'i')) => {
                 let in_source = |cell: Address| self.machine().field.size().locate(cell.x, cell.y);
                 let pos = in_source(self.selected()).or(in_source(self.machine().upcoming().cell)).unwrap_or_default();
                 self.pause(String::new());
-                return Some(Request::Edit(self.machine().field.source.excerpt(pos)));
+                let source = self.machine().field.source;
+                return Some(if letter == 'i' { Request::Edit(pos) } else { Request::OpenEditor(source.excerpt(pos)) });
             }
             _ => self.obey(code),
         }
         None
+    }
+
+    /// Pasted text goes to a prompt, and is never taken for commands. Several lines of input are sent at once.
+    pub fn paste(&mut self, text: &str) {
+        let Some((prompt, mut line)) = self.typing.take() else { return };
+        line += &text.replace("\r\n", "\n").replace('\r', "\n");
+        match line.rsplit_once('\n').filter(|_| prompt == Prompt::Input) {
+            Some((whole, "")) => self.send(whole.into()),
+            Some((whole, rest)) => {
+                self.timeline.input.bytes.extend(whole.bytes().chain([b'\n']));
+                self.typing = Some((prompt, rest.into()));
+            }
+            None => self.typing = Some((prompt, line.replace('\n', ""))),
+        }
     }
 
     fn obey(&mut self, key: KeyCode) {
@@ -71,7 +88,7 @@ impl Debugger<'_> {
             KeyCode::Char(' ') if self.motion != Motion::Paused => self.motion = Motion::Paused,
             KeyCode::Char('s' | ' ') => self.start(Motion::Paused).forwards(1),
             KeyCode::Char('S') | KeyCode::Backspace => self.start(Motion::Paused).backwards(1),
-            KeyCode::Char('r') => _ = self.start(Motion::Forwards),
+            KeyCode::Char('r') => self.run(),
             KeyCode::Char('R') => _ = self.start(Motion::Backwards),
             KeyCode::Char('f' | 'F') if self.machine().funge.is_none() => {
                 self.notice = "only Befunge-98 has instructions that reflect".into();

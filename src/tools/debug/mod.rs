@@ -1,6 +1,7 @@
 //! The debugger: its state, and how it runs. `cli` connects it to a terminal.
 
 mod cells;
+mod floats;
 mod keys;
 mod screen;
 mod side;
@@ -8,7 +9,9 @@ mod side;
 mod tests;
 mod timeline;
 
+pub use cells::{MARGIN, reveal};
 pub use keys::{Request, parse_address};
+pub use screen::arrow;
 
 use crate::geometry::Address;
 use crate::interpret::Machine;
@@ -47,9 +50,9 @@ pub struct Settings {
 
 /// The state that survives a reload of the program.
 pub struct Session {
-    settings: Settings,
+    pub settings: Settings,
     speed: usize,
-    breakpoints: BTreeSet<Address>,
+    pub breakpoints: BTreeSet<Address>,
     watches: BTreeSet<Address>,
     /// The input so far. While a `Debugger` exists, its timeline holds the input, and this is empty.
     input: Input,
@@ -140,6 +143,10 @@ impl<'a> Debugger<'a> {
     /// Whether the debugger runs at full speed, and so wants no pause between ticks.
     pub fn is_racing(&self) -> bool {
         self.motion != Motion::Paused && self.typing.is_none() && self.steps_a_second() == u64::MAX
+    }
+
+    pub fn run(&mut self) {
+        self.start(Motion::Forwards);
     }
 
     /// Starts a motion, and brings the selection back to the pointer.

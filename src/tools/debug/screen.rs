@@ -15,7 +15,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Wrap};
 
 const KEYS: &str = "s step  S back  r run  R run back  space pause  +/- speed  0 start  g go to\n\
-                    arrows select  b break  w watch  n numbers  Esc to pointer  e edit  q quit";
+                    arrows move  b break  w watch  n numbers  Esc pointer  i edit  e $EDITOR  q quit";
 const BEFUNGE98_KEYS: &str = "f run to a reflection  F run back to one";
 const INPUT_KEYS: &str = "Enter send the line  Ctrl-D end the input  Esc cancel  Ctrl-C quit";
 const GO_TO_KEYS: &str = "a step, such as 1200, or a cell, such as 3,4  Enter go  Esc cancel";
@@ -39,7 +39,7 @@ impl Debugger<'_> {
             Length((area.height / 4).clamp(3, 10)),
             Length(problem_rows.min(usize::from(area.height / 4)) as u16),
             Length(1),
-            Length(if area.width < 76 { 4 } else { 2 } + u16::from(has_reflections)),
+            Length(if area.width < 80 { 4 } else { 2 } + u16::from(has_reflections)),
         ])
         .areas(area);
         let [cells, side] = Layout::horizontal([Fill(1), Length(26.min(middle.width / 3))]).areas(middle);
@@ -63,17 +63,18 @@ impl Debugger<'_> {
     /// What other commands would say on standard error.
     fn problems(&self) -> Vec<Line<'static>> {
         let machine = self.machine();
-        let lost = machine.lost_write.map(|LostWrite { put, address }| {
-            format!("`p` at {put} lost a write to {address}: `--memory unbounded` keeps it")
-        });
         let stuck = machine.stuck_at.map(|byte| {
             let byte = String::from_utf8_lossy(messages::escape(byte, &mut [0; 4])).into_owned();
             format!("`&` is stuck at `{byte}`, which starts no number")
         });
-        let refused =
-            self.timeline.now.refused.map(|(instruction, cell)| Warning::Refused(instruction, cell).message());
+        let of_the_run = self.timeline.now.warnings.iter().map(|&warning| match warning {
+            Warning::LostWrite(LostWrite { put, address }) => {
+                format!("`p` at {put} lost a write to {address}: `--memory unbounded` keeps it")
+            }
+            _ => warning.message(),
+        });
         let of_source = machine.field.source.warnings.first().map(ToString::to_string);
-        let warnings = [lost, stuck, refused, of_source].into_iter().flatten().filter(|_| !self.session.settings.quiet);
+        let warnings = of_the_run.chain(stuck).chain(of_source).filter(|_| !self.session.settings.quiet);
         let error = self.load_error.iter().map(|error| format!("not reloaded: {error}"));
         error
             .chain(warnings.map(|warning| format!("warning: {warning}")))
@@ -132,7 +133,7 @@ impl Debugger<'_> {
             (None, Some(ending)) if self.cursor.is_none() => ending.clone(),
             _ => match now.reflection.filter(|_| self.cursor.is_none()) {
                 Some(reflection) => reflection.to_string(),
-                None => format!("{} holds {}", self.selected(), printable::value(now.machine.read(self.selected()))),
+                None => format!("{} holds {}", self.selected(), self.cell_with_its_float(self.selected())),
             },
         }
     }

@@ -147,3 +147,16 @@ fn a_run_stops_at_the_next_reflection_or_before_the_last() {
     assert!(screen(text, "rFFF").contains("at the start"));
     assert!(screen(COUNTER, "f").contains("only Befunge-98"));
 }
+
+#[test]
+fn nested_blocks_leave_the_top_stack_in_view() {
+    let screen = screen(";98;0{0{0{0{0{0{000p110p'a'b'c'd'e@", "br");
+    assert!(["97 'a'", "101 'e'", "Stack 7"].iter().all(|text| screen.contains(text)), "{screen}");
+}
+
+#[test]
+fn floats_are_shown_once_their_fingerprint_is_loaded() {
+    assert!(screen(r#";98;"PSPF"4($$3F2FD@"#, "r").contains("1069547520 ≈ 1.5"));
+    assert!(screen(r#";98;"PDPF"4($$1F3FD@"#, "r").contains("≈ 0.3333333"));
+    assert!(!screen(";98;ff*:*:*:+@", "r").contains('≈'));
+}

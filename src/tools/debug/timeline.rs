@@ -7,6 +7,7 @@
 use crate::geometry::Address;
 use crate::interpret::{Console, Effect, Machine, Reflection, Reply, Stop, Warning, ensure_room};
 use std::collections::VecDeque;
+use std::mem::discriminant;
 
 const MAX_SNAPSHOTS: usize = 64;
 const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
@@ -26,8 +27,8 @@ pub struct Moment<'a> {
     pub output: VecDeque<u8>,
     /// The cells that `p` wrote last, each once, the latest first.
     pub written: VecDeque<Address>,
-    /// The first instruction that was not allowed, and its cell.
-    pub refused: Option<(u8, Address)>,
+    /// The first warning of each kind.
+    pub warnings: Vec<Warning>,
     /// The reflection of the last step, if it had one.
     pub reflection: Option<Reflection>,
     /// Why there is no next step, if there is none.
@@ -64,7 +65,7 @@ struct Recording<'r> {
     output: &'r mut VecDeque<u8>,
     replies: &'r mut Vec<Reply>,
     performed: &'r mut usize,
-    refused: &'r mut Option<(u8, Address)>,
+    warnings: &'r mut Vec<Warning>,
 }
 
 impl Console for Recording<'_> {
@@ -86,8 +87,8 @@ impl Console for Recording<'_> {
     }
 
     fn report(&mut self, warning: Warning) {
-        if let Warning::Refused(instruction, cell) = warning {
-            self.refused.get_or_insert((instruction, cell));
+        if !self.warnings.iter().any(|known| discriminant(known) == discriminant(&warning)) {
+            self.warnings.push(warning);
         }
     }
 
@@ -116,7 +117,7 @@ impl<'a> Timeline<'a> {
             performed: 0,
             output: VecDeque::new(),
             written: VecDeque::new(),
-            refused: None,
+            warnings: Vec::new(),
             reflection: None,
         };
         Self { snapshots: vec![(now.clone(), 0)], now, input, is_out_of_memory: false, replies: Vec::new() }
@@ -127,7 +128,7 @@ impl<'a> Timeline<'a> {
     }
 
     pub fn forward(&mut self) -> Result<(), Blocked> {
-        let Moment { machine, input_read, performed, output, written, refused, reflection, ending: ending @ None } =
+        let Moment { machine, input_read, performed, output, written, warnings, reflection, ending: ending @ None } =
             &mut self.now
         else {
             return Err(Blocked::Ended);
@@ -139,7 +140,7 @@ impl<'a> Timeline<'a> {
             output,
             replies: &mut self.replies,
             performed,
-            refused,
+            warnings,
         }) {
             Err(Stop::Interrupted) => {
                 // The step ran out of input halfway, so it is undone.

@@ -36,8 +36,7 @@ pub fn json(profile: &Report) -> String {
             "right": right, "down": down, "left": left, "up": up,
         })
     }));
-    let written =
-        array(profile.written().map(|cell| json!({ "x": cell.pos.x, "y": cell.pos.y, "writes": cell.writes })));
+    let written = array(profile.writes.iter().map(|(pos, writes)| json!({ "x": pos.x, "y": pos.y, "writes": writes })));
     let outside = array(profile.outside.iter().map(|writes| {
         let (put, min, max) = (writes.put, writes.area.min, writes.area.max);
         json!({
@@ -70,10 +69,15 @@ pub fn html(profile: &Report, name: &str) -> String {
     }));
     // Flat lists of numbers keep the page small. A cell is given as the gap from the one before.
     let mut last = 0;
-    let counts = array(profile.cells.iter().flat_map(|cell| {
-        let gap = size.index(cell.pos) - std::mem::replace(&mut last, size.index(cell.pos));
-        let runs = cell.runs.into_iter().filter(|_| cell.total() > 0);
-        [gap as u64, 2 * cell.writes + u64::from(cell.total() > 0)].into_iter().chain(runs).map(Value::from)
+    let mut used: Vec<Pos> =
+        profile.executed().map(|cell| cell.pos).chain(profile.writes.iter().map(|(pos, _)| pos)).collect();
+    used.sort();
+    used.dedup();
+    let counts = array(used.into_iter().flat_map(|pos| {
+        let gap = size.index(pos) - std::mem::replace(&mut last, size.index(pos));
+        let runs = profile.counts(pos).map(|cell| cell.runs);
+        let code = 2 * profile.writes.of(pos) + u64::from(runs.is_some());
+        [gap as u64, code].into_iter().chain(runs.into_iter().flatten()).map(Value::from)
     }));
     let fetched = array(profile.fetched.iter().map(|(&pos, &count)| json!([size.index(pos), count])));
     let lists = Value::from((text::outside(profile) + &text::reflections(profile)).trim());

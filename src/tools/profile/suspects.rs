@@ -1,15 +1,15 @@
 //! Steps that are legal but probably mistakes, such as popping an empty stack.
 
-use crate::geometry::Pos;
+use crate::dialect::Rules;
+use crate::geometry::{Address, Pos};
 use crate::instruction::Instruction;
-use crate::interpret::{Funge, Machine, Upcoming};
+use crate::interpret::Machine;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
     EmptyPop,
     DivisionByZero,
     IdleLetter,
-    UnboundLetter,
     OutsideRead,
     OutsideWrite,
 }
@@ -28,7 +28,6 @@ impl Kind {
             Self::EmptyPop => "empty_pop",
             Self::DivisionByZero => "division_by_zero",
             Self::IdleLetter => "idle_letter",
-            Self::UnboundLetter => "unbound_letter",
             Self::OutsideRead => "outside_read",
             Self::OutsideWrite => "outside_write",
         }
@@ -39,34 +38,50 @@ impl Kind {
             Self::EmptyPop => "popped an empty stack",
             Self::DivisionByZero => "divided by zero",
             Self::IdleLetter => "ran a letter that does nothing",
-            Self::UnboundLetter => "reflected at a letter that is not bound",
             Self::OutsideRead => "read outside the torus",
             Self::OutsideWrite => "wrote outside the torus",
         }
     }
 }
 
-/// The kinds of suspect step that the machine's next step would be: an empty pop, and at most one other.
-pub fn of_next_step(machine: &Machine, next: Upcoming) -> [Option<Kind>; 2] {
-    let Ok(byte) = u8::try_from(next.value) else { return [None; 2] };
-    if next.quoted || machine.rules().is_befungulator() {
-        return [None; 2];
+/// What the profiler must check before one instruction.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    /// How many values it pops.
+    pub values: u8,
+    /// Whether it may be of note even if the stack has them.
+    pub a_look: bool,
+    instruction: Instruction,
+}
+
+impl Needs {
+    pub fn of(byte: u8, rules: &Rules) -> Self {
+        let instruction = Instruction::decode(byte.into(), false, rules);
+        let a_look = match instruction {
+            Instruction::Nothing if rules.is_befunge98() => byte == b'\'',
+            Instruction::Nothing => byte.is_ascii_alphabetic(),
+            Instruction::Get | Instruction::Put => !rules.is_unbounded(),
+            _ => b"/%".contains(&byte),
+        };
+        let is_checked = !rules.is_befungulator();
+        Self { values: if is_checked { pops(instruction) } else { 0 }, a_look: a_look && is_checked, instruction }
     }
-    let instruction = Instruction::decode(next.value, false, machine.rules());
-    let is_outside = || !machine.has_cell(machine.address_on_top());
-    let is_unbound = |funge: &Funge| funge.machine.pointer().bindings.letters.get(byte).is_none();
-    let effect = match (instruction, byte) {
-        (_, b'A'..=b'Z') if machine.funge.as_deref().is_some_and(is_unbound) => Some(Kind::UnboundLetter),
+}
+
+/// The kind of suspect step, other than an empty pop, that running `byte` would be.
+#[inline]
+pub fn of_next_step(machine: &Machine, byte: u8, needs: Needs) -> Option<Kind> {
+    let is_outside = || !machine.has_cell(Address::new(machine.peek(1), machine.peek(0)));
+    match (needs.instruction, byte) {
         (Instruction::Nothing, _) if byte.is_ascii_alphabetic() && machine.funge.is_none() => Some(Kind::IdleLetter),
         (Instruction::Binary(_), b'/' | b'%') if machine.peek(0) == 0 => Some(Kind::DivisionByZero),
         (Instruction::Get, _) if is_outside() => Some(Kind::OutsideRead),
         (Instruction::Put, _) if is_outside() => Some(Kind::OutsideWrite),
         _ => None,
-    };
-    [(machine.stack().len() < pops(instruction)).then_some(Kind::EmptyPop), effect]
+    }
 }
 
-fn pops(instruction: Instruction) -> usize {
+fn pops(instruction: Instruction) -> u8 {
     use Instruction::{Binary, Branch, Drop, Duplicate, Get, Not, PrintByte, PrintNumber, Put, Swap};
     match instruction {
         Put => 3,

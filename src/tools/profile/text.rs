@@ -1,6 +1,5 @@
 //! The profile as a report for the terminal.
 
-use super::suspects::{Kind, Suspect};
 use super::{Counts, OutsideWrites, Report};
 use crate::geometry::{Area, Pos, Rect};
 use crate::printable;
@@ -31,16 +30,27 @@ pub fn text(profile: &Report, columns: u32, colour: bool) -> String {
         report += &format!("  {share:5.1}%  {} from {}, within {}\n", counted(lap.laps, "lap"), lap.start, lap.area);
     }
 
-    let mut written: Vec<&Counts> = profile.written().collect();
-    written.sort_by_key(|cell| std::cmp::Reverse(cell.writes));
-    report += &match written.iter().map(|cell| Rect::cell(cell.pos)).reduce(Rect::hull) {
-        Some(area) => format!("\nCells written: {}, within {area}\n", HumanCount(written.len() as u64)),
+    report + &written(profile) + &rewritten(profile) + &outside(profile) + &reflections(profile) + &suspects(profile)
+}
+
+fn written(profile: &Report) -> String {
+    let (mut count, mut area, mut busiest) = (0, None::<Rect>, Vec::<(Pos, u64)>::new());
+    profile.writes.iter().for_each(|(pos, writes)| {
+        count += 1;
+        area = Some(area.map_or(Rect::cell(pos), |area| area.hull(Rect::cell(pos))));
+        if busiest.get(LISTED - 1).is_none_or(|&(_, least)| writes > least) {
+            busiest.insert(busiest.partition_point(|&(_, other)| other >= writes), (pos, writes));
+            busiest.truncate(LISTED);
+        }
+    });
+    let mut list = match area {
+        Some(area) => format!("\nCells written: {}, within {area}\n", HumanCount(count)),
         None => format!("\nNo cell of the {} was written.\n", field_name(profile)),
     };
-    for cell in written.iter().take(LISTED) {
-        report += &format!("  {} written {}\n", cell.pos, counted(cell.writes, "time"));
+    for (pos, writes) in busiest {
+        list += &format!("  {pos} written {}\n", counted(writes, "time"));
     }
-    report + &rewritten(profile) + &outside(profile) + &reflections(profile) + &suspects(profile)
+    list
 }
 
 fn field_name(profile: &Report) -> &'static str {
@@ -84,9 +94,7 @@ pub fn reflections(profile: &Report) -> String {
 }
 
 fn suspects(profile: &Report) -> String {
-    // Unbound letters are listed with the other reflections.
-    let suspects: Vec<&Suspect> =
-        profile.suspects.iter().filter(|suspect| suspect.kind != Kind::UnboundLetter).collect();
+    let suspects = &profile.suspects;
     let mut list = String::from(if suspects.is_empty() { "" } else { "\nLegal, but perhaps not meant:\n" });
     for kind in suspects.chunk_by(|a, b| a.kind == b.kind) {
         let total = kind.iter().map(|suspect| suspect.count).sum();

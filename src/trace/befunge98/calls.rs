@@ -1,18 +1,20 @@
 //! An instruction that the fallback runs for native code: what it may change, and where it is likely to lead.
 //!
-//! The runtime checks both, so a wrong guess here costs only an exit.
+//! The runtime checks where it has led. What it may change follows from its routine, or else the slow call checks that
+//! too. So a wrong guess here costs only an exit.
 
+use super::knowledge::{Given, Table, Tracer};
 use super::registers::{self, OFFSET_BITS};
+use super::tables;
 use super::{jumps, likely, walk};
-use crate::common::abi::{MAY_JUMP, MAY_WRITE_CELLS, NAMES_A_FINGERPRINT, Register};
+use crate::common::abi::{MAY_JUMP, MAY_WRITE_CELLS, Register};
 use crate::geometry::{Address, Direction, Pos, State};
-use crate::ir::{BlockId, End, Value};
-use crate::machine::fingerprints::{self, Effect, Fingerprint, Letters};
+use crate::ir::{BlockId, End, Routine, Value};
+use crate::machine::fingerprints::{self, Effect, Fingerprint, Form, Letters, Meaning};
 use crate::trace::findings::Finding;
 use crate::trace::plan::TracedAs;
-use crate::trace::starts::{Given, Rank, Table};
-use crate::trace::tables;
-use crate::trace::tracer::{Next, Tracer};
+use crate::trace::starts::Rank;
+use crate::trace::tracer::Next;
 
 const STACK_BITS: u64 = OFFSET_BITS | Register::Level.bit();
 const LETTER_BITS: u64 = Register::Letters0.bit() | Register::Letters1.bit() | Register::Letters2.bit();
@@ -29,7 +31,10 @@ pub fn call(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Next
             ways.extend(Direction::ALL.map(|way| tracer.heading(way)));
         }
         ways.push(tracer.size().ahead(State { pos, ..tracer.state }));
-        may = effects(repeated, repeated.is_ascii_uppercase().then(|| tracer.guess.letters.get(repeated)).flatten());
+        may = effects(
+            repeated,
+            repeated.is_ascii_uppercase().then(|| tracer.legacy.guess.letters.get(repeated)).flatten(),
+        );
     }
     // On a guessed path, a reflection without a bridge means that the path has run into a comment or data.
     ways.retain(|&way| way != tracer.reflected() || !tracer.plan.is_guessing || is_bridged(tracer));
@@ -40,38 +45,62 @@ pub fn call(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Next
     for state in ways {
         targets.push(match changed {
             1.. if state == tracer.onwards() => tracer.block_given(state, vec![Given::Changed(changed)], Rank::Likely),
-            _ if state == tracer.reflected() => tracer.block_given(state, vec![Given::Reflected], Rank::Unlikely),
+            _ if state == tracer.reflected() => after_a_reflection(tracer),
             _ => tracer.block_at(state),
         });
     }
-    if matches!(byte, b'(' | b')') {
-        may |= take_the_name(tracer, byte == b'(');
-    }
-    end_with_call(tracer, byte, may, targets)
+    let routine = shortest_routine(tracer, byte, meaning);
+    end_with_call(tracer, routine, may, targets)
 }
 
-/// Does the stack work of a `(` or `)` whose name is a constant, as in `"LOOB"4(`. Returns the bits that tell the call so.
-fn take_the_name(tracer: &mut Tracer, is_load: bool) -> u64 {
-    let Some(fingerprint) = constant_name(tracer).and_then(Fingerprint::with_id) else { return 0 };
+/// Without a bridge, the pointer runs backwards through code that was not written for that, which draws no warning.
+fn after_a_reflection(tracer: &mut Tracer) -> BlockId {
+    let was_doubtful = tracer.legacy.is_doubtful;
+    tracer.legacy.is_doubtful |= !is_bridged(tracer);
+    let block = tracer.block_given(tracer.reflected(), vec![Given::Reflected], Rank::Unlikely);
+    tracer.legacy.is_doubtful = was_doubtful;
+    block
+}
+
+/// Chooses the routine that hands over the least, and adds what must come before it.
+fn shortest_routine(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Routine {
+    if let Some(fingerprint) = meaning
+        && fingerprint.row(byte).is_some_and(|row| matches!(row.form, Form::Procedure | Form::Function { .. }))
+    {
+        registers::guard_meaning(tracer, byte, meaning);
+        return Routine::Procedure(Meaning::new(fingerprint, byte));
+    }
+    match byte {
+        b'{' => Routine::Begin(Address::from(tracer.cell) + tracer.state.direction.delta()),
+        b'}' => Routine::Finish,
+        b'u' => Routine::Under,
+        b'(' | b')' => take_the_name(tracer, byte == b'(').unwrap_or(Routine::Machine(byte)),
+        _ => Routine::Machine(byte),
+    }
+}
+
+/// Does the stack work of a `(` or `)` whose name is a constant, as in `"LOOB"4(`.
+fn take_the_name(tracer: &mut Tracer, is_load: bool) -> Option<Routine> {
+    let fingerprint = constant_name(tracer).and_then(Fingerprint::with_id)?;
     let count = likely::operand(tracer, 0).constant().unwrap_or(0);
     tracer.builder.pop_values(count + 1);
     if is_load {
         [fingerprint.id(), 1].into_iter().for_each(|result| tracer.builder.push(Value::Const(result)));
     }
-    (fingerprint as u64 + 1) * NAMES_A_FINGERPRINT
+    Some(if is_load { Routine::Load(fingerprint) } else { Routine::Unload(fingerprint) })
 }
 
 /// Calls a letter that may move the pointer anywhere. The runtime pushes the new cell and delta for `table` to switch
 /// on.
 pub fn call_and_jump(tracer: &mut Tracer, letter: u8, table: Table) -> Next {
     let table = tables::block(tracer, table);
-    end_with_call(tracer, letter, MAY_JUMP, vec![table])
+    end_with_call(tracer, Routine::Machine(letter), MAY_JUMP, vec![table])
 }
 
-fn end_with_call(tracer: &mut Tracer, instruction: u8, may: u64, targets: Vec<BlockId>) -> Next {
+fn end_with_call(tracer: &mut Tracer, routine: Routine, may: u64, targets: Vec<BlockId>) -> Next {
     let cases = targets.into_iter().map(|id| (tracer.graph.number(tracer.graph.blocks[id].start).into(), id)).collect();
-    tracer.builder.count_steps(0, &[tracer.graph.grid.byte(tracer.cell)]);
-    Next::End(End::Call { onwards: tracer.onwards(), instruction, may, cases })
+    tracer.builder.count_steps(routine.counts_no_steps().into(), &[tracer.graph.grid.byte(tracer.cell)]);
+    Next::End(End::Call { onwards: tracer.onwards(), routine, may, cases })
 }
 
 /// The instruction that a `k` repeats, unless its cell is volatile.
@@ -105,7 +134,7 @@ fn ways_after(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Ve
     match byte {
         b'q' => Vec::new(),
         b't' => vec![onwards, reflected],
-        b'x' => jumps::landings(tracer),
+        b'x' => jumps::ends_of_flight(tracer),
         b'i' | b'o' | b'=' if !(if byte == b'=' { allow.commands } else { allow.files }) => {
             tracer.find(tracer.cell, Finding::Refused(byte));
             vec![reflected]
@@ -115,7 +144,7 @@ fn ways_after(tracer: &mut Tracer, byte: u8, meaning: Option<Fingerprint>) -> Ve
             registers::guess_after_begin(tracer);
             vec![onwards]
         }
-        b'}' | b'u' if !tracer.has_blocks => vec![reflected],
+        b'}' | b'u' if !registers::may_be_in_a_block(tracer) && !tracer.plan.is_guessing => vec![reflected],
         b'}' => {
             registers::guess_after_end(tracer);
             usual
@@ -130,7 +159,7 @@ fn ways_after_letter(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprin
         tracer.find(tracer.cell, Finding::Unbound(letter));
         return [tracer.reflected()]
             .into_iter()
-            .chain(tracer.meanings(letter).next().map(|_| tracer.onwards()))
+            .chain(tracer.language.meanings(letter).next().map(|_| tracer.onwards()))
             .collect();
     };
     let (cell, direction) = (Address::from(tracer.cell), tracer.state.direction);
@@ -143,11 +172,11 @@ fn ways_after_letter(tracer: &mut Tracer, letter: u8, meaning: Option<Fingerprin
         }
         Effect::SetsMode => {
             let mode = (letter == b'O').then_some(fingerprint);
-            tracer.guess.letters.set(Letters::RELATIVE, mode);
+            tracer.legacy.guess.letters.set(Letters::RELATIVE, mode);
             [mode, None].into_iter().for_each(|mode| registers::note_loadable(tracer, Letters::RELATIVE, mode));
             usual
         }
-        Effect::OnValues | Effect::Writes | Effect::Jumps => usual,
+        Effect::OnValues | Effect::Draws | Effect::Writes | Effect::Jumps => usual,
     }
 }
 
@@ -157,7 +186,10 @@ fn load(tracer: &mut Tracer, is_load: bool) -> Option<State> {
     let known = id.and_then(Fingerprint::with_id);
     match (known, id) {
         (Some(fingerprint), _) => registers::guess_after_load(tracer, fingerprint, is_load),
-        (None, None) => (b'A'..=b'Z').for_each(|letter| registers::note_loadable(tracer, letter, None)),
+        (None, None) => {
+            tracer.language.loads_any |= is_load && !tracer.legacy.is_doubtful;
+            (b'A'..=b'Z').for_each(|letter| registers::note_loadable(tracer, letter, None));
+        }
         (None, Some(_)) => {}
     }
     registers::adopt_what_was_seen(tracer);

@@ -1,17 +1,18 @@
 //! `j` and `x`. Their likely operands get arms, and any others go through a table.
 
+use super::knowledge::{Given, Table, Tracer};
 use super::likely::{self, MAX_ARMS, Traced};
+use super::tables;
 use super::walk;
 use crate::common::vector::Vector;
 use crate::geometry::{Address, Direction, Pos, State};
 use crate::instruction::Instruction;
 use crate::ir::Value::{self, Const};
-use crate::ir::{End, Expected, Line, Odds, Op, Operator};
+use crate::ir::{End, Expected, Line, Odds, Op, Operator, Range};
 use crate::machine::BLANK;
 use crate::trace::plan::TracedAs;
-use crate::trace::starts::{Given, Rank, Table};
-use crate::trace::tables;
-use crate::trace::tracer::{Next, Tracer};
+use crate::trace::starts::Rank;
+use crate::trace::tracer::Next;
 use std::collections::BTreeSet;
 
 /// The longest distance that a `j` is guessed to take when its operand's arithmetic gives no clue.
@@ -31,7 +32,7 @@ pub fn jump(tracer: &mut Tracer) -> Next {
     let (distance, table, delta) = (likely::operand(tracer, 0), line_table(tracer), tracer.state.direction.delta());
     if let Const(cells) = distance {
         tracer.builder.pop();
-        let is_an_arm = !tracer.given.is_empty();
+        let is_an_arm = !tracer.given.is_empty() || tracer.tested.is_some();
         tracer.update_assumption(|assumption| assumption.may_be_data |= is_an_arm);
         return walk::skip(tracer, cells);
     }
@@ -49,8 +50,9 @@ pub fn jump(tracer: &mut Tracer) -> Next {
     }
 
     if !tracer.given.contains(&Given::OtherOperands) {
-        tables::want(tracer, table, likely::area(tracer, [x, y]), Rank::Plausible);
-        let mut distances = likely::values(tracer, 0, Some(0..=FURTHEST)).unwrap_or_default();
+        let area = likely::area(tracer, [x, y]);
+        tables::want(tracer, table, area, Rank::Plausible);
+        let mut distances = BTreeSet::from_iter(likely::values(tracer, 0, Range::new(0, FURTHEST)).unwrap_or_default());
         distances.extend(likely::seen(tracer).iter().map(|top| top[0]));
         distances.retain(|cells| cells.unsigned_abs() <= len as u64 + FURTHEST as u64);
         if (1..=MAX_ARMS).contains(&distances.len()) {
@@ -107,11 +109,12 @@ fn likely_deltas(tracer: &mut Tracer) -> BTreeSet<Vector> {
     let [xs, ys] = [1, 0].map(|depth| likely::values(tracer, depth, None));
     if let (Some(xs), Some(ys)) = (&xs, &ys)
         && xs.len().min(ys.len()) <= MAX_ARMS
+        && xs.len() * ys.len() <= tracer.affordable(tables::TARGET_SIZE)
     {
         tracer.work.charge((xs.len() * ys.len()) as u64);
         return xs.iter().flat_map(|&x| ys.iter().map(move |&y| Vector::new(x, y))).collect();
     }
-    let fits = |values: &Option<BTreeSet<i64>>, part: i64| values.as_ref().is_none_or(|values| values.contains(&part));
+    let fits = |values: &Option<Vec<i64>>, part: i64| values.as_ref().is_none_or(|values| values.contains(&part));
     Vector::CARDINAL.into_iter().filter(|delta| fits(&xs, delta.x) && fits(&ys, delta.y)).collect()
 }
 
@@ -149,7 +152,7 @@ fn set_constant_delta(tracer: &mut Tracer, delta: Vector) -> Traced {
 
 /// The states after the first arrow or branch that a flying pointer meets, where the fallback can return to native
 /// code. A pointer *flies* when its delta is not cardinal.
-pub fn landings(tracer: &mut Tracer) -> Vec<State> {
+pub fn ends_of_flight(tracer: &mut Tracer) -> Vec<State> {
     let [Const(x), Const(y)] = [1, 0].map(|depth| likely::operand(tracer, depth)) else { return Vec::new() };
     let rules = tracer.graph.rules;
     let ways = |value: i64| match Instruction::decode(value, false, &rules) {

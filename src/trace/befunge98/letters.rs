@@ -1,17 +1,18 @@
-//! The fingerprint letters that are compiled inline. Each has a guard that it is still bound as it was traced.
+//! The fingerprints' letters. A letter's row decides how it is compiled, except for the few here that jump, or that
+//! shuffle the stack by a count. Each has a guard that it is still bound as it was traced.
 
+use super::knowledge::{Table, Tracer};
 use super::likely::{self, Traced};
-use super::{calls, jumps, registers};
+use super::tables;
+use super::{calls, inline, jumps, registers, walk};
 use crate::common::vector::Vector;
-use crate::geometry::Address;
-use crate::instruction::Instruction;
+use crate::geometry::{Address, Pos};
 use crate::ir::Value::{self, Const};
 use crate::ir::{Hazard, Operator};
-use crate::machine::fingerprints::Fingerprint::{self, Bool, Fixp, Frth, Modu, Orth, Roma, Strn, Subr, Toys};
-use crate::machine::fingerprints::{Letters, roma};
-use crate::trace::starts::{Rank, Table};
-use crate::trace::tracer::{Next, Tracer};
-use crate::trace::{operations, tables};
+use crate::machine::fingerprints::Fingerprint::{self, Frth, Orth, Subr};
+use crate::machine::fingerprints::{Effect, Form, Letters, Meaning};
+use crate::trace::starts::Rank;
+use crate::trace::tracer::Next;
 
 /// The most values that FRTH's `P` and `L` reach past, or that go along with SUBR's `C` and `R`, without a call.
 const MAX_DEPTH: i64 = 48;
@@ -23,41 +24,39 @@ pub fn letter(tracer: &mut Tracer, letter: u8) -> Traced {
     })
 }
 
+/// The form of a letter at `pos`, if that is compiled without a call of the machine.
+pub fn inline_form(tracer: &Tracer, meaning: Meaning, pos: Pos) -> Option<Form> {
+    let row = meaning.fingerprint().row(meaning.letter())?;
+    let is_inline = match row.form {
+        Form::Formula(_) => row.effect != Effect::Writes || walk::is_fixed_up_to(tracer, pos),
+        // A function that reflects leaves native code, which is too slow for a program that expects it to.
+        Form::Function { .. } => !calls::is_bridged(tracer),
+        Form::Procedure | Form::Steering => false,
+    };
+    is_inline.then_some(row.form)
+}
+
 fn natively(tracer: &mut Tracer, fingerprint: Fingerprint, letter: u8) -> Traced {
-    use Instruction::{Binary, Push};
-    let guard = |tracer: &mut Tracer| registers::guard_meaning(tracer, letter, Some(fingerprint));
-    let instructions: &[Instruction] = match (fingerprint, letter) {
-        (Bool | Fixp | Orth, b'A') => &[Binary(Operator::And)],
-        (Bool | Fixp | Orth, b'O') => &[Binary(Operator::Or)],
-        (Bool | Fixp, b'X') | (Orth, b'E') => &[Binary(Operator::Xor)],
-        (Modu, b'R') => &[Binary(Operator::Rem)],
-        (Bool, b'N') => &[Push(-1), Binary(Operator::Xor)],
-        (Fixp | Toys, b'N') => &[Push(-1), Binary(Operator::Mul)],
-        (Toys, b'D') => &[Push(1), Binary(Operator::Sub)],
-        (Toys, b'I') => &[Push(1), Binary(Operator::Add)],
-        (Roma, _) => &[Push(roma::value(letter))],
-        (Frth, _) | (Orth, b'X' | b'Y') | (Subr, b'C' | b'J' | b'R') => {
-            guard(tracer);
-            return match fingerprint {
-                Frth => forth(tracer, letter),
-                Orth => Some(set_coordinate(tracer, letter == b'X')),
-                _ if letter == b'R' => return_to_caller(tracer),
-                _ => registers::with_meaning(tracer, Letters::RELATIVE, |tracer, mode| {
-                    go_to_routine(tracer, letter, mode)
-                }),
-            };
-        }
-        (Strn, b'G' | b'P') => {
-            let [x, y] = [(1, tracer.guess.offset.x), (0, tracer.guess.offset.y)]
-                .map(|(depth, offset)| Some(likely::operand(tracer, depth).constant()?.wrapping_add(offset)));
-            tracer.graph.hints.strings.insert((x?, y));
-            return None;
-        }
+    let meaning = Meaning::new(fingerprint, letter);
+    if let Some(form) = inline_form(tracer, meaning, tracer.cell) {
+        inline::add_letter(tracer, meaning, form);
+        return Some(tracer.go_on());
+    }
+    let trace: fn(&mut Tracer, u8) -> Traced = match (fingerprint, letter) {
+        (Frth, b'P') => |tracer, _| likely::with_count(tracer, 0..=MAX_DEPTH, pick),
+        (Frth, b'L') => |tracer, _| {
+            let least = if tracer.graph.rules.settings().follows_cfunge { 0 } else { -MAX_DEPTH };
+            likely::with_count(tracer, least..=MAX_DEPTH, roll)
+        },
+        (Orth, b'X' | b'Y') => |tracer, letter| Some(set_coordinate(tracer, letter == b'X')),
+        (Subr, b'R') => |tracer, _| return_to_caller(tracer),
+        (Subr, b'C' | b'J') => |tracer, letter| {
+            registers::with_meaning(tracer, Letters::RELATIVE, |tracer, mode| go_to_routine(tracer, letter, mode))
+        },
         _ => return None,
     };
-    guard(tracer);
-    instructions.iter().for_each(|&instruction| operations::add(tracer, instruction));
-    Some(tracer.go_on())
+    registers::guard_meaning(tracer, letter, Some(fingerprint));
+    trace(tracer, letter)
 }
 
 /// Pops `count` values, and pushes those that `order` lists. The deepest is number 0.
@@ -67,24 +66,11 @@ fn shuffle(tracer: &mut Tracer, count: i64, order: impl IntoIterator<Item = usiz
     Some(tracer.go_on())
 }
 
-fn forth(tracer: &mut Tracer, letter: u8) -> Traced {
-    let least = if letter == b'P' || tracer.graph.rules.settings().follows_cfunge { 0 } else { -MAX_DEPTH };
-    match letter {
-        b'O' => shuffle(tracer, 2, [0, 1, 0]),
-        b'R' => shuffle(tracer, 3, [1, 2, 0]),
-        b'D' => {
-            let depth = tracer.builder.depth();
-            tracer.builder.push(depth);
-            Some(tracer.go_on())
-        }
-        b'P' => likely::with_count(tracer, least..=MAX_DEPTH, |tracer, depth| {
-            tracer.builder.pop();
-            let value = tracer.builder.peek(depth as usize);
-            tracer.builder.push(value);
-            Some(tracer.go_on())
-        }),
-        _ => likely::with_count(tracer, least..=MAX_DEPTH, roll),
-    }
+fn pick(tracer: &mut Tracer, depth: i64) -> Traced {
+    tracer.builder.pop();
+    let value = tracer.builder.peek(depth as usize);
+    tracer.builder.push(value);
+    Some(tracer.go_on())
 }
 
 /// FRTH's `L` does not pop what a short stack lacks, so such a stack is left to the fallback.
@@ -106,7 +92,8 @@ fn set_coordinate(tracer: &mut Tracer, is_x: bool) -> Next {
     let (value, table, delta) = (tracer.builder.pop(), jumps::line_table(tracer), tracer.state.direction.delta());
     let [x, y] = if is_x { [value, Const(tracer.cell.y.into())] } else { [Const(tracer.cell.x.into()), value] };
     if value.constant().is_none() {
-        tables::want(tracer, table, likely::area(tracer, [x, y]), Rank::Plausible);
+        let area = likely::area(tracer, [x, y]);
+        tables::want(tracer, table, area, Rank::Plausible);
     }
     tracer.go_on();
     tables::jump(tracer, table, [x, y, Const(delta.x), Const(delta.y)])
@@ -151,14 +138,15 @@ fn aim(tracer: &mut Tracer, is_call: bool, offset: [Value; 2]) -> [Value; 2] {
     {
         return cell;
     }
-    tables::want(tracer, Table::Routines, likely::area(tracer, cell), Rank::Plausible);
+    let area = likely::area(tracer, cell);
+    tables::want(tracer, Table::Routines, area, Rank::Plausible);
     let mut targets: Vec<Address> = likely::seen(tracer).iter().map(|&[y, x]| Address { x, y }).collect();
     if let [Some(xs), Some(ys)] = depths.map(|depth| likely::values(tracer, depth, None))
         && xs.len().min(ys.len()) == 1
     {
         targets.extend(xs.iter().flat_map(|&x| ys.iter().map(move |&y| Address { x, y })));
     }
-    let guessed_offset = if offset == [Const(0); 2] { Vector::ZERO } else { tracer.guess.offset };
+    let guessed_offset = if offset == [Const(0); 2] { Vector::ZERO } else { tracer.legacy.guess.offset };
     for target in targets {
         tables::add_target(tracer, Table::Routines, [target + guessed_offset - before, Vector::RIGHT], Rank::Likely);
     }

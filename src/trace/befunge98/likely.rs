@@ -1,18 +1,18 @@
 //! The values that an operand is likely to have. Other values take a slower path, so a wrong list costs only time.
 
+use super::knowledge::{Given, Tracer};
+use super::tables;
+use crate::budgets::Work;
 use crate::geometry::{Address, Area};
 use crate::ir::Value::{self, Const};
-use crate::ir::{Builder, End, Op, Operator, Range};
-use crate::trace::starts::{Given, Rank};
-use crate::trace::tables;
-use crate::trace::tracer::{Next, Tracer};
-use std::collections::BTreeSet;
+use crate::ir::{End, Range};
+use crate::trace::estimate::Estimator;
+use crate::trace::starts::Rank;
+use crate::trace::tracer::Next;
 use std::ops::RangeInclusive;
 
 /// The most arms that one instruction has of its own. A jump with more likely targets lists them in its table.
 pub const MAX_ARMS: usize = 64;
-/// How many operations deep an operand's expression is examined.
-const MAX_DEPTH: u32 = 6;
 /// How many of the top values an arm is told of, if they are constants. SUBR's `C` has three operands.
 const OPERANDS: usize = 3;
 
@@ -65,43 +65,16 @@ pub fn with_count(
 }
 
 /// The values that the block's arithmetic suggests for an operand. A term that it does not explain is taken to lie in
-/// `unknown`.
-pub fn values(tracer: &mut Tracer, depth: usize, unknown: Option<RangeInclusive<i64>>) -> Option<BTreeSet<i64>> {
+/// `unexplained`.
+pub fn values(tracer: &mut Tracer, depth: usize, unexplained: Option<Range>) -> Option<Vec<i64>> {
     // No jump has more targets than its line has cells.
-    let most = MAX_ARMS.max(tracer.size().width.max(tracer.size().height) as usize);
-    let value = operand(tracer, depth);
-    let found = of_value(&tracer.builder, value, &unknown, most, MAX_DEPTH)?;
-    tracer.work.charge(u64::from(MAX_DEPTH) * found.len() as u64);
-    Some(found)
-}
-
-/// The likely values of an expression. `4%2*1+` gives 1, 3, 5 and 7, since a remainder is taken not to be negative.
-fn of_value(
-    builder: &Builder,
-    value: Value,
-    unknown: &Option<RangeInclusive<i64>>,
-    most: usize,
-    depth: u32,
-) -> Option<BTreeSet<i64>> {
-    let of = |operand: Value| of_value(builder, operand, unknown, most, depth - 1);
-    let up_to = |last: i64| (0..most as i64).contains(&last).then(|| (0..=last).collect());
-    let found: Option<BTreeSet<i64>> = match builder.op(value).filter(|_| depth > 0) {
-        _ if let Const(n) = value => Some([n].into()),
-        Some(Op::Binary(Operator::Greater | Operator::Equal | Operator::Below, ..)) => up_to(1),
-        Some(Op::Binary(Operator::Rem, _, Const(divisor))) => up_to(divisor.saturating_abs() - 1),
-        Some(Op::Binary(Operator::And, _, Const(mask))) => up_to(mask),
-        // In `~"0"-` the subtraction makes a character count from 0, so the whole difference is taken as the unknown
-        // term.
-        Some(Op::Binary(Operator::Add, term, Const(..=-32))) if !matches!(builder.op(term), Some(Op::Binary(..))) => {
-            None
-        }
-        Some(Op::Binary(operator, a, b)) => of(a)
-            .zip(of(b))
-            .filter(|(a, b)| a.len() * b.len() <= MAX_ARMS * most)
-            .map(|(a, b)| a.iter().flat_map(|&a| b.iter().map(move |&b| operator.apply(a, b))).collect()),
-        _ => None,
-    };
-    found.filter(|found| found.len() <= most).or_else(|| unknown.clone().map(BTreeSet::from_iter))
+    let line = tracer.size().width.max(tracer.size().height) as usize;
+    let (value, most) = (operand(tracer, depth), MAX_ARMS.max(line).min(tracer.affordable(tables::TARGET_SIZE)).max(1));
+    let estimate =
+        Estimator { unexplained, most, ..Estimator::new(tracer.builder.block(), &mut tracer.work) }.of(value);
+    let values = estimate.values().filter(|values| values.len() <= most)?;
+    tracer.work.charge(Work::A_LOOKUP * values.len() as u64);
+    Some(values)
 }
 
 /// The distinct operands, top first, that the warm-up saw for the jump at this cell.
@@ -110,18 +83,7 @@ pub fn seen<'p>(tracer: &Tracer<'p, '_>) -> &'p [[i64; 2]] {
 }
 
 /// All the cells that two coordinates can name.
-pub fn area(tracer: &Tracer, address: [Value; 2]) -> Area {
-    let [x, y] = address.map(|value| range(&tracer.builder, value, MAX_DEPTH));
+pub fn area(tracer: &mut Tracer, address: [Value; 2]) -> Area {
+    let [x, y] = address.map(|value| Estimator::new(tracer.builder.block(), &mut tracer.work).of(value).bounds);
     Area { min: Address::new(x.low(), y.low()), max: Address::new(x.high(), y.high()) }
-}
-
-/// A rough range of a value. The IR's `Ranges` cannot serve here, since it needs a finished block.
-fn range(builder: &Builder, value: Value, depth: u32) -> Range {
-    match (value, builder.op(value)) {
-        (Const(n), _) => Range::exactly(n),
-        (_, Some(Op::Binary(operator, a, b))) if depth > 0 => {
-            range(builder, a, depth - 1).apply(operator, range(builder, b, depth - 1))
-        }
-        _ => Range::ANY,
-    }
 }

@@ -4,29 +4,77 @@
 //! value that is likely. Whatever has no form in the IR is a call to the fallback, which runs that one instruction.
 
 mod calls;
+mod inline;
 mod jumps;
+mod knowledge;
 mod letters;
 mod likely;
 mod registers;
+mod repeats;
 mod stacks;
+mod tables;
 mod walk;
+
+pub use knowledge::Befunge98;
 
 use super::findings::Finding;
 use super::plan::TracedAs;
-use super::starts::{Given, Rank};
-use super::tracer::{Next, Tracer};
+use super::starts::{Rank, Start};
+use super::tracer::{Language, Next};
 use super::{operations, volatile};
-use crate::geometry::State;
+use crate::geometry::{Address, State};
 use crate::instruction::Instruction;
 use crate::ir::Value::Const;
-use crate::ir::{End, Odds, Op, Operator, Restack};
+use crate::ir::{Block, End, Odds, Op, Operator, Restack};
 use crate::machine::BLANK;
+use crate::profile::Profile;
+use knowledge::{Given, Guess, Tracer};
 use likely::Traced;
 
-/// The most repeats of a `k` that are unrolled.
-const MAX_REPEATS: i64 = 32;
+/// A jump into the middle of other code gets a copy of it up to the next coordinate that is a multiple of this.
+/// Otherwise a row of jump targets would be cut into blocks of one cell.
+const ENTRANCE_CELLS: u32 = 16;
 
-pub fn step(tracer: &mut Tracer) -> Next {
+impl Language for Befunge98 {
+    type Given = Given;
+    type Guess = Guess;
+
+    fn new(profile: &Profile) -> Self {
+        Self { has_blocks: profile.contexts.values().any(|&(offset, _)| offset != Address::ZERO), ..Self::default() }
+    }
+
+    fn step(tracer: &mut Tracer) -> Next {
+        if tracer.state.is_jumping { tables::land(tracer) } else { step(tracer) }
+    }
+
+    fn restrict(given: Given, block: &mut Block) {
+        given.restrict(block);
+    }
+
+    fn may_run_on(start: &Start<Given>, steps: u32, next: State) -> Option<bool> {
+        let stretch = |state: State| (state.pos.x / ENTRANCE_CELLS, state.pos.y / ENTRANCE_CELLS, state.direction);
+        let is_an_entrance = start.tested.is_none() && start.given == [Given::Entrance];
+        is_an_entrance.then(|| stretch(next) == stretch(start.state) && steps < ENTRANCE_CELLS)
+    }
+
+    fn has_computed_jumps(&self) -> bool {
+        !self.wanted.is_empty()
+    }
+
+    fn add_waiting_ways(tracer: &mut Tracer) -> bool {
+        tables::add_wanted(tracer)
+    }
+
+    fn finish(tracer: &mut Tracer) {
+        tables::finish(tracer);
+        // A letter may have been traced before the `(` that binds it.
+        let is_bound =
+            |letter: u8| tracer.language.loads_any || tracer.language.meanings(letter).any(|meaning| meaning.is_some());
+        tracer.findings.retain(|&(.., finding)| !matches!(finding, Finding::Unbound(letter) if is_bound(letter)));
+    }
+}
+
+fn step(tracer: &mut Tracer) -> Next {
     let state = tracer.state;
     if let [given @ (Given::Changed(_) | Given::Reflected)] = tracer.given[..] {
         if let Given::Changed(registers) = given {
@@ -57,8 +105,8 @@ fn natively(tracer: &mut Tracer, byte: u8) -> Traced {
     if matches!(byte, b'g' | b'p' | b'A'..=b'Z') {
         registers::adopt_what_was_seen(tracer);
     }
-    if byte == b'\t' && tracer.graph.grid.byte(tracer.cell) == byte {
-        tracer.find(tracer.cell, Finding::Tab);
+    if b"\thlm".contains(&byte) && tracer.graph.grid.byte(tracer.cell) == byte {
+        tracer.find(tracer.cell, if byte == b'\t' { Finding::Tab } else { Finding::ThirdDimension });
     }
     match byte {
         b' ' | b';' => Some(walk::pass_volatile_cell(tracer, byte == b';')),
@@ -74,35 +122,24 @@ fn natively(tracer: &mut Tracer, byte: u8) -> Traced {
         b'&' => Some(read(tracer, Op::HasNumber, Op::ReadNumber)),
         b'w' => Some(compare(tracer)),
         b'j' => Some(jumps::jump(tracer)),
-        b'k' => iterate(tracer),
+        b'k' => repeats::iterate(tracer),
         b'x' => jumps::set_delta(tracer),
         b'n' => Some(stacks::restack(tracer, Restack::Clear)),
         b'{' => stacks::begin_block(tracer),
         b'}' => stacks::end_block(tracer),
         b'u' => stacks::under(tracer),
         b'A'..=b'Z' => letters::letter(tracer, byte),
-        b'(' | b')' | b'y' | b'i' | b'o' | b'=' | b't' | b'q' => None,
+        b'y' => inline::pick_information(tracer),
+        b'(' | b')' | b'i' | b'o' | b'=' | b't' | b'q' => None,
         // On a guessed path, a byte that is no instruction means that the path has run into a comment or into data.
         b'h' | b'l' | b'm' | ..b' ' | 127.. if tracer.plan.is_guessing => Some(tracer.leave()),
-        _ => Some(operations::execute(tracer, plain_instruction(tracer, byte))),
-    }
-}
-
-/// The meaning of a byte that `natively` has no arm for.
-fn plain_instruction(tracer: &Tracer, byte: u8) -> Instruction {
-    let direction = tracer.state.direction;
-    match (byte, Instruction::decode(byte.into(), false, &tracer.graph.rules)) {
-        (b'a'..=b'f', _) => Instruction::Push((byte - b'a' + 10).into()),
-        (b'z', _) => Instruction::Nothing,
-        (b'[', _) => Instruction::Turn(direction.turned_right().opposite()),
-        (b']', _) => Instruction::Turn(direction.turned_right()),
-        (_, Instruction::Nothing) => Instruction::Turn(direction.opposite()),
-        (_, instruction) => instruction,
+        _ => Some(operations::execute(tracer, inline::plain_instruction(tracer, byte))),
     }
 }
 
 fn fetch(tracer: &mut Tracer) -> Next {
     let next = tracer.size().neighbour(tracer.cell, tracer.state.direction);
+    next.inspect(|&pos| tracer.plan.note_run(pos, true));
     let value = match next.map(|pos| (pos, tracer.plan.traced_as(pos, true))) {
         None => Const(BLANK),
         Some((pos, TracedAs::Cases(..))) => tracer.builder.emit(Op::Load(pos.into())),
@@ -117,7 +154,9 @@ fn fetch(tracer: &mut Tracer) -> Next {
 
 fn store(tracer: &mut Tracer) -> Traced {
     let pos = tracer.size().neighbour(tracer.cell, tracer.state.direction)?;
-    operations::store(tracer, [Const(pos.x.into()), Const(pos.y.into())], tracer.builder.exit(tracer.state));
+    tracer.keep_exit();
+    let value = tracer.builder.pop();
+    operations::store(tracer, [Const(pos.x.into()), Const(pos.y.into())], value);
     Some(walk::skip(tracer, 1))
 }
 
@@ -144,23 +183,4 @@ fn compare(tracer: &mut Tracer) -> Next {
     tracer.go_on();
     let cases = vec![(0, tracer.block_at(tracer.onwards())), (1, tracer.block_at(tracer.heading(turned)))];
     Next::End(End::Switch { value, cases, default: tracer.block_at(tracer.heading(turned.opposite())) })
-}
-
-/// Traces a `k`. The fallback cannot resume between two repeats, so only an instruction without an exit is unrolled.
-fn iterate(tracer: &mut Tracer) -> Traced {
-    let (pos, byte) = calls::repeated(tracer)?;
-    let is_plain = b"0123456789abcdef+-*/%`!:\\$.,z".contains(&byte);
-    likely::with_count(tracer, -MAX_REPEATS..=if is_plain { MAX_REPEATS } else { 0 }, |tracer, count| {
-        tracer.builder.pop();
-        tracer.builder.pos = pos;
-        for _ in 0..count {
-            operations::add(tracer, plain_instruction(tracer, byte));
-            tracer.builder.count_steps(1, &[]);
-        }
-        Some(tracer.go_to(match count {
-            ..0 => tracer.reflected(),
-            0 => tracer.size().ahead(State { pos, ..tracer.state }),
-            1.. => tracer.onwards(),
-        }))
-    })
 }

@@ -1,12 +1,13 @@
 //! `{`, `}`, `u` and `n`, which work on whole stacks.
 
+use super::knowledge::{Given, Tracer};
 use super::likely::{self, Traced};
 use super::registers::{self, OFFSET, OFFSET_BITS};
 use crate::common::abi::Register;
 use crate::ir::Value::Const;
 use crate::ir::{End, Hazard, Op, Restack};
-use crate::trace::starts::{Given, Rank};
-use crate::trace::tracer::{Next, Tracer};
+use crate::trace::starts::Rank;
+use crate::trace::tracer::Next;
 
 /// The most values that are moved one by one.
 const MAX_MOVED: i64 = 16;
@@ -20,7 +21,7 @@ pub fn restack(tracer: &mut Tracer, change: Restack) -> Next {
 pub fn begin_block(tracer: &mut Tracer) -> Traced {
     likely::with_count(tracer, -MAX_MOVED..=MAX_MOVED, |tracer, count| {
         registers::guess_after_begin(tracer);
-        let (builder, offset) = (&mut tracer.builder, tracer.guess.offset);
+        let (builder, offset) = (&mut tracer.builder, tracer.legacy.guess.offset);
         builder.pop();
         let carried = builder.pop_values(count);
         (count..0).for_each(|_| builder.push(Const(0)));
@@ -66,7 +67,7 @@ pub fn under(tracer: &mut Tracer) -> Traced {
 /// Traces a `}` or a `u`: guards that there is a second stack, without which they reflect, and pops the count for
 /// `trace`.
 fn with_a_stack_under(tracer: &mut Tracer, trace: impl FnOnce(&mut Tracer, i64) -> Next) -> Traced {
-    if !tracer.has_blocks {
+    if !registers::may_be_in_a_block(tracer) && !tracer.plan.is_guessing {
         return None;
     }
     likely::with_count(tracer, -MAX_MOVED..=MAX_MOVED, |tracer, count| {

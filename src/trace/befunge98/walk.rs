@@ -1,5 +1,6 @@
 //! The walk from one instruction to the next, over blanks, comments and wraps. All of them join the block's assumption.
 
+use super::knowledge::Tracer;
 use crate::geometry::{Address, Pos, State};
 use crate::instruction::Instruction;
 use crate::ir::Value::Const;
@@ -8,7 +9,7 @@ use crate::machine::{BLANK, COMMENT};
 use crate::trace::findings::Finding;
 use crate::trace::operations;
 use crate::trace::plan::TracedAs;
-use crate::trace::tracer::{Next, Tracer};
+use crate::trace::tracer::Next;
 
 /// The cells of the pointer's line from `first`, for two laps, which is enough to meet each in a comment and outside
 /// one.
@@ -111,4 +112,11 @@ pub fn spaces_in_a_string(tracer: &mut Tracer, first: Pos) -> Next {
         return operations::execute(tracer, Instruction::decode(value, true, &tracer.graph.rules));
     }
     tracer.leave()
+}
+
+/// Whether no cell is volatile from the start of this step up to `last`. If so, a step that writes a cell and then
+/// leaves is still the same step when the fallback takes it again.
+pub fn is_fixed_up_to(tracer: &Tracer, last: Pos) -> bool {
+    let cells = line_from(tracer, tracer.state.pos).take_while(|&pos| pos != last).chain([last]);
+    cells.into_iter().all(|pos| matches!(tracer.plan.traced_as(pos, false), TracedAs::Value(_)))
 }

@@ -28,12 +28,6 @@ impl Letters {
         Fingerprint::ALL.get((number as usize).checked_sub(1)?).copied()
     }
 
-    #[inline(always)]
-    pub fn is(&self, letter: u8, fingerprint: Fingerprint) -> bool {
-        let (word, mask) = Self::place(letter);
-        self.0[word] & mask == (fingerprint as i64 + 1) << mask.trailing_zeros()
-    }
-
     pub fn set(&mut self, letter: u8, fingerprint: Option<Fingerprint>) {
         let ((word, mask), number) = (Self::place(letter), fingerprint.map_or(0, |bound| bound as i64 + 1));
         self.0[word] = self.0[word] & !mask | number << mask.trailing_zeros();
@@ -49,13 +43,15 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub const fn of(fingerprint: Fingerprint, mut letters: &[u8]) -> Self {
-        let mut layer = Self { mask: [0; 3], meanings: [0; 3] };
-        while let [letter, rest @ ..] = letters {
-            let (word, mask) = Letters::place(*letter);
-            layer.mask[word] |= mask;
-            layer.meanings[word] |= (fingerprint as i64 + 1) << mask.trailing_zeros();
-            letters = rest;
+    pub const fn of(fingerprint: Fingerprint) -> Self {
+        let (mut layer, mut letter) = (Self { mask: [0; 3], meanings: [0; 3] }, b'A');
+        while letter <= b'Z' {
+            if fingerprint.row(letter).is_some() {
+                let (word, mask) = Letters::place(letter);
+                layer.mask[word] |= mask;
+                layer.meanings[word] |= (fingerprint as i64 + 1) << mask.trailing_zeros();
+            }
+            letter += 1;
         }
         layer
     }

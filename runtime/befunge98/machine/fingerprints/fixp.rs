@@ -1,41 +1,53 @@
 //! FIXP: fixed-point arithmetic. Angles are in degrees. Both angles and ratios are scaled by 10,000.
 
-use super::floating::to_integer;
-use super::{Cells, Context, Outcome, Stack};
+use super::{Cells, Outcome, Stack, Workspace};
 use crate::common::random;
-use crate::machine::Function;
+use crate::machine::Function::{self, Acos, Asin, Atan, Cos, Round, Sin, Tan};
+use crate::machine::World;
+use crate::machine::operators::{Operator, to_integer};
 
 const SCALE: f64 = 10_000.0;
 const PI_TIMES_2_TO_THE_62: i128 = 0xc90f_daa2_2168_c235;
 
-pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    let value = cx.pop();
-    let apply = |function: Function, x: f64| cx.world.apply(function, x, 0.0);
-    let round = |x: f64| to_integer(apply(Function::Round, x));
-    let ratio = |function: Function| round(SCALE * apply(function, (value as f64 / SCALE).to_radians()));
-    let angle = |function: Function| round(SCALE * apply(function, value as f64 / SCALE).to_degrees());
-    let result = match letter {
-        b'I' => ratio(Function::Sin),
-        b'C' => ratio(Function::Cos),
-        b'T' => ratio(Function::Tan),
-        b'J' => angle(Function::Asin),
-        b'B' => angle(Function::Acos),
-        b'U' => angle(Function::Atan),
-        b'A' => cx.pop() & value,
-        b'O' => cx.pop() | value,
-        b'X' => cx.pop() ^ value,
-        b'D' if cx.globals.settings.follows_cfunge => {
-            random::below(&mut cx.globals.random, (value as u64).min(1 << 31)) as i64
-        }
-        b'D' => value.signum() * random::below(&mut cx.globals.random, value.unsigned_abs()) as i64,
-        b'N' => value.wrapping_neg(),
-        b'P' => (i128::from(value) * PI_TIMES_2_TO_THE_62 / (1 << 62)).try_into().unwrap_or(i64::MIN),
-        b'Q' => value.checked_isqrt().map_or(i64::MIN, |root| root + i64::from(value - root * root > root)),
-        b'R' => power(cx.pop(), value),
-        b'S' => value.signum(),
-        _ => value.wrapping_abs(),
+letters! {
+    A: Formula(|_, [a, b]| [a & b]),
+    B: Function(|world, [value]| angle(world, Acos, value)),
+    C: Function(|world, [value]| ratio(world, Cos, value)),
+    D: Procedure(draw) => Draws,
+    I: Function(|world, [value]| ratio(world, Sin, value)),
+    J: Function(|world, [value]| angle(world, Asin, value)),
+    N: Formula(|_, [a]| [a * -1]),
+    O: Formula(|_, [a, b]| [a | b]),
+    P: Function(|_, [a]| Ok([(i128::from(a) * PI_TIMES_2_TO_THE_62 / (1 << 62)).try_into().unwrap_or(i64::MIN)])),
+    Q: Function(|_, [a]| Ok([a.checked_isqrt().map_or(i64::MIN, |root| root + i64::from(a - root * root > root))])),
+    R: Function(|_, [base, exponent]| Ok([power(base, exponent)])),
+    S: Formula(|_, [a]| [a.with(Operator::Greater, 0) - a.is_negative()]),
+    T: Function(|world, [value]| ratio(world, Tan, value)),
+    U: Function(|world, [value]| angle(world, Atan, value)),
+    V: Formula(|_, [a]| [a.abs()]),
+    X: Formula(|_, [a, b]| [a ^ b]),
+}
+
+fn ratio(world: &dyn World, function: Function, angle: i64) -> Outcome<[i64; 1]> {
+    rounded(world, SCALE * world.apply(function, (angle as f64 / SCALE).to_radians(), 0.0))
+}
+
+fn angle(world: &dyn World, function: Function, ratio: i64) -> Outcome<[i64; 1]> {
+    rounded(world, SCALE * world.apply(function, ratio as f64 / SCALE, 0.0).to_degrees())
+}
+
+fn rounded(world: &dyn World, x: f64) -> Outcome<[i64; 1]> {
+    Ok([to_integer(world.apply(Round, x, 0.0))])
+}
+
+/// `D`: a random number from 0 up to the operand.
+fn draw(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let (bound, state) = (work.pop(), &mut work.globals.random);
+    let drawn = match work.globals.settings.follows_cfunge {
+        true => random::below(state, (bound as u64).min(1 << 31)) as i64,
+        false => bound.signum() * random::below(state, bound.unsigned_abs()) as i64,
     };
-    cx.push(result)
+    work.push(drawn)
 }
 
 /// Integer power, which stays exact where a double would not. A fractional result is rounded to the nearest integer.

@@ -1,42 +1,34 @@
 //! FRTH: Forth's stack words.
 
-use super::{Break, Cause, Cells, Context, Outcome, Stack};
+use super::{Break, Cause, Cells, Outcome, Stack, Workspace};
 
-pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    match letter {
-        b'D' => cx.push(cx.values().len() as i64),
-        b'O' => {
-            let [a, b] = cx.pop_some();
-            cx.push_all([a, b, a])
-        }
-        b'R' => {
-            let [a, b, c] = cx.pop_some();
-            cx.push_all([b, c, a])
-        }
-        b'P' => {
-            let depth = cx.pop_count()?;
-            cx.push(cx.peek(depth as usize))
-        }
-        _ => match cx.pop() {
-            depth @ 0.. => roll(cx, depth as usize),
-            _ if cx.globals.settings.follows_cfunge => Err(Break::Reflect(Cause::NegativeCount)),
-            depth => bury(cx, depth.unsigned_abs()),
-        },
+letters! {
+    D: Formula(|calculator, []| [calculator.depth()]),
+    L: Procedure(roll),
+    O: Formula(|_, [a, b]| [a, b, a]),
+    P: Procedure(|work| work.pop_count().and_then(|depth| work.push(work.peek(depth as usize)))),
+    R: Formula(|_, [a, b, c]| [b, c, a]),
+}
+
+/// `L` brings a value to the top. With a negative depth, it buries the top value instead.
+fn roll(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let depth = work.pop();
+    if depth < 0 && work.globals.settings.follows_cfunge {
+        return Err(Break::Reflect(Cause::NegativeCount));
     }
-}
-
-fn roll(cx: &mut Context<impl Stack, impl Cells>, depth: usize) -> Outcome {
-    let Some(first) = cx.values().len().checked_sub(depth + 1) else { return cx.push(0) };
-    cx.admit(depth as u64)?;
-    cx.pointer.stacks.top().values_mut()[first..].rotate_left(1);
-    Ok(())
-}
-
-fn bury(cx: &mut Context<impl Stack, impl Cells>, depth: u64) -> Outcome {
-    let (count, len) = (cx.admit(depth)? + 1, cx.values().len());
-    // A stack that is too short is padded with zeros, which the rotation moves under its values.
-    let lacking = count.saturating_sub(len);
-    cx.push_all(core::iter::repeat_n(0, lacking))?;
-    cx.pointer.stacks.top().values_mut()[len.saturating_sub(count)..].rotate_right((lacking + 1) % count);
+    if depth >= work.values().len() as i64 {
+        return work.push(0);
+    }
+    let count = work.admit(depth.unsigned_abs())? + 1;
+    let values = work.top(count)?;
+    let pass_on = |carried: i64, value: &mut i64| core::mem::replace(value, carried);
+    // A call of `rotate_left` would cost more than moving these few values.
+    if depth < 0 {
+        let top = values[count - 1];
+        values.iter_mut().fold(top, pass_on);
+    } else {
+        let deepest = values[0];
+        values.iter_mut().rfold(deepest, pass_on);
+    }
     Ok(())
 }

@@ -1,16 +1,21 @@
 //! JSTR: strings of a given length, along any line.
 
-use super::{Break, Cause, Cells, Context, Outcome, Stack};
+use super::{BAD_OPERAND, Cells, Outcome, Stack, Workspace};
+use crate::common::vector::Vector;
 
-pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    let (count, first, delta) = (cx.pop(), cx.pop_address(), cx.pop_vector());
-    if count <= 0 {
-        return Err(Break::Reflect(Cause::BadOperand));
-    }
-    let mut cells = (0..cx.admit(count as u64)? as i64).map(|n| first + delta * n);
-    if letter == b'P' {
-        return cells.try_for_each(|at| cx.store(at));
-    }
-    cx.push(0)?;
-    cells.try_for_each(|at| cx.push(cx.space.get(at)))
+letters! {
+    G: Procedure(get),
+    P: Procedure(|work| pop_line(work).and_then(|(first, delta, len)| work.store_line(first, delta, len))) => Writes,
+}
+
+fn pop_line(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome<(Vector, Vector, usize)> {
+    let (len, first, delta) = (work.pop(), work.pop_address(), work.pop_vector());
+    if len > 0 { Ok((first, delta, work.admit(len as u64)?)) } else { Err(BAD_OPERAND) }
+}
+
+/// `G` leaves the line's last cell on top.
+fn get(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let (first, delta, len) = pop_line(work)?;
+    work.push(0)?;
+    work.push_line(first + delta * (len as i64 - 1), delta * -1, len)
 }

@@ -1,60 +1,61 @@
-//! The fingerprints, each with a file and a row in the table below, and the code of `(`, `)` and the letters.
+//! The fingerprints, each a file with a table of its letters, and the code of `(`, `)` and the letters.
 
+#[macro_use]
+mod row;
+
+mod base;
 mod bindings;
+mod blocks;
+mod bool;
+mod cpli;
+mod date;
+mod fixp;
 mod floating;
+pub mod formula;
+mod fpdp;
+mod fpsp;
+mod frth;
+mod hrti;
+mod indv;
+mod jstr;
+mod modu;
+mod null;
+mod orth;
+mod refc;
+mod roma;
+mod strn;
+mod subr;
+mod time;
+mod toys;
 
 pub use bindings::{Bindings, Letters};
+pub use row::{Caller, Code, Effect, Form, FunctionCall, Row, Shortcut};
 
 use super::context::{Break, Context, Outcome};
+use super::workspace::Workspace;
 use super::{Cause, Cells, Stack};
-use crate::common::abi::NAMES_A_FINGERPRINT;
-use crate::common::vector::Vector;
 use bindings::Layer;
 
-/// What a letter may do, beside using the stack, reading cells, doing I/O and reflecting. The tracer relies on this.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effect {
-    /// The letter does nothing more.
-    OnValues,
-    /// The letter always reflects.
-    Reflects,
-    Writes,
-    /// The letter changes the pointer's delta.
-    Turns,
-    WritesAndTurns,
-    /// The letter adds this vector to the pointer's position.
-    Shifts(Vector),
-    /// The letter may move the pointer by this multiple of its delta.
-    MaySkip(i64),
-    /// The letter may take the pointer anywhere.
-    Jumps,
-    /// The letter changes SUBR's mode, [`Letters::RELATIVE`].
-    SetsMode,
-}
+const BAD_OPERAND: Break = Break::Reflect(Cause::BadOperand);
 
 macro_rules! fingerprints {
-    ($($name:ident $module:ident $letters:literal $([$($some:literal => $effect:expr),*])?,)*) => {
+    ($($name:ident $module:ident),*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Fingerprint { $($name),* }
 
         impl Fingerprint {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub fn letters(self) -> &'static [u8] {
-                match self { $(Self::$name => $letters.as_bytes()),* }
+            const fn rows(self) -> &'static [&'static [Row]] {
+                match self { $(Self::$name => $module::ROWS),* }
             }
 
-            /// The letters that do more than [`Effect::OnValues`].
-            const fn effects(self) -> &'static [(&'static str, Effect)] {
-                use Effect::*;
-                match self { $(Self::$name => const { &[$($(($some, $effect)),*)?] }),* }
+            pub const fn code<S: Stack, C: Cells>(self, letter: u8) -> Option<Code<S, C>> {
+                match self { $(Self::$name => $module::code(letter)),* }
             }
 
-            /// Whether any of this fingerprint's letters may use or change the pointer's position, delta or bindings,
-            /// other than by reflecting.
-            #[inline(always)]
-            pub fn steers(self) -> bool {
-                match self { $(Self::$name => const { !matches!(Self::$name.effects(), [] | [(_, Effect::Writes | Effect::Reflects)]) }),* }
+            pub const fn direct_code<Host: Caller>(self, letter: u8) -> Option<fn(u32) -> u64> {
+                match self { $(Self::$name => $module::direct_code::<Host>(letter)),* }
             }
 
             pub const fn name(self) -> [u8; 4] {
@@ -70,64 +71,16 @@ macro_rules! fingerprints {
 
             #[inline(always)]
             fn layer(self) -> &'static Layer {
-                static LAYERS: &[Layer] = &[$(Layer::of(Fingerprint::$name, $letters.as_bytes())),*];
+                static LAYERS: &[Layer] = &[$(Layer::of(Fingerprint::$name)),*];
                 &LAYERS[self as usize]
-            }
-
-            #[inline(always)]
-            pub fn run<S: Stack, C: Cells>(self, cx: &mut Context<S, C>, letter: u8) -> Outcome {
-                let functions: &[fn(&mut Context<S, C>, u8) -> Outcome] = &[$($module::run),*];
-                functions[self as usize](cx, letter)
             }
         }
     };
 }
 
-mod base;
-mod bool;
-mod cpli;
-mod date;
-mod fixp;
-mod fpdp;
-mod fpsp;
-mod frth;
-mod hrti;
-mod indv;
-mod jstr;
-mod modu;
-mod null;
-mod orth;
-mod refc;
-pub mod roma;
-pub mod strn;
-mod subr;
-mod time;
-mod toys;
-
 fingerprints! {
-    Base base "BHINO",
-    Bool bool "ANOX",
-    Cpli cpli "ADMOSV",
-    Date date "ACDJTWY",
-    Fixp fixp "ABCDIJNOPQRSTUVX",
-    Fpdp fpdp "ABCDEFGHIKLMNPQRSTVXY",
-    Fpsp fpsp "ABCDEFGHIKLMNPQRSTVXY",
-    Frth frth "DLOPR",
-    Hrti hrti "EGMST",
-    Indv indv "GPVW" ["PW" => Writes],
-    Jstr jstr "GP" ["P" => Writes],
-    Modu modu "MRU",
-    Null null "ABCDEFGHIJKLMNOPQRSTUVWXYZ" ["ABCDEFGHIJKLMNOPQRSTUVWXYZ" => Reflects],
-    Orth orth "AEGOPSVWXYZ" ["P" => Writes, "VW" => Turns, "XY" => Jumps, "Z" => MaySkip(1)],
-    Refc refc "DR",
-    Roma roma "CDILMVX",
-    Strn strn "ACDFGILMNPRSV" ["P" => Writes],
-    Subr subr "ACJOR" ["AO" => SetsMode, "CJR" => Jumps],
-    Time time "DFGHLMOSWY",
-    Toys toys "ABCDEFGHIJKLMNOPQRSTUVWXYZ" [
-        "CFJKMOQSV" => Writes, "T" => Turns, "U" => WritesAndTurns, "W" => MaySkip(-1), "X" => Shifts(Vector::new(1, 0)),
-        "Y" => Shifts(Vector::new(0, 1)), "Z" => Reflects
-    ],
+    Base base, Bool bool, Cpli cpli, Date date, Fixp fixp, Fpdp fpdp, Fpsp fpsp, Frth frth, Hrti hrti, Indv indv,
+    Jstr jstr, Modu modu, Null null, Orth orth, Refc refc, Roma roma, Strn strn, Subr subr, Time time, Toys toys
 }
 
 impl Fingerprint {
@@ -135,15 +88,55 @@ impl Fingerprint {
         u32::from_be_bytes(self.name()) as i64
     }
 
-    /// The fingerprint that a call's `may` names. See [`NAMES_A_FINGERPRINT`].
-    #[inline(always)]
-    pub fn named_in(may: u64) -> Self {
-        Self::ALL[(may / NAMES_A_FINGERPRINT) as usize - 1]
+    pub const fn row(self, letter: u8) -> Option<Row> {
+        let mut groups = self.rows();
+        while let [group, later @ ..] = groups {
+            let mut rows = *group;
+            while let [row, rest @ ..] = rows {
+                if row.letter == letter {
+                    return Some(*row);
+                }
+                rows = rest;
+            }
+            groups = later;
+        }
+        None
+    }
+
+    pub fn letters(self) -> impl Iterator<Item = u8> {
+        self.rows().iter().copied().flatten().map(|row| row.letter)
     }
 
     pub fn effect(self, letter: u8) -> Effect {
-        let listed = self.effects().iter().find(|(letters, _)| letters.as_bytes().contains(&letter));
-        listed.map_or(Effect::OnValues, |&(_, effect)| effect)
+        self.row(letter).map_or(Effect::OnValues, |row| row.effect)
+    }
+}
+
+/// A letter of one fingerprint, as a number by which native code names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Meaning(pub u16);
+
+impl Meaning {
+    pub const COUNT: usize = 26 * Fingerprint::ALL.len();
+
+    pub const fn new(fingerprint: Fingerprint, letter: u8) -> Self {
+        Self(26 * fingerprint as u16 + (letter - b'A') as u16)
+    }
+
+    pub const fn fingerprint(self) -> Fingerprint {
+        Fingerprint::ALL[self.0 as usize / 26]
+    }
+
+    pub const fn letter(self) -> u8 {
+        b'A' + (self.0 % 26) as u8
+    }
+
+    pub const fn function(self) -> Option<FunctionCall> {
+        match self.fingerprint().row(self.letter()) {
+            Some(Row { form: Form::Function { call, .. }, .. }) => Some(call),
+            _ => None,
+        }
     }
 }
 
@@ -152,28 +145,32 @@ pub fn id(top_first: impl Iterator<Item = i64>) -> i64 {
     top_first.fold(0, |id: i64, value| (id << 8).wrapping_add(value))
 }
 
-fn pop_fingerprint(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<(Fingerprint, i64)> {
-    let count = cx.pop_count()? as usize;
-    let name = cx.values().iter().rev().take(count);
+fn pop_fingerprint(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome<(Fingerprint, i64)> {
+    let count = work.pop_count()? as usize;
+    let name = work.values().iter().rev().take(count);
     // Past the bottom of the stack each pop gives a zero, and eight zeros shift out the whole name.
     let id = id(name.clone().copied()).unbounded_shl(8 * (count - name.len()).min(8) as u32);
-    cx.discard(count);
+    work.discard(count);
     Ok((Fingerprint::with_id(id).ok_or(Break::Reflect(Cause::UnknownFingerprint))?, id))
 }
 
 pub fn load(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (fingerprint, id) = pop_fingerprint(cx)?;
+    let (fingerprint, id) = pop_fingerprint(&mut cx.workspace())?;
     cx.pointer.bindings.load(fingerprint, &mut cx.globals.memory)?;
-    cx.push_all([id, 1])
+    cx.workspace().push_all([id, 1])
 }
 
 pub fn unload(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (fingerprint, _) = pop_fingerprint(cx)?;
+    let (fingerprint, _) = pop_fingerprint(&mut cx.workspace())?;
     cx.pointer.bindings.unload(fingerprint, &mut cx.globals.memory);
     Ok(())
 }
 
 #[inline(always)]
 pub(super) fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    cx.pointer.bindings.letters.get(letter).ok_or(Break::Reflect(Cause::UnboundLetter))?.run(cx, letter)
+    match cx.pointer.bindings.letters.get(letter).and_then(|fingerprint| fingerprint.code(letter)) {
+        Some(Code::OnValues(run)) => run(&mut cx.workspace()),
+        Some(Code::Steering(run)) => run(cx),
+        None => Err(Break::Reflect(Cause::UnboundLetter)),
+    }
 }

@@ -1,7 +1,8 @@
 //! NULL: every letter reflects.
 
-use super::{Break, Cause, Cells, Context, Outcome, Stack};
+use super::{Break, Cause};
 
-pub fn run(_: &mut Context<impl Stack, impl Cells>, _: u8) -> Outcome {
-    Err(Break::Reflect(Cause::BoundToReflect))
+letters! {
+    A | B | C | D | E | F | G | H | I | J | K | L | M | N | O | P | Q | R | S | T | U | V | W | X | Y | Z:
+        Procedure(|_| Err(Break::Reflect(Cause::BoundToReflect))) => Reflects,
 }

@@ -1,13 +1,19 @@
 //! REFC: references, which are numbers that stand for vectors. All pointers share them.
 
-use super::{Break, Cause, Cells, Context, Outcome, Stack};
+use super::{BAD_OPERAND, Cells, Outcome, Stack, Workspace};
 
-pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    if letter == b'R' {
-        let vector = cx.pop_vector();
-        cx.globals.memory.push(&mut cx.globals.references, vector)?;
-        return cx.push(cx.globals.references.len() as i64);
-    }
-    let index = cx.pop_count()?.wrapping_sub(1) as usize;
-    cx.push_vector(*cx.globals.references.get(index).ok_or(Break::Reflect(Cause::BadOperand))?)
+letters! {
+    D: Procedure(dereference),
+    R: Procedure(refer),
+}
+
+fn refer(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let vector = work.pop_vector();
+    work.globals.memory.push(&mut work.globals.references, vector)?;
+    work.push(work.globals.references.len() as i64)
+}
+
+fn dereference(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let index = work.pop_count()?.wrapping_sub(1) as usize;
+    work.push_vector(*work.globals.references.get(index).ok_or(BAD_OPERAND)?)
 }

@@ -1,188 +1,181 @@
-//! STRN: strings that end in 0, with their first character on top.
+//! STRN: strings that end in 0, with their first character on top. Each is worked on where it lies on the stack.
 
-use super::{Break, Cause, Cells, Context, Outcome, Stack};
+use super::{BAD_OPERAND, Break, Cause, Cells, Outcome, Shortcut, Stack, Workspace};
 use crate::common::vector::Vector;
-use crate::machine::context::last_string;
-use crate::machine::{BLANK, Run, Settings};
-use alloc::vec::Vec;
+use crate::machine::runs::Values;
+use crate::machine::{BLANK, Space};
+use core::ops::Range;
 
-/// The most values that `C`, `N`, `S` or `V` pushes: a sign, 19 digits and a 0.
-const MOST_PUSHED: usize = 21;
+/// The most values that `S` pushes: a sign, 19 digits and a 0.
+const LONGEST_NUMBER: usize = 21;
 
-pub fn run(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    match letter {
-        b'A' => append(cx),
-        b'C' | b'N' | b'S' | b'V' => {
-            let stacks = &mut cx.pointer.stacks;
-            stacks.reserve(stacks.level, MOST_PUSHED, &mut cx.globals.memory)?;
-            try_on_values(stacks.top(), letter, cx.globals.settings);
-            // `N` has read a string without popping it, so no earlier push has paid for that.
-            if letter == b'N' { cx.admit(cx.peek(0) as u64).map(drop) } else { Ok(()) }
-        }
-        b'G' => get(cx),
-        b'I' => read_line(cx),
-        b'P' => put(cx),
-        _ => with_copies(cx, letter),
-    }
-}
-
-/// Runs `C`, `N`, `S` or `V`, which use nothing but the top stack. Returns false if that may be too small.
-#[inline(always)]
-pub fn try_on_values(stack: &mut impl Stack, letter: u8, settings: Settings) -> bool {
-    if stack.room() < MOST_PUSHED {
-        return false;
-    }
-    let result = match letter {
-        b'C' => {
-            let (a, b) = pop_first_difference(stack);
-            if settings.follows_cfunge { a.wrapping_sub(b) } else { a.cmp(&b) as i64 }
-        }
-        b'N' => last_string(stack.values()).len() as i64,
-        b'S' => return spell(stack),
-        _ => pop_number(stack),
-    };
-    stack.try_push(result)
-}
-
-/// Runs one of the letters that pop their strings into temporary lists.
-fn with_copies(cx: &mut Context<impl Stack, impl Cells>, letter: u8) -> Outcome {
-    match letter {
-        b'D' => cx.pop_text().and_then(|text| cx.print(&text)),
-        b'F' => {
-            let (text, wanted) = (pop_string(cx)?, pop_string(cx)?);
-            let mut rest = &text[..];
-            loop {
-                let matched = rest.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
-                cx.globals.memory.exert(matched as u64)?;
-                if matched == wanted.len() || rest.is_empty() {
-                    return cx.push_string(rest);
-                }
-                rest = &rest[1..];
-            }
-        }
-        b'L' | b'R' => {
-            let (count, text) = (cx.pop_count(), pop_string(cx)?);
-            let count = text.len().min(count? as usize);
-            cx.push_string(if letter == b'L' { &text[..count] } else { &text[text.len() - count..] })
-        }
-        _ => {
-            let (count, start, text) = (cx.pop_count(), cx.pop_count(), pop_string(cx)?);
-            let rest = text.get(start? as usize..).ok_or(Break::Reflect(Cause::BadOperand))?;
-            let count = rest.len().min(count? as usize);
-            cx.push_string(&rest[..count])
-        }
-    }
-}
-
-fn pop_string(cx: &mut Context<impl Stack, impl Cells>) -> Outcome<Vec<i64>> {
-    cx.pop_string_as(|value| value)
+letters! {
+    A: Procedure(append),
+    C: Procedure(compare_two_that_end, compare),
+    D: Procedure(|work| work.print_text()),
+    F: Procedure(find),
+    G: Procedure(get_from_one_row, get),
+    I: Procedure(read_line),
+    L: Procedure(left),
+    M: Procedure(middle),
+    N: Procedure(|work| work.string_len(0).and_then(|len| work.push(len as i64))),
+    P: Procedure(put) => Writes,
+    R: Procedure(right),
+    S: Procedure(|work| work.reserve(LONGEST_NUMBER).map(|()| spell(work.stack))),
+    V: Procedure(read_number),
 }
 
 /// `A`. The two strings already lie in order, so only the 0 between them has to go.
-fn append(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (len, upper) = (cx.values().len(), cx.top_string().len());
-    let between = len.saturating_sub(upper + 1);
-    let lower = last_string(&cx.values()[..between]).len();
-    cx.admit((upper + lower) as u64)?;
-    if lower < between {
-        cx.pointer.stacks.top().values_mut().copy_within(between + 1.., between);
-        cx.discard(1);
-    } else if upper < len {
-        // The lower string reaches the bottom of the stack, so that 0 goes under it.
-        cx.pointer.stacks.top().values_mut()[..=between].rotate_right(1);
-    } else {
-        cx.push(0)?;
-        cx.pointer.stacks.top().values_mut().rotate_right(1);
-    }
+fn append(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let upper = work.string_len(0)?;
+    let lower = work.string_len(upper + 1)?;
+    work.top(upper + lower + 2)?.copy_within(lower + 2.., lower + 1);
+    work.discard(1);
     Ok(())
 }
 
-/// `C`: pops two strings, and returns the first characters in which they differ, or two zeros.
+/// Replaces the top `count` values with a string: some characters of the one on top, counted from its first.
+fn keep(work: &mut Workspace<impl Stack, impl Cells>, count: usize, characters: Range<usize>) -> Outcome {
+    let values = work.top(count)?;
+    values.copy_within(count - characters.end..count - characters.start, 1);
+    work.discard(count - 1 - characters.len());
+    Ok(())
+}
+
+/// `L`, `M` and `R` pop their string even if they reflect. `choose` is given its length.
 #[inline(always)]
-fn pop_first_difference(stack: &mut impl Stack) -> (i64, i64) {
-    let mut first = stack.values().iter().rev();
-    let mut second = first.clone();
-    second.find(|&&value| value == 0);
-    // A string that reaches the bottom of the stack ends there, and the next is empty.
-    let (a, b) = loop {
-        let (&a, &b) = (first.next().unwrap_or(&0), second.next().unwrap_or(&0));
-        if a != b || a == 0 {
-            break (a, b);
+fn cut(work: &mut Workspace<impl Stack, impl Cells>, choose: impl FnOnce(usize) -> Outcome<Range<usize>>) -> Outcome {
+    let len = work.string_len(0)?;
+    let characters = choose(len).inspect_err(|_| work.discard(len + 1))?;
+    keep(work, len + 1, characters)
+}
+
+fn left(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let count = work.pop_count();
+    cut(work, |len| Ok(0..len.min(count? as usize)))
+}
+
+fn right(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let count = work.pop_count();
+    cut(work, |len| Ok(len.saturating_sub(count? as usize)..len))
+}
+
+fn middle(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let (count, start) = (work.pop_count(), work.pop_count());
+    cut(work, |len| {
+        let start = start? as usize;
+        let rest = len.checked_sub(start).ok_or(BAD_OPERAND)?;
+        Ok(start..start + rest.min(count? as usize))
+    })
+}
+
+/// `F`: keeps the upper string from where the lower one first occurs in it.
+fn find(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let len = work.string_len(0)?;
+    let count = work.string_len(len + 1)? + len + 2;
+    work.top(count)?;
+    let values = &work.stack.values()[work.stack.values().len() - count..];
+    let (wanted, mut rest) = (&values[1..count - len - 1], &values[count - len..]);
+    loop {
+        let matched = rest.iter().rev().zip(wanted.iter().rev()).take_while(|(a, b)| a == b).count();
+        work.globals.memory.exert(matched as u64)?;
+        if matched == wanted.len() || rest.is_empty() {
+            return keep(work, count, len - rest.len()..len);
         }
-    };
-    if b != 0 {
-        second.find(|&&value| value == 0);
+        rest = &rest[..rest.len() - 1];
     }
-    stack.truncate(second.len());
-    (a, b)
+}
+
+fn order(work: &Workspace<impl Stack, impl Cells>, upper: i64, lower: i64) -> i64 {
+    if work.globals.settings.follows_cfunge { upper.wrapping_sub(lower) } else { upper.cmp(&lower) as i64 }
+}
+
+/// `C`, which compares the first characters in which the strings differ.
+#[inline(always)]
+fn compare_two_that_end(work: &mut Workspace<impl Stack, impl Cells>) -> Shortcut {
+    let values = work.values();
+    let upper_len = work.stack.string_len(0);
+    let lower_len = work.stack.string_len(upper_len + 1);
+    let staying = values.len().checked_sub(upper_len + lower_len + 2)?;
+    let (mut upper, mut lower) = (values.len() - 1, staying + lower_len);
+    while values.get(upper)? == values.get(lower)? && values[upper] != 0 {
+        (upper, lower) = (upper - 1, lower - 1);
+    }
+    let result = order(work, values[upper], values[lower]);
+    work.stack.replace_top(staying, core::iter::once(result), 1)
+}
+
+/// `C`, where a string ends at the bottom of the stack. Zeros there end it too.
+fn compare(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    work.top(work.values().len() + 2)?;
+    compare_two_that_end(work);
+    // Only the result stays, and so none of those zeros.
+    let result = work.pop();
+    work.stack.truncate(0);
+    work.push(result)
+}
+
+/// `G`, unless the string starts with a blank, which may lie out of bounds, or does not fit its row or the stack.
+#[inline(always)]
+fn get_from_one_row(work: &mut Workspace<impl Stack, impl Cells>) -> Shortcut {
+    let &[ref rest @ .., x, y] = work.stack.values() else { return None };
+    let staying = rest.len();
+    work.space.with_run(
+        Vector::new(x, y) + work.offset,
+        Vector::RIGHT,
+        usize::MAX,
+        #[inline(always)]
+        |run| run.push_string_on(work.stack, staying),
+    )
 }
 
 /// `G`, which reflects if the string starts outside the bounds, or runs out of them.
-fn get(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let first = cx.pop_address();
+fn get(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let first = work.pop_address();
+    let len = measure(work.space, first).ok_or(Break::Reflect(Cause::UnendedString))?;
+    let len = work.admit(len)?;
+    work.push_line(first, Vector::RIGHT, len + 1)
+}
+
+/// The length of the string that starts at a cell, unless it starts outside the bounds or has no end.
+#[inline(never)]
+fn measure(space: &mut Space<impl Cells>, first: Vector) -> Option<u64> {
     // Finding the bounds is slow, and needless if (0, 0) is not blank and the string starts to its right.
-    let may_be_outside = first.x < 0 || cx.space.get(Vector::ZERO) == BLANK;
-    if may_be_outside && cx.space.get(first) == BLANK && first.x < cx.bounds()?.min.x {
-        return Err(Break::Reflect(Cause::UnendedString));
+    let may_be_outside = first.x < 0 || space.get(Vector::ZERO) == BLANK;
+    if may_be_outside && space.get(first) == BLANK && first.x < space.bounds().min.x {
+        return None;
     }
-    let (depth, mut next) = (cx.values().len(), first);
-    cx.push(0)?;
+    let (mut next, mut was_in_a_gap) = (first, false);
     loop {
-        let Run { stored, mask } = cx.space.run(next);
-        let len = before_the_first(stored, mask);
-        cx.pointer.stacks.append(stored[..len].iter().map(|&stored| stored ^ mask), &mut cx.globals.memory)?;
-        next = next + Vector::RIGHT * len as i64;
-        if len < stored.len() {
-            break;
+        let run = space.run(next, Vector::RIGHT, usize::MAX / 2);
+        if let Some(len) = run.string_len() {
+            return Some(next.x.abs_diff(first.x) + len as u64);
         }
-        // A few blanks are part of the text. A longer gap may be all that is left of the row.
-        if stored.iter().all(|&stored| stored ^ mask == BLANK) {
-            cx.space.drop_slow_windows(&mut cx.globals.memory)?;
-            let Some(distance) = cx.space.distance_to_next(next - Vector::RIGHT, Vector::RIGHT) else {
-                cx.pointer.stacks.top().truncate(depth);
-                return Err(Break::Reflect(Cause::UnendedString));
-            };
-            let blanks = cx.admit((distance - 1) as u64)?;
-            cx.push_all(core::iter::repeat_n(BLANK, blanks))?;
-            next = next + Vector::RIGHT * blanks as i64;
-        }
+        let (last, len, is_a_gap) = (next + Vector::RIGHT * (run.len as i64 - 1), run.len as u64, run.is_a_gap());
+        space.exert(if is_a_gap { 1 } else { len });
+        space.trim_if_slow();
+        // Among loose cells each blank is a gap of its own, so a search skips them.
+        let distance = if is_a_gap && was_in_a_gap { space.distance_to_next(last, Vector::RIGHT)? as i64 } else { 1 };
+        (next, was_in_a_gap) = (Vector { x: last.x.checked_add(distance)?, ..last }, is_a_gap);
     }
-    let text = &mut cx.pointer.stacks.top().values_mut()[depth + 1..];
-    text.reverse();
-    cx.globals.memory.admit(text.len() as u64)?;
-    Ok(())
 }
 
-/// How many values come before the first that is `end`. It tests four at a time, as [`last_string`] does.
 #[inline(always)]
-pub fn before_the_first(values: &[i64], end: i64) -> usize {
-    let mut len = 0;
-    while let [a, b, c, d, ..] = values[len..]
-        && a != end
-        && b != end
-        && c != end
-        && d != end
+fn put(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let (first, len) = (work.pop_address(), work.string_len(0)?);
+    // Most strings fit in one array. If only a part is written, writing that again does no harm.
+    if let Some(staying) = work.values().len().checked_sub(len + 1)
+        && work.space.write_run(first, Vector::RIGHT, Values::List(&work.stack.values()[staying..])) == Some(len + 1)
     {
-        len += 4;
+        work.stack.truncate(staying);
+        return Ok(());
     }
-    len + values[len..].iter().take_while(|&&value| value != end).count()
-}
-
-/// `P`.
-fn put(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    let (first, len) = (cx.pop_address(), cx.top_string().len());
-    cx.admit(len as u64)?;
-    let values = cx.pointer.stacks.values();
-    let (rest, text) = values.split_at(values.len().saturating_sub(len + 1));
-    cx.space.set_row(first, text, &mut cx.globals.memory)?;
-    let (depth, has_its_zero) = (rest.len(), text.len() > len);
-    cx.pointer.stacks.top().truncate(depth);
-    if has_its_zero { Ok(()) } else { cx.put(first + Vector::RIGHT * len as i64, 0) }
+    work.copy().store_line(first, Vector::RIGHT, len + 1)
 }
 
 /// `S`. A string is pushed from its end, so the digits come in the order in which division gives them.
 #[inline(always)]
-fn spell(stack: &mut impl Stack) -> bool {
+fn spell(stack: &mut impl Stack) {
     let number = stack.pop();
     let mut rest = number.unsigned_abs();
     stack.try_push(0);
@@ -198,19 +191,27 @@ fn spell(stack: &mut impl Stack) -> bool {
     if rest >= 10 {
         push_digit(rest as u8 / 10);
     }
-    number >= 0 || stack.try_push(b'-'.into())
+    if number < 0 {
+        stack.try_push(b'-'.into());
+    }
 }
 
 /// `I`.
-fn read_line(cx: &mut Context<impl Stack, impl Cells>) -> Outcome {
-    cx.world.peek()?.ok_or(Break::Reflect(Cause::EndOfInput))?;
-    let depth = cx.values().len();
-    while let Some(byte) = cx.world.read_character()?.filter(|&byte| byte != b'\n') {
-        cx.push(byte.into())?;
+fn read_line(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    work.world.peek()?.ok_or(Break::Reflect(Cause::EndOfInput))?;
+    let depth = work.values().len();
+    while let Some(byte) = work.world.read_character()?.filter(|&byte| byte != b'\n') {
+        work.push(byte.into())?;
     }
-    cx.push(0)?;
-    cx.pointer.stacks.top().values_mut()[depth..].reverse();
+    work.push(0)?;
+    work.stack.values_mut()[depth..].reverse();
     Ok(())
+}
+
+#[inline(always)]
+fn read_number(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
+    let number = pop_number(work.stack);
+    work.push(number)
 }
 
 /// `V`: pops a string, and reads a number from its characters' low bytes, as C's `atol` does.
