@@ -1,0 +1,7 @@
+/* Rust's standard library imports this function, and Wine 8 lacks its DLL. */
+#include <windows.h>
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T count) {
+    return RtlGenRandom(bytes, count);
+}
