@@ -5,13 +5,17 @@
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 #[path = "src/link/recipe.rs"]
 mod recipe;
 
+const MERGING_SCRIPT: &str = "src/link/merged.ld";
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=runtime");
+    println!("cargo::rerun-if-changed={MERGING_SCRIPT}");
     let (rustc, target) = (env::var("RUSTC")?, env::var("TARGET")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let runtime = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("runtime");
@@ -20,7 +24,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         [processor, _, "linux", "gnu" | "musl"]
             if matches!(processor, "x86_64" | "aarch64") || processor.starts_with("riscv64") =>
         {
-            build_runtimes(&rustc, &target, &runtime, &out)?
+            build_runtimes(&rustc, &target, &runtime, &out)?;
+            for (name, _) in recipe::RUNTIMES {
+                merge_sections(&out.join(name))?;
+            }
         }
         ["x86_64", _, "windows", _] => build_runtimes(&rustc, recipe::WINDOWS, &runtime, &out)?,
         // befc compiles nothing for macOS, so it carries empty runtimes there.
@@ -50,6 +57,18 @@ fn build_runtimes(rustc: &str, target: &str, sources: &Path, out: &Path) -> Resu
             return Err(format!("the runtime did not compile; it needs `rustup target add {target}`").into());
         }
         fs::rename(out.join(recipe::product(target, name)), out.join(name))?;
+    }
+    Ok(())
+}
+
+/// Every link pays for each section of the runtime, and Befunge-98's has over a thousand. The object is just as right
+/// unmerged, so a linker that cannot read the script, such as mold, does not fail the build.
+fn merge_sections(object: &Path) -> std::io::Result<()> {
+    let merged = object.with_extension("merged");
+    let mut linker = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
+    linker.args(["-r", "-nostdlib", "-T", MERGING_SCRIPT]).arg(object).arg("-o").arg(&merged);
+    if linker.status().is_ok_and(|status| status.success()) {
+        fs::rename(merged, object)?;
     }
     Ok(())
 }

@@ -81,6 +81,8 @@ impl<'a> Scratch<'a> {
         } else {
             // Symbols are a tenth of a small executable, and only debuggers want them.
             command.args(build.line_tables.is_none().then_some("-s"));
+            // Nothing is needed from the shared libgcc, and reading it is a tenth of a link.
+            command.arg("-static-libgcc");
             command
                 .args([&program, &runtime])
                 .arg("-o")
