@@ -12,14 +12,14 @@ use crate::stats::STATS;
 
 type Procedure = fn(u32) -> u64;
 
-/// The letters' code by their meanings, so that a call takes one load to find it.
-static LETTERS: [(Option<FunctionCall>, Procedure); Meaning::COUNT] = {
-    let never_called: Procedure = |_| unreachable!();
-    let (mut letters, mut number) = ([(None, never_called); Meaning::COUNT], 0);
+/// The letters' code by their meanings, so that a call takes one load to find it. Most meanings have none, and unlike
+/// an address, a `None` costs the executable's start nothing.
+static LETTERS: [(Option<FunctionCall>, Option<Procedure>); Meaning::COUNT] = {
+    let (mut letters, mut number) = ([(None, None); Meaning::COUNT], 0);
     while number < Meaning::COUNT {
         let meaning = Meaning(number as u16);
         if let Some(procedure) = meaning.fingerprint().direct_code::<Fallback>(meaning.letter()) {
-            letters[number] = (meaning.function(), procedure);
+            letters[number] = (meaning.function(), Some(procedure));
         }
         number += 1;
     }
@@ -36,7 +36,9 @@ extern "C" fn befc_function(a: i64, b: i64, c: i64, d: i64, meaning: usize) -> i
 
 #[unsafe(no_mangle)]
 extern "C" fn befc_procedure(state: u32, meaning: usize) -> u64 {
-    LETTERS[meaning].1(state)
+    // SAFETY: the compiler calls this only for a meaning whose row has direct code.
+    let procedure = unsafe { LETTERS.get_unchecked(meaning).1.unwrap_unchecked() };
+    procedure(state)
 }
 
 impl Caller for Fallback {
