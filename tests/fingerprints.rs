@@ -184,6 +184,7 @@ fn strn() {
             (r#"0"b"0"cba"FD"#, "bc"),
             (r#"0"cba"02P12GD"#, "bc"),
             (r#"0"c "" b a "03P03GD"#, " a b  c"),
+            (r#"0"dc "" b a "03P03GD"#, " a b  cd"),
             (r#""ba"04P04GDD"#, "ab"),
             ("IDID", "7fline"),
             (r#"0"cba"2LD0"cba"2RD0"cba"11MD"#, "abbcb"),

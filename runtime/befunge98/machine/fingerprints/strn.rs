@@ -131,20 +131,33 @@ fn get_from_one_row(work: &mut Workspace<impl Stack, impl Cells>) -> Shortcut {
 
 /// `G`, which reflects if the string starts outside the bounds, or runs out of them.
 fn get(work: &mut Workspace<impl Stack, impl Cells>) -> Outcome {
-    let first = work.pop_address();
-    let len = measure(work.space, first).ok_or(Break::Reflect(Cause::UnendedString))?;
+    let (first, unended) = (work.pop_address(), Break::Reflect(Cause::UnendedString));
+    if starts_outside(work.space, first) {
+        return Err(unended);
+    }
+    // Among blanks and loose cells, finding a run takes as long as reading several cells.
+    let mut short = [0; 8];
+    for (len, x) in (first.x..=i64::MAX).take(short.len()).enumerate() {
+        short[len] = work.space.get(Vector { x, ..first });
+        if short[len] == 0 {
+            return work.push_all(short[..=len].iter().rev().copied());
+        }
+    }
+    let len = measure(work.space, first).ok_or(unended)?;
     let len = work.admit(len)?;
     work.push_line(first, Vector::RIGHT, len + 1)
 }
 
-/// The length of the string that starts at a cell, unless it starts outside the bounds or has no end.
+/// Whether a string starts to the left of the bounds. Finding those is slow, and needless if (0, 0) is not blank and the
+/// string starts to its right.
+fn starts_outside(space: &mut Space<impl Cells>, first: Vector) -> bool {
+    let may_be_outside = first.x < 0 || space.get(Vector::ZERO) == BLANK;
+    may_be_outside && space.get(first) == BLANK && first.x < space.bounds().min.x
+}
+
+/// The length of the string that starts at a cell, unless it has no end.
 #[inline(never)]
 fn measure(space: &mut Space<impl Cells>, first: Vector) -> Option<u64> {
-    // Finding the bounds is slow, and needless if (0, 0) is not blank and the string starts to its right.
-    let may_be_outside = first.x < 0 || space.get(Vector::ZERO) == BLANK;
-    if may_be_outside && space.get(first) == BLANK && first.x < space.bounds().min.x {
-        return None;
-    }
     let (mut next, mut was_in_a_gap) = (first, false);
     loop {
         let run = space.run(next, Vector::RIGHT, usize::MAX / 2);
