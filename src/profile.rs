@@ -3,8 +3,9 @@
 use crate::budgets::MAX_CASES;
 use crate::common::vector::Vector;
 use crate::geometry::{Address, Area, Pos, Rect, Size, State};
-use crate::interpret::{Console, Funge, Machine, Stop, Streams};
+use crate::interpret::{Console, Funge, Machine, Stop, Streams, Upcoming};
 use crate::ir::{Footprint, Hints, Odds, Range};
+use crate::machine::Cause;
 use crate::machine::fingerprints::{Fingerprint, Letters};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
@@ -96,26 +97,26 @@ impl Profile {
         let spent = |machine: &Machine| {
             machine.steps + machine.funge.as_ref().map_or(0, |funge| funge.effort() / EFFORT_A_STEP)
         };
-        while spent(&machine) < steps
-            && !(source.rules.reads_reflect && is_out_of_input(&machine, console.input(), input))
-            && self.step(&mut machine, &mut console).is_ok()
-        {}
+        while spent(&machine) < steps && self.step(&mut machine, &mut console, !input.is_empty()).is_ok() {}
         self.steps += spent(&machine).min(steps);
     }
 
     /// Takes a step, and records it.
     #[inline]
-    fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
+    fn step(&mut self, machine: &mut Machine, console: &mut impl Console, had_input: bool) -> Result<(), Stop> {
         // One step adds at most two cells: the one that runs and the one that is written.
         self.cells.try_reserve(2)?;
-        let (upcoming, steps) = (machine.upcoming(), machine.steps);
-        let before = Before {
-            value: upcoming.value,
-            top: [0, 1, 2].map(|depth| machine.peek(depth)),
-            address: machine.address_on_top(),
-        };
-        let result = machine.step(console);
-        if let Some(state) = upcoming.state(self.torus).filter(|_| machine.steps > steps) {
+        let mut seen = None;
+        let result = machine.step_with(console, |machine, next| {
+            let top = [machine.peek(0), machine.peek(1), machine.peek(2)];
+            seen = Some((next, Before { value: next.value, top, address: machine.address_on_top() }));
+            Ok(())
+        });
+        let Some((ran, before)) = seen else { return result };
+        if has_run_out_of_input(machine, ran, had_input) {
+            return Err(Stop::End);
+        }
+        if let Some(state) = ran.state(self.torus) {
             self.record(machine, state, before);
         }
         if let Some(target) = machine.written.and_then(|address| self.torus.locate(address.x, address.y)) {
@@ -207,16 +208,12 @@ impl Profile {
     }
 }
 
-/// Whether the next step is a read that will reflect at the end of the input, which ends the warm-up. A read behind a
-/// bridge, as in `#v~`, does not count if there was real input: that program expects the end, and has work left.
-fn is_out_of_input(machine: &Machine, unread: &[u8], input: &[u8]) -> bool {
-    let next = machine.upcoming();
-    let reflects = match u8::try_from(next.value) {
-        Ok(b'~') => unread.is_empty(),
-        Ok(b'&') => !unread.iter().any(u8::is_ascii_digit),
-        _ => false,
-    };
-    reflects && !next.quoted && (input.is_empty() || !machine.is_bridged(next))
+/// Whether a read has just reflected at the end of the input, which ends the warm-up. A read behind a bridge, as in
+/// `#v~`, does not count if there was real input: that program expects the end, and has work left.
+#[inline]
+fn has_run_out_of_input(machine: &Machine, ran: Upcoming, had_input: bool) -> bool {
+    let has_reflected = machine.reflection(ran).is_some_and(|reflection| reflection.cause == Cause::EndOfInput);
+    has_reflected && !(had_input && machine.is_bridged(ran))
 }
 
 fn count_value(values: &mut Vec<(i64, u64)>, value: i64) {

@@ -11,8 +11,7 @@ const SIGNS: &[u8] = b"+-";
 
 impl Machine<'_> {
     #[inline]
-    pub(super) fn step_befunge93(&mut self, console: &mut impl Console) -> Result<(), Stop> {
-        let value = self.field.get(self.state.pos);
+    pub(super) fn step_befunge93(&mut self, value: i64, console: &mut impl Console) -> Result<(), Stop> {
         if value == i64::from(b'"') {
             self.state.quoted = !self.state.quoted;
         } else if self.state.quoted {

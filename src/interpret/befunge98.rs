@@ -1,7 +1,7 @@
 //! Befunge-98: the machine that executables have too, over plain memory and a console.
 
 use super::effects::Effect;
-use super::{Console, Machine, Playfield, Stop, Warning};
+use super::{Console, Machine, Playfield, Stop, Upcoming, Warning};
 use crate::common::patch::Patch;
 use crate::common::vector::Vector;
 use crate::geometry::{Area, Pos, Rect};
@@ -42,13 +42,24 @@ impl<'a> Funge<'a> {
 }
 
 impl Machine<'_> {
-    #[inline]
-    pub(super) fn step_befunge98(&mut self, console: &mut impl Console) -> Result<(), Stop> {
-        self.with_world(console, step)
+    #[inline(always)]
+    pub(super) fn step_befunge98<T>(
+        &mut self,
+        console: &mut impl Console,
+        look: impl FnOnce(&Self, Upcoming) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let Some(funge) = &mut self.funge else { return Err(Stop::End) };
+        let fetched = funge.machine.fetch();
+        let pointer = funge.machine.pointer();
+        let (cell, value) = fetched.unwrap_or((pointer.ahead(), machine::BLANK));
+        let next = Upcoming { cell, delta: pointer.delta, quoted: pointer.quoted, value };
+        let seen = look(self, next)?;
+        self.with_world(console, |machine, world| fetched.and_then(|_| execute(machine, value, world)))?;
+        Ok(seen)
     }
 
     /// Runs `work` on Befunge-98's machine with a `World` over `console`, and converts the reason for a stop.
-    #[inline]
+    #[inline(always)]
     pub fn with_world<T>(
         &mut self,
         console: &mut impl Console,
@@ -80,9 +91,9 @@ impl Machine<'_> {
 
 /// This function is not generic, so that one copy of the machine's code serves every kind of console.
 #[inline(never)]
-fn step(machine: &mut Core, world: &mut dyn World) -> Result<(), machine::Stop> {
+fn execute(machine: &mut Core, value: i64, world: &mut dyn World) -> Result<(), machine::Stop> {
     machine.reflected = None;
-    machine.step(world)
+    machine.execute(value, world)
 }
 
 struct Surroundings<'s, C> {

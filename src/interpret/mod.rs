@@ -238,7 +238,7 @@ impl<'a> Machine<'a> {
 
     /// The cell that the next step runs. Once the run has ended, this is the cell that ran last. For a lost pointer, it
     /// is the blank straight ahead.
-    #[inline]
+    #[inline(always)]
     pub fn upcoming(&self) -> Upcoming {
         let Some(funge) = &self.funge else {
             let State { pos, direction, quoted, .. } = self.state;
@@ -301,18 +301,34 @@ impl<'a> Machine<'a> {
     }
 
     /// Executes one cell. After an `Err` the machine must not be stepped again.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, console: &mut impl Console) -> Result<(), Stop> {
+        self.step_with(console, |_, _| Ok(()))
+    }
+
+    /// Like `step`, but lets `look` see the cell and the machine before the cell runs, unless a limit refuses the step.
+    /// Asking for `upcoming` first would search for the cell twice.
+    #[inline(always)]
+    pub fn step_with<T>(
+        &mut self,
+        console: &mut impl Console,
+        look: impl FnOnce(&Self, Upcoming) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
         if let Some(stop) = self.reached_limit() {
             return Err(stop);
         }
         self.steps += 1;
         self.written = None;
-        match self.rules().dialect {
-            Dialect::Befungulator => self.step_befungulator(console),
-            Dialect::Befunge98 | Dialect::Cfunge => self.step_befunge98(console),
-            _ => self.step_befunge93(console),
+        if self.funge.is_some() {
+            return self.step_befunge98(console, look);
         }
+        let next = self.upcoming();
+        let seen = look(self, next)?;
+        match self.rules().dialect {
+            Dialect::Befungulator => self.step_befungulator(console)?,
+            _ => self.step_befunge93(next.value, console)?,
+        }
+        Ok(seen)
     }
 
     pub fn run(&mut self, console: &mut impl Console) -> Stop {

@@ -100,3 +100,12 @@ fn a_way_that_is_merely_possible_draws_no_warning() {
         Program::read(b"&1+!#@_\"v\"&&p  @\n              0\n              /\n              @", &Options::default());
     assert!(program.unwrap().findings().unwrap().iter().all(|finding| !finding.message().contains("division")));
 }
+
+#[test]
+fn any_read_at_the_end_of_the_input_ends_the_warm_up() {
+    // Each program turns round when its read reflects, and tries again for ever.
+    for code in [">~<", ">&<", "\"NRTS\"4(>I<", "\"ESAB\"4(>aI<", ">2k~<"] {
+        let source = super::source(code, &in_dialect(Dialect::Befunge98));
+        assert!(compile::warm_up(&source, &Build::default()).steps < 20, "{code}");
+    }
+}

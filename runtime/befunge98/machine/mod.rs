@@ -115,19 +115,6 @@ impl<S: Stack, C: Cells> Machine<S, C> {
         }
     }
 
-    /// Like `upcoming`, but moves the pointer to just before that cell, so that the step need not search again.
-    #[inline(always)]
-    pub fn approach(&mut self) -> Option<(Vector, i64)> {
-        if self.is_repeating() {
-            return self.upcoming();
-        }
-        let pointer = &mut self.pointers[self.current];
-        let value = pointer.advance(&mut self.space).ok()?;
-        let cell = pointer.at;
-        pointer.at = cell - pointer.delta;
-        Some((cell, value))
-    }
-
     /// The cell and the delta for the error message of [`Stop::Lost`].
     pub fn lost_pointer(&self) -> (Vector, Vector) {
         let Pointer { at, delta, .. } = *self.pointer();
@@ -137,7 +124,26 @@ impl<S: Stack, C: Cells> Machine<S, C> {
     /// Runs one instruction of one pointer, or one repeat of a `k`.
     #[inline(always)]
     pub fn step(&mut self, world: &mut dyn World) -> Result<(), Stop> {
-        self.run(world, |_| true)
+        let (_, value) = self.fetch()?;
+        self.execute(value, world)
+    }
+
+    /// The first half of a step: moves the pointer on, or uses up a repeat. Returns what `upcoming` would have.
+    #[inline(always)]
+    pub fn fetch(&mut self) -> Result<(Vector, i64), Stop> {
+        let pointer = &mut self.pointers[self.current];
+        if let Some(repeat) = self.globals.repeats.last_mut() {
+            return Ok((repeat.cell, repeat.take(pointer)));
+        }
+        let value = pointer.advance(&mut self.space)?;
+        Ok((pointer.at, value))
+    }
+
+    /// The second half of a step: runs the value that was fetched.
+    #[inline(always)]
+    pub fn execute(&mut self, value: i64, world: &mut dyn World) -> Result<(), Stop> {
+        let outcome = self.context(world).run(value);
+        self.end_step(outcome)
     }
 
     /// Takes steps until `pauses`, which is called after each, returns true. `pauses` is given the pointer only if
@@ -150,11 +156,8 @@ impl<S: Stack, C: Cells> Machine<S, C> {
     ) -> Result<(), Stop> {
         loop {
             let (is_alone, mut current) = (self.has_one_pointer(), self.current);
+            let (_, mut value) = self.fetch()?;
             let mut pointer = &mut self.pointers[current];
-            let mut value = match self.globals.repeats.last_mut() {
-                Some(repeat) => repeat.take(pointer),
-                None => pointer.advance(&mut self.space)?,
-            };
             // This inner loop is the fast path, for steps that need no `end_step` but only pass the turn on.
             let outcome = loop {
                 let outcome = Context { pointer, space: &mut self.space, globals: &mut self.globals, world }.run(value);

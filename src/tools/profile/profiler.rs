@@ -5,7 +5,7 @@ use super::writes::Writes;
 use super::{Counts, Loop, OutsideWrites, Report};
 use crate::budgets::MAX_CASES;
 use crate::geometry::{Address, Area, Direction, Pos, Rect, State};
-use crate::interpret::{Console, Machine, Reflection, Stop, Upcoming};
+use crate::interpret::{Console, Funge, Machine, Reflection, Stop, Upcoming};
 use crate::source::Source;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -26,8 +26,6 @@ pub struct Profiler<'a> {
     trail: Vec<u32>,
     steps_on_the_trail: u64,
     steps_elsewhere: u64,
-    /// After so many steps, the machine refuses the next.
-    max_steps: u64,
     writes: Writes,
     /// For each cell, the values that it has run with, other than the source's.
     values: FxHashMap<Pos, Vec<i64>>,
@@ -83,7 +81,6 @@ impl<'a> Profiler<'a> {
             trail: Vec::new(),
             steps_on_the_trail: 0,
             steps_elsewhere: 0,
-            max_steps: if source.rules.max_output == Some(0) { 0 } else { source.rules.max_steps.unwrap_or(u64::MAX) },
             writes: Writes::new(source.grid.size),
             values: FxHashMap::default(),
             loops: FxHashMap::default(),
@@ -97,52 +94,53 @@ impl<'a> Profiler<'a> {
 
     #[inline(always)]
     pub fn step(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
-        if machine.steps >= self.max_steps {
-            return machine.step(console);
-        }
-        if machine.funge.is_some() {
-            return self.step_befunge98(machine, console);
-        }
-        let State { pos, direction, quoted, .. } = machine.state;
-        let (index, value) = (self.source.grid.size.index(pos), machine.field.get(pos));
-        let number = self.count(machine, index, (direction, quoted), value, machine.stack.len())?;
-        self.follow(number)?;
-        self.steps_on_the_trail += 1;
-        machine.step(console)?;
-        if let Some(address) = machine.written {
-            self.count_a_write(address, number)?;
-        }
-        Ok(())
-    }
-
-    /// Loops are not tracked while several threads interleave their steps. The repeats of a `k` are no laps either: they
-    /// count towards the loop that the `k` is in.
-    #[inline(always)]
-    fn step_befunge98(&mut self, machine: &mut Machine, console: &mut impl Console) -> Result<(), Stop> {
-        let Some(core) = machine.funge.as_mut().map(|funge| &mut funge.machine) else { return Ok(()) };
-        let (is_alone, is_repeat, pointer) = (core.has_one_pointer(), core.is_repeating(), core.pointer());
-        let (ahead, delta, quoted, depth) =
-            (pointer.ahead(), pointer.delta, pointer.quoted, pointer.stacks.values().len());
-        let (cell, value) = core.approach().unwrap_or((ahead, b' '.into()));
-        let (torus, mut number) = (self.source.grid.size, 0);
-        if let (Some(pos), Some(direction)) = (torus.locate(cell.x, cell.y), Direction::of(delta)) {
-            number = self.count(machine, torus.index(pos), (direction, quoted), value, depth)?;
-            if is_alone && !is_repeat {
-                self.follow(number)?;
-            }
-            self.steps_on_the_trail += u64::from(is_alone);
-        } else {
-            self.steps_elsewhere += 1;
-            self.look_closer(machine, value, 0)?;
-        }
-        machine.step(console)?;
-        if let Some(reflection) = machine.reflection(Upcoming { cell, delta, quoted, value }) {
+        let (ran, number) = machine.step_with(
+            console,
+            #[inline(always)]
+            |machine, next| match &machine.funge {
+                None => Ok((next, self.before_befunge93(machine, next.value)?)),
+                Some(funge) => Ok((next, self.before_befunge98(machine, funge, next)?)),
+            },
+        )?;
+        if let Some(reflection) = machine.reflection(ran) {
             *entry(&mut self.reflections, reflection, 0)? += 1;
         }
         if let Some(address) = machine.written {
             self.count_a_write(address, number)?;
         }
         Ok(())
+    }
+
+    /// Returns the number of the step's node.
+    #[inline(always)]
+    fn before_befunge93(&mut self, machine: &Machine, value: i64) -> Counted<usize> {
+        let State { pos, direction, quoted, .. } = machine.state;
+        let index = self.source.grid.size.index(pos);
+        let number = self.count(machine, index, (direction, quoted), value, machine.stack.len())?;
+        self.follow(number)?;
+        self.steps_on_the_trail += 1;
+        Ok(number)
+    }
+
+    /// Loops are not tracked while several threads interleave their steps. The repeats of a `k` are no laps either: they
+    /// count towards the loop that the `k` is in.
+    #[inline(always)]
+    fn before_befunge98(&mut self, machine: &Machine, funge: &Funge, next: Upcoming) -> Counted<usize> {
+        let (core, torus) = (&funge.machine, self.source.grid.size);
+        let (Some(pos), Some(direction)) = (torus.locate(next.cell.x, next.cell.y), Direction::of(next.delta)) else {
+            self.steps_elsewhere += 1;
+            self.look_closer(machine, next.value, 0)?;
+            return Ok(0);
+        };
+        let depth = core.pointer().stacks.values().len();
+        let number = self.count(machine, torus.index(pos), (direction, next.quoted), next.value, depth)?;
+        if core.has_one_pointer() {
+            if !core.is_repeating() {
+                self.follow(number)?;
+            }
+            self.steps_on_the_trail += 1;
+        }
+        Ok(number)
     }
 
     /// Counts the step that is about to run the cell with this index, and returns the number of its node.
@@ -322,11 +320,9 @@ impl<'a> Profiler<'a> {
     }
 }
 
-/// The cell of the source that the next step pushes, which runs a `'`.
+/// The cell of the source that a `'` is about to push.
 fn fetched_by(machine: &Machine) -> Option<Pos> {
-    let next = machine.upcoming();
-    let core = &machine.funge.as_ref().filter(|_| !next.quoted)?.machine;
-    // Under a `k`, the pointer is not on the instruction that it runs.
-    let operand = if core.is_repeating() { core.pointer().ahead() } else { next.cell + next.delta };
+    let pointer = machine.funge.as_ref()?.machine.pointer();
+    let operand = Some(pointer.ahead()).filter(|_| !pointer.quoted)?;
     machine.field.size().locate(operand.x, operand.y)
 }
