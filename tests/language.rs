@@ -174,3 +174,13 @@ fn a_run_that_ends_stuck_at_a_byte_names_it() {
         assert_eq!(everywhere(program, flags, input).stderr, "");
     }
 }
+
+#[test]
+fn a_jump_table_tells_apart_values_that_agree_in_32_bits() {
+    let rungs: String = (0..8).map(|rung| format!(" >:#v_{rung}.@\n v-1<\n")).collect();
+    for (reading, input, expected) in
+        [("&  ", "3", "3 "), ("&  ", "4294967299", "9 "), ("&9%", "4294967299", "7 "), ("&9%", "-3", "9 ")]
+    {
+        check(&format!("{reading}v\n v <\n{rungs} >9.@"), "--grid source", input, expected);
+    }
+}

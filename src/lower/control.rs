@@ -7,7 +7,7 @@ use super::functions::{Callee, Import};
 use super::ports::TableRows;
 use crate::common::abi::{self, Cause, Shared};
 use crate::geometry::State;
-use crate::ir::{BlockId, End, Exit, Routine, StackEffect, Value, ZoneId};
+use crate::ir::{BlockId, End, Exit, Range, Routine, StackEffect, Value, ZoneId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData};
@@ -21,6 +21,8 @@ const MAX_SEARCHED: usize = 32;
 /// A hash multiplies by one of the first few powers of this.
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 const HASHES_TRIED: u32 = 8;
+/// The difference of any two of these values fits in 32 bits.
+const SMALL: Range = Range::of::<{ -(1 << 29) }, { 1 << 29 }>();
 /// An edge with less of a chance than this is laid out with the cold code.
 const RARE: f64 = 0.04;
 
@@ -87,11 +89,11 @@ impl Emitter<'_> {
             End::Jump(target) => self.jump(edge, target),
             End::Branch { value, targets, .. } => self.two_way(id, edge, value, targets),
             End::Switch { value, ref cases, default } => {
-                let value = self.value(value);
+                let (range, value) = (self.range(value), self.value(value));
                 match self.version.ports.dispatchers.get(&id) {
                     Some(&rows) => self.dispatch(edge, value, rows, default),
                     None if is_sparse(cases) => self.switch_by_hash(edge, value, cases, default),
-                    None if cases.len() > MAX_TESTS => self.switch_by_search(edge, value, cases, default),
+                    None if cases.len() > MAX_TESTS => self.switch_by_search(edge, value, range, cases, default),
                     None => self.switch_by_tests(edge, value, cases, default),
                 }
             }
@@ -171,7 +173,14 @@ impl Emitter<'_> {
     }
 
     /// Jump tables for the dense runs of cases, and a binary search among those.
-    fn switch_by_search(&mut self, edge: Edge, value: clif::Value, cases: &[(i64, BlockId)], default: BlockId) {
+    fn switch_by_search(
+        &mut self,
+        edge: Edge,
+        value: clif::Value,
+        range: Range,
+        cases: &[(i64, BlockId)],
+        default: BlockId,
+    ) {
         let (mut switch, otherwise) = (cranelift_frontend::Switch::new(), self.label());
         let mut ways = vec![(otherwise, default)];
         // The search is unsigned, so a run must not straddle zero.
@@ -181,7 +190,11 @@ impl Emitter<'_> {
             switch.set_entry(case.abs_diff(least).into(), label);
             ways.push((label, target));
         }
-        let index = self.plus(value, least.wrapping_neg());
+        let mut index = self.plus(value, least.wrapping_neg());
+        // A jump table takes 32 bits, so a wider index needs a test of its own first.
+        if range.is_within(SMALL) && cases.iter().all(|&(case, _)| SMALL.contains(case)) {
+            index = self.b.ins().ireduce(I32, index);
+        }
         switch.emit(&mut self.b, index, otherwise);
         for (label, target) in ways {
             self.aside(label, false, |this| this.jump(edge, target));
