@@ -75,7 +75,8 @@ impl Emitter<'_> {
             // A folded array's test fails for some cells of the torus too.
             Addressing::Folded(..) => this.get_by_coordinates(x, y),
         };
-        self.choose(&tests, self.seldom_leaves_torus(), |this| [this.get_on_torus(addressing)], |this| [miss(this)])[0]
+        self.choose(&tests, self.seldom_leaves_torus(x, y), |this| [this.get_on_torus(addressing)], |this| [miss(this)])
+            [0]
     }
 
     fn get_by_coordinates(&mut self, x: Value, y: Value) -> clif::Value {
@@ -114,7 +115,7 @@ impl Emitter<'_> {
         if let (Some(reach), Some(on_torus), Some(exit)) = (reach, on_torus, exit) {
             let (tests, addressing) = self.address_on_torus(x, y, reach);
             let hit = |this: &mut Self| this.put_on_torus([x, y], addressing, on_torus, value, exit);
-            self.fork(&tests, self.seldom_leaves_torus(), hit, |this| this.put_outside(write));
+            self.fork(&tests, self.seldom_leaves_torus(x, y), hit, |this| this.put_outside(write));
         } else {
             self.put_outside(write);
         }
@@ -170,8 +171,15 @@ impl Emitter<'_> {
     }
 
     /// Whether the way past the torus belongs with the cold code, for the `g` or `p` that is being lowered.
-    fn seldom_leaves_torus(&self) -> bool {
-        !self.graph.rules.is_unbounded() || self.graph.hints.stays_on_torus(self.pos())
+    fn seldom_leaves_torus(&self, x: Value, y: Value) -> bool {
+        if !self.graph.rules.is_unbounded() {
+            return true;
+        }
+        if let Some(seen) = self.graph.hints.footprints.get(&self.pos()) {
+            return seen.outside.is_none();
+        }
+        let likely = self.ranges.likely_area(x, y);
+        self.graph.on_torus(likely.min).is_some() && self.graph.on_torus(likely.max).is_some()
     }
 
     /// Leaves before a write that would change what a watched cell means.
