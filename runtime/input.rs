@@ -24,7 +24,7 @@ fn refill() {
     HAS_ENDED.set(len == 0);
     let bytes = &BUFFER[..len];
 
-    // Stopping the inline reads at the first CRLF lets `befc_read_byte` warn about it.
+    // Stopping the inline reads at the first CRLF lets `peek_character` warn about it.
     let mut inline = len;
     if !SEEN_LINE_END.get()
         && let Some(line_feed) = bytes.iter().position(|byte| byte.get() == b'\n')
@@ -50,25 +50,40 @@ pub fn peek() -> Option<u8> {
     (!HAS_ENDED.get()).then(|| unsafe { *next.get() })
 }
 
-/// Takes the byte that `peek` saw. Returns whether it is the CR that inline reads stop at.
+/// Lets inline reads take the byte that `peek` saw. Returns whether it is the CR that they had stopped at.
 #[inline]
-pub fn consume() -> bool {
+fn lift_the_stop() -> bool {
     let shared = shared::get();
     let at_stop = shared.input_next.get() == shared.input_end.get();
     if at_stop {
         shared.input_end.set(FILLED.get());
     }
-    shared.input_next.set(shared.input_next.get().wrapping_add(1));
     at_stop
+}
+
+/// Takes the byte that `peek` saw.
+#[inline]
+pub fn consume() {
+    lift_the_stop();
+    let next = &shared::get().input_next;
+    next.set(next.get().wrapping_add(1));
+}
+
+/// Like `peek`, for a `~` that is about to take the byte. Native code may then take it without a test.
+#[inline]
+pub fn peek_character() -> Option<u8> {
+    let byte = peek()?;
+    if lift_the_stop() {
+        output::flush_a_terminal();
+        say::parts(&[messages::CRLF_WARNING.as_bytes()]);
+    }
+    Some(byte)
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub extern "C" fn befc_read_byte() -> i64 {
-    let Some(byte) = peek() else { return -1 };
-    if consume() {
-        output::flush_a_terminal();
-        say::parts(&[messages::CRLF_WARNING.as_bytes()]);
-    }
+    let Some(byte) = peek_character() else { return -1 };
+    consume();
     byte.into()
 }

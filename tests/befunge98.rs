@@ -22,6 +22,13 @@ fn values_and_strings() {
 }
 
 #[test]
+fn characters_are_read_across_a_crlf_and_the_end_of_a_buffer() {
+    let input = format!("a\r\n{}\r\n", "0123456789".repeat(7000));
+    run("#@~,", &input).prints(&input).says("CRLF");
+    run("~'0-k~....@", "3a\r\nb").prints("98 10 13 97 ").says("CRLF");
+}
+
+#[test]
 fn turns() {
     run("]\n1\n[.@", "").prints("1 ");
     run("#@.r", "").prints("0 0 ");

@@ -25,7 +25,7 @@ extern "C" fn befc_put_outside(x: i64, y: i64, value: i64, cache: CacheName) {
 
 #[unsafe(no_mangle)]
 extern "C" fn befc_has_byte() -> i64 {
-    input::peek().is_some().into()
+    input::peek_character().is_some().into()
 }
 
 #[unsafe(no_mangle)]

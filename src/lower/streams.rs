@@ -40,13 +40,17 @@ impl Emitter<'_> {
 
     pub fn read_byte(&mut self) -> clif::Value {
         let next = self.read(Word::InputNext);
-        let has_more = Test(IntCC::NotEqual, next, self.load_shared(offset_of!(Shared, input_end)));
         let buffered = |this: &mut Self| {
             let byte = this.b.ins().uload8(I64, TRUSTED, next, 0);
             let next = this.plus(next, 1);
             this.write(Word::InputNext, next);
             [byte, next]
         };
+        // Where reads reflect, `has_byte` has already put the byte in the buffer.
+        if self.graph.rules.reads_reflect {
+            return buffered(self)[0];
+        }
+        let has_more = Test(IntCC::NotEqual, next, self.load_shared(offset_of!(Shared, input_end)));
         let [byte, next] = self.either(&[has_more], buffered, |this| {
             let byte = this.call(Callee::Runtime(Import::ReadByte), &[])[0];
             [byte, this.load_shared(offset_of!(Shared, input_next))]
