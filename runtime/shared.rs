@@ -3,7 +3,7 @@
 use crate::abi::Shared;
 use crate::global::Global;
 use crate::{image, os, say};
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 
 /// Types for which memory full of zeros is a value.
 ///
@@ -78,7 +78,15 @@ impl Arena {
     }
 }
 
-/// A new array of zeros.
+/// A new array of zeros. Short arrays share a mapping, since each mapping and each page adds to the time to start.
 pub fn array<T: Zeroed>(len: usize) -> &'static mut [T] {
-    Arena::new(len * size_of::<T>()).unwrap_or_else(|| say::cannot_start()).take(len)
+    const LEAST_MAPPING: usize = 1 << 16;
+    static ARENA: Global<RefCell<Arena>> =
+        Global(RefCell::new(Arena { next: core::ptr::dangling_mut::<u64>().cast(), left: 0 }));
+    // Whole words keep the next array aligned.
+    let (bytes, mut arena) = ((len * size_of::<T>()).next_multiple_of(8), ARENA.borrow_mut());
+    if arena.left < bytes {
+        *arena = Arena::new(bytes.max(LEAST_MAPPING)).unwrap_or_else(|| say::cannot_start());
+    }
+    &mut arena.take(bytes / size_of::<T>())[..len]
 }
