@@ -83,6 +83,10 @@ pub fn peek_character() -> Option<u8> {
 #[unsafe(no_mangle)]
 #[inline(never)]
 pub extern "C" fn befc_read_byte() -> i64 {
+    // Many programs go on reading after the end, and this test lets them skip the rest of the call.
+    if HAS_ENDED.get() {
+        return -1;
+    }
     let Some(byte) = peek_character() else { return -1 };
     consume();
     byte.into()
