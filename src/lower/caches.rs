@@ -117,6 +117,10 @@ impl Emitter<'_> {
 
     /// Like `get_outside`, and keeps the cell's address, so that an increment computes it only once.
     pub fn get_outside_for_a_put(&mut self, x: Value, y: Value) -> clif::Value {
+        // A planned tile's address is cheaper to compute again than to keep.
+        if self.version.layout.plans.iter().any(|plan| plan.serves(&self.ranges, x, y)) {
+            return self.get_outside(x, y);
+        }
         let hit = |this: &mut Self, location @ (address, offset): Location| {
             [this.load_from_a_tile(location), this.plus(address, offset.into())]
         };
