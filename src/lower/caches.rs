@@ -5,7 +5,7 @@ use super::detours::Test;
 use super::emitter::{Emitter, TRUSTED};
 use super::frames::Word;
 use super::functions::{Callee, Import};
-use super::plans::Plan;
+use super::plans::{Plan, serving};
 use crate::common::abi::{Access, Axis, Cache, CacheName, Shared};
 use crate::geometry::Pos;
 use crate::ir::{Block, Graph, Inst, Op, Ranges, Sealed, Value};
@@ -78,7 +78,7 @@ impl Caches {
             let mut in_this_block = FxHashMap::default();
             for inst in block.insts.values() {
                 let Some([x, y]) = coordinates(graph, inst.op) else { continue };
-                if ranges.as_ref().is_some_and(|ranges| plans.iter().any(|plan| plan.serves(ranges, x, y))) {
+                if ranges.as_ref().is_some_and(|ranges| serving(plans, ranges, x, y).is_some()) {
                     continue;
                 }
                 let site = Site::new(inst.pos, x, y);
@@ -118,7 +118,7 @@ impl Emitter<'_> {
     /// Like `get_outside`, and keeps the cell's address, so that an increment computes it only once.
     pub fn get_outside_for_a_put(&mut self, x: Value, y: Value) -> clif::Value {
         // A planned tile's address is cheaper to compute again than to keep.
-        if self.version.layout.plans.iter().any(|plan| plan.serves(&self.ranges, x, y)) {
+        if serving(&self.version.layout.plans, &self.ranges, x, y).is_some() {
             return self.get_outside(x, y);
         }
         let hit = |this: &mut Self, location @ (address, offset): Location| {

@@ -75,8 +75,8 @@ impl Emitter<'_> {
             // A folded array's test fails for some cells of the torus too.
             Addressing::Folded(..) => this.get_by_coordinates(x, y),
         };
-        self.choose(&tests, self.seldom_leaves_torus(x, y), |this| [this.get_on_torus(addressing)], |this| [miss(this)])
-            [0]
+        let is_rare = self.seldom_leaves_torus(x, y);
+        self.choose(&tests, is_rare, |this| [this.get_on_torus(addressing)], |this| [miss(this)])[0]
     }
 
     fn get_by_coordinates(&mut self, x: Value, y: Value) -> clif::Value {
@@ -175,9 +175,10 @@ impl Emitter<'_> {
         if !self.graph.rules.is_unbounded() {
             return true;
         }
-        if let Some(seen) = self.graph.hints.footprints.get(&self.pos()) {
-            return seen.outside.is_none();
+        if self.graph.hints.footprints.contains_key(&self.pos()) {
+            return self.graph.hints.stays_on_torus(self.pos());
         }
+        // The warm-up never ran this instruction, so only the ranges can tell.
         let likely = self.ranges.likely_area(x, y);
         self.graph.on_torus(likely.min).is_some() && self.graph.on_torus(likely.max).is_some()
     }

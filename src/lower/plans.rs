@@ -56,7 +56,7 @@ impl Plan {
     }
 
     /// Whether an access is likely to lie in this tile.
-    pub fn serves(&self, ranges: &Ranges, x: Value, y: Value) -> bool {
+    fn serves(&self, ranges: &Ranges, x: Value, y: Value) -> bool {
         if self.offset.is_some() {
             return matches!((x, y), (Value::Const(x), Value::Const(y)) if self.area().contains(Address { x, y }));
         }
@@ -78,6 +78,11 @@ impl Plan {
             offset: self.offset.unwrap_or(0) as u64,
         }
     }
+}
+
+/// The number of the plan whose tile an access is likely to lie in.
+pub fn serving(plans: &[Plan], ranges: &Ranges, x: Value, y: Value) -> Option<usize> {
+    plans.iter().position(|plan| plan.serves(ranges, x, y))
 }
 
 /// All versions share one memory, and so the plans. The variables take the shared allocation from `offset` on, which
@@ -180,7 +185,7 @@ impl Emitter<'_> {
     /// If (`x`, `y`) is likely to lie in a planned tile: the tile's number, the tests that it does, and its index there.
     pub fn in_a_plan(&mut self, x: Value, y: Value) -> Option<(usize, Vec<Test>, Index)> {
         let plans = &self.version.layout.plans;
-        let number = plans.iter().position(|plan| plan.serves(&self.ranges, x, y))?;
+        let number = serving(plans, &self.ranges, x, y)?;
         let (plan, mut tests) = (plans[number], Vec::new());
         if let (Value::Const(x), Value::Const(y)) = (x, y)
             && let Some(constant) = plan.index(Address { x, y }).filter(|&index| index < plan.sure_cells)
