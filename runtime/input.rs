@@ -61,12 +61,16 @@ fn lift_the_stop() -> bool {
     at_stop
 }
 
+#[inline]
+fn advance() {
+    shared::get().input_next.update(|next| next.wrapping_add(1));
+}
+
 /// Takes the byte that `peek` saw.
 #[inline]
 pub fn consume() {
     lift_the_stop();
-    let next = &shared::get().input_next;
-    next.set(next.get().wrapping_add(1));
+    advance();
 }
 
 /// Like `peek`, for a `~` that is about to take the byte. Native code may then take it without a test.
@@ -88,6 +92,6 @@ pub extern "C" fn befc_read_byte() -> i64 {
         return -1;
     }
     let Some(byte) = peek_character() else { return -1 };
-    consume();
+    advance();
     byte.into()
 }

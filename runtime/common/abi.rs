@@ -30,7 +30,8 @@ pub const PUT_OUTSIDE: &str = "befc_put_outside";
 pub const SEEK: &str = "befc_seek";
 /// `fn(bit: u64)`: records a write to the lane's cell that has this [`lane_bit`].
 pub const NOTE: &str = "befc_note";
-/// `fn() -> i64`: 1 if there is a byte to read, else 0. Only Befunge-98 has this function and those below.
+/// `fn() -> i64`: 1 if there is a byte to read, else 0. After a 1, `input_next` is short of `input_end`. Only
+/// Befunge-98 has this function and those below.
 pub const HAS_BYTE: &str = "befc_has_byte";
 /// `fn() -> i64`: skips the input up to a digit, and gives 1 if there is one, else 0.
 pub const HAS_NUMBER: &str = "befc_has_number";
